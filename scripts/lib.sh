@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Shared by the scripts in this directory.
+
+set -euo pipefail
+
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+CACHE=$(realpath -m "${SOFTHCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/softhca}")
+PATH=$PATH:/usr/sbin:/sbin
+export TOP CACHE
+
+# A calling make's variables and job server must not reach the kernel's.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+
+say()
+{
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die()
+{
+	say "$@"
+	exit 2
+}
+
+# lock FILE WHAT: hold FILE until this shell and its children have exited.
+lock()
+{
+	mkdir -p "$(dirname "$1")"
+	exec {LOCK_FD}>>"$1"
+	flock -n "$LOCK_FD" && return
+	say "waiting for $2"
+	flock "$LOCK_FD"
+}
+
+# logged LOG COMMAND...: run a long step, with a line of progress now and then.
+logged()
+{
+	local log=$1 next=$((SECONDS + 15)) start=$SECONDS line
+
+	shift
+	: >"$log"
+	"$@" 2>&1 | tee "$log" | while read -r line; do
+		((SECONDS >= next)) || continue
+		next=$((SECONDS + 15))
+		say "$((SECONDS - start)) s: ${line:0:100}"
+	done && return
+	tail -n 30 "$log" >&2
+	die "failed; the whole log is $log"
+}
+
+# unpack_debs DIR PACKAGE...: download and unpack, installing nothing.
+unpack_debs()
+{
+	local dir=$1 deb
+
+	shift
+	mkdir -p "$dir"
+	(cd "$dir" && apt-get -q -o APT::Sandbox::User="$(id -un)" download "$@" >&2) ||
+		die "cannot download $*; try 'apt-get update'"
+	for deb in "$dir"/*.deb; do
+		dpkg-deb -x "$deb" "$dir"
+		rm "$deb"
+	done
+}
