@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+# What users type. Kbuild describes the modules, and scripts/ does the rest.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+KBUILD = $(MAKE) -C "$(KDIR)" M="$(CURDIR)"
+
+# Typed text reaches the scripts through the environment, unexpanded.
+override CMD := $(value CMD)
+export CMD T TYPE KERNEL ARGS FILES
+
+.PHONY: modules modules_install kernel-headers clean help demo shell test test-full lint kunit
+
+modules: kernel-headers
+	+$(KBUILD) modules
+
+modules_install: kernel-headers
+	+$(KBUILD) modules_install
+
+kernel-headers:
+	@test -f "$(KDIR)/Makefile" || { \
+		echo "No kernel headers in $(KDIR)."; \
+		echo "Install them, name others with KDIR=, or try 'make demo', which needs none."; \
+		exit 2; } >&2
+
+clean:
+	rm -rf build dist
+	+if test -f "$(KDIR)/Makefile"; then $(KBUILD) clean; fi
+
+demo:
+	@scripts/install-packages demo
+	@scripts/guest --kernel "$${KERNEL:-6.12}" --timeout 600 -- \
+		env TYPE="$$TYPE" scripts/demo
+
+shell:
+	@scripts/install-packages demo
+	@scripts/shell
+
+test:
+	@scripts/install-packages test
+	@tests/run
+
+test-full:
+	@scripts/install-packages test
+	@tests/run --full
+
+kunit:
+	@scripts/install-packages kunit
+	@T=kunit tests/run
+
+lint:
+	@scripts/install-packages lint
+	@scripts/lint $$FILES
+
+define HELP
+On this machine's kernel:
+  make [KDIR=DIR]        build the modules
+  make modules_install   install them
+  make clean             remove what was built; cached kernels stay
+
+In a throw-away guest, installing the Debian packages that are missing:
+  make demo              add a device of each type and move data on it
+  make shell             a prompt beside those devices; CMD='...' runs one command
+  make test              lint, KUnit and a selection of end-to-end tests
+  make test-full         every test on every type
+  make kunit             KUnit alone; ARGS=GLOB picks suites
+  make lint              checkpatch, shellcheck, sparse and W=1; FILES='...' picks files
+
+  T=NAME                 only this test from tests/e2e/; ARGS='...' goes to it
+  TYPE=NAME              only this link type
+  KERNEL=NAME            this guest kernel: 6.12, 6.1, uml or debug
+endef
+
+help:
+	@: $(info $(HELP))

@@ -1,0 +1,258 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034 # the arrays are for those who source this
+# Devices, networks and client/server runs inside a guest.
+#
+# An "end" is an RDMA device with its netdev. Its name indexes these arrays.
+declare -A DEV KIND NETDEV NETNS ADDR ADDR6 GID
+
+WAIT_SECONDS=30		# for a condition
+RUN_SECONDS=90		# for a client or a server
+subnets=0
+
+[[ -d /run/guest ]] || { echo "$0 runs only in a guest; see 'make help'" >&2 && exit 2; }
+
+fail()
+{
+	echo "$*" >&2
+	exit 1
+}
+
+# wait_for COMMAND...: until it succeeds.
+wait_for()
+{
+	local deadline=$((SECONDS + WAIT_SECONDS))
+
+	until "$@"; do
+		if ((SECONDS > deadline)); then
+			echo "gave up waiting for: $*" >&2
+			return 1
+		fi
+		sleep 0.05
+	done
+}
+
+# Every link type that the modules offer, but for those that need a subnet manager.
+roce_types()
+{
+	local types
+
+	types=$(sed -n '/-ib /d; s/^alias rdma-link-\([^ ]*\) softhca.*/\1/p' \
+		"/lib/modules/$(uname -r)/modules.alias" | sort -u)
+	# UML cannot trap doorbells, which the others need.
+	[[ $SOFTHCA_KERNEL != uml ]] || types=$(grep -xE 'irdma|qedr|mlx4' <<<"$types")
+	echo "$types"
+}
+
+# at END COMMAND...: run a program in END's network namespace.
+at()
+{
+	local netns=${NETNS[$1]-}
+
+	shift
+	${netns:+ip netns exec "$netns"} "$@"
+}
+
+# free_name TYPE: irdma0, mlx4_1 and so on.
+free_name()
+{
+	local stem=${1%-ib} n=0
+
+	[[ $stem != *[0-9] ]] || stem+=_
+	while [[ -e /sys/class/infiniband/$stem$n ]]; do
+		n=$((n + 1))
+	done
+	echo "$stem$n"
+}
+
+# gid_index END ADDRESS: fails while the address has no GID.
+gid_index()
+{
+	local address=$2
+
+	[[ $address == *:* ]] || address=::ffff:$address
+	ibv_devinfo -v -d "${DEV[$1]}" |
+		sed -n "s/.*GID\[ *\([0-9]*\)\]:\s*$address, RoCE v2/\1/p" | grep -m 1 .
+}
+
+port_is()
+{
+	[[ $(<"/sys/class/infiniband/${DEV[$1]}/ports/1/state") == *": $2" ]]
+}
+
+# use_address END ADDRESS: what ADDR and GID name from now on.
+use_address()
+{
+	ADDR[$1]=$2
+	GID[$1]=$(wait_for gid_index "$1" "$2")
+}
+
+# add_netns END NAME
+add_netns()
+{
+	NETNS[$1]=$2
+	ip netns add "$2"
+	ip -n "$2" link set lo up
+}
+
+# configure END NETDEV SUBNET HOST: 10.0.SUBNET.HOST and fd00:SUBNET::HOST.
+configure()
+{
+	NETDEV[$1]=$2 ADDR[$1]=10.0.$3.$4 ADDR6[$1]=fd00:$3::$4
+	# Without duplicate address detection, addresses work at once.
+	at "$1" sh -c "echo 0 >/proc/sys/net/ipv6/conf/$2/accept_dad"
+	at "$1" ip -batch - <<-EOF
+		address add ${ADDR[$1]}/24 dev $2
+		address add ${ADDR6[$1]}/64 dev $2 nodad
+		link set $2 mtu ${MTU:-9000} up
+	EOF
+}
+
+# add_device END TYPE: on END's netdev.
+add_device()
+{
+	KIND[$1]=$2 DEV[$1]=$(free_name "$2")
+	at "$1" rdma link add "${DEV[$1]}" type "$2" netdev "${NETDEV[$1]}"
+	[[ $2 != *-ib ]] || return 0
+	wait_for port_is "$1" ACTIVE
+	use_address "$1" "${ADDR[$1]}"
+}
+
+# add_dummy END [TYPE]: a device that talks to itself.
+add_dummy()
+{
+	local netdev=d$((subnets++))
+
+	at "$1" ip link add "$netdev" type dummy
+	configure "$1" "$netdev" "$subnets" 1
+	add_device "$1" "${2:-$TYPE}"
+}
+
+# add_veth END END: join two ends, each in its namespace if it has one.
+add_veth()
+{
+	local netdev=v$((subnets++))
+
+	ip link add "$netdev$1" ${NETNS[$1]:+netns "${NETNS[$1]}"} type veth \
+		peer name "$netdev$2" ${NETNS[$2]:+netns "${NETNS[$2]}"}
+	configure "$1" "$netdev$1" "$subnets" 1
+	configure "$2" "$netdev$2" "$subnets" 2
+}
+
+# add_pair END TYPE END TYPE: two devices across a veth, the second in a
+# namespace of its own. rxe works only in the initial one, so it goes first.
+add_pair()
+{
+	if [[ $4 == rxe ]]; then
+		sysctl -qw net.ipv4.conf.{all,default}.{accept_local=1,rp_filter=0}
+	else
+		add_netns "$3" "ns-$3"
+	fi
+	add_veth "$1" "$3"
+	add_device "$1" "$2"
+	add_device "$3" "$4"
+}
+
+# remove_ends END...: their devices, netdevs and namespaces.
+remove_ends()
+{
+	local end
+
+	for end; do
+		[[ -z ${DEV[$end]-} ]] || rdma link del "${DEV[$end]}"
+	done
+	for end; do
+		# A veth goes with its peer.
+		at "$end" ip link del "${NETDEV[$end]-}" 2>/dev/null || true
+		[[ -z ${NETNS[$end]-} ]] || ip netns del "${NETNS[$end]}"
+		unset "DEV[$end]" "NETDEV[$end]" "NETNS[$end]"
+	done
+}
+
+# listeners END: how many TCP sockets and rdma_cm ids are listening.
+listeners()
+{
+	at "$1" sh -c 'cat /proc/net/tcp /proc/net/tcp6; rdma resource show cm_id' |
+		grep -cE ' 0A |LISTEN' || true
+}
+
+server_is_ready()
+{
+	(($(listeners "$1") > $2)) || ! kill -0 "$SERVER" 2>/dev/null
+}
+
+# start END COMMAND...: in the background, for at most RUN_SECONDS. Sets JOB.
+start()
+{
+	local netns=${NETNS[$1]-}
+
+	shift
+	${netns:+ip netns exec "$netns"} timeout -k 5 "$RUN_SECONDS" "$@" &
+	JOB=$!
+}
+
+# serve END COMMAND...: start a server and wait until it listens. Sets SERVER.
+serve()
+{
+	local before
+
+	before=$(listeners "$1")
+	start "$@"
+	SERVER=$JOB
+	wait_for server_is_ready "$1" "$before"
+}
+
+# stop PID: end what start or serve began.
+stop()
+{
+	kill "$1" 2>/dev/null || true
+	wait "$1" || true
+}
+
+# converse END SERVER... -- END CLIENT...: both must succeed.
+converse()
+{
+	local command=()
+
+	while [[ $1 != -- ]]; do
+		command+=("$1")
+		shift
+	done
+	shift
+	serve "${command[@]}" || return
+	start "$@"
+	if ! wait "$JOB"; then
+		echo "the client failed: ${*:2}"
+		stop "$SERVER"
+		return 1
+	fi
+	wait "$SERVER" && return
+	echo "the server failed: ${command[*]:1}"
+	return 1
+}
+
+# rping_between SERVER CLIENT [OPTION...]: SEND, READ and WRITE through rdma_cm.
+# rping exits with 0 after some failures, so the rounds it prints are counted.
+rping_between()
+{
+	local server=$1 client=$2 rounds=${ROUNDS:-10} output
+
+	shift 2
+	set -- -a "${ADDR[$server]}" -C "$rounds" -S 20000 -V "$@"
+	output=$(converse "$server" rping -s "$@" -- \
+		"$client" rping -c -v -I "${ADDR[$client]}" "$@" 2>&1) &&
+		[[ $output != *mismatch* ]] &&
+		(($(grep -c 'ping data: rdma-ping-' <<<"$output") == rounds)) && return
+	cut -c 1-100 <<<"$output"
+	return 1
+}
+
+# exchange SERVER CLIENT PROGRAM [OPTION...]: ibv_*_pingpong or a perftest program.
+exchange()
+{
+	local server=$1 client=$2 gid=-g
+
+	shift 2
+	[[ $1 == ibv_* ]] || gid=-x
+	converse "$server" "$@" -d "${DEV[$server]}" "$gid" "${GID[$server]}" -- \
+		"$client" "$@" -d "${DEV[$client]}" "$gid" "${GID[$client]}" "${ADDR[$server]}"
+}

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The first thing that a test in tests/e2e/ sources. A command that fails
+# outside "check" ends the test as a failure. When a test ends, its devices and
+# the modules are removed, which must leave the kernel log clean.
+
+set -Eeuo pipefail
+# shellcheck source=tests/lib-net.sh
+. tests/lib-net.sh
+
+TYPE=${TYPE:-none} FULL=${FULL-}
+failures=0
+for dir in "$PWD"/build/tests/*/; do
+	PATH=$dir:$PATH
+done
+
+# check NAME COMMAND...: one result. COMMAND runs in a subshell, where any
+# failing step fails it, and its output is shown only then.
+check()
+{
+	local name=$1 log=/run/check.$BASHPID start=$SECONDS status
+
+	shift
+	trap - ERR
+	set +e
+	(
+		set -e
+		trap report_error ERR
+		"$@"
+	) &>"$log"
+	status=$?
+	set -e
+	trap report_error ERR
+	if ((status == 0)); then
+		echo "ok - $name # $((SECONDS - start)) s"
+		return
+	fi
+	echo "not ok - $name"
+	tail -n 30 "$log" | sed 's/^/# /'
+	failures=$((failures + 1))
+}
+
+# skip NAME REASON
+skip()
+{
+	echo "ok - $1 # SKIP $2"
+}
+
+# tap PREFIX COMMAND...: take the results of a program that prints TAP itself.
+tap()
+{
+	local prefix=$1
+
+	shift
+	"$@" 2>&1 | sed -uE "/^(1\.\.|TAP version)/d; s|^((not )?ok)( [0-9]+)?( -)? |\1 - $prefix: |" &&
+		return
+	echo "# $prefix: $1 failed"
+	failures=$((failures + 1))
+}
+
+# equal GOT EXPECTED
+equal()
+{
+	[[ $1 == "$2" ]] && return
+	echo "got '$1', expected '$2'"
+	return 1
+}
+
+# prints PATTERN COMMAND...: it succeeds, with a line that matches.
+prints()
+{
+	local output
+
+	output=$("${@:2}" 2>&1) && grep -qE -- "$1" <<<"$output" && return
+	printf '%s\nexpected success and: %s\n' "$output" "$1"
+	return 1
+}
+
+# refuses PATTERN COMMAND...: it fails, with a line that matches.
+refuses()
+{
+	local output
+
+	! output=$("${@:2}" 2>&1) && grep -qE -- "$1" <<<"$output" && return
+	printf '%s\nexpected failure and: %s\n' "$output" "$1"
+	return 1
+}
+
+# conform END PEER [ARGUMENT...]: the conformance program between two ends.
+conform()
+{
+	local end=$1 peer=$2
+
+	shift 2
+	conformance -d "${DEV[$end]}" -g "${GID[$end]}" ${NETNS[$end]:+-n "${NETNS[$end]}"} \
+		-D "${DEV[$peer]}" -G "${GID[$peer]}" ${NETNS[$peer]:+-N "${NETNS[$peer]}"} "$@"
+}
+
+# set_parameter NAME VALUE: of the core module, which rxe does without.
+set_parameter()
+{
+	[[ $TYPE != rxe ]] || return 0
+	modprobe softhca
+	echo "$2" >"/sys/module/softhca/parameters/$1"
+}
+
+# packets_sent END
+packets_sent()
+{
+	at "$1" cat "/sys/class/net/${NETDEV[$1]}/statistics/tx_packets"
+}
+
+remove_modules()
+{
+	local link modules
+
+	dmesg -C
+	for link in /sys/class/infiniband/*; do
+		[[ ! -e $link ]] || rdma link del "${link##*/}"
+	done
+	# The newest come first, so each goes before what it depends on.
+	mapfile -t modules < <(grep -o '^softhca[^ ]*' /proc/modules || true)
+	((${#modules[@]} == 0)) || rmmod "${modules[@]}"
+	equal "$(ls /sys/class/infiniband)" ''
+	equal "$(dmesg --level emerg,alert,crit,err,warn)" ''
+}
+
+no_leaks()
+{
+	# An object is reported once two scans have found it unchanged.
+	sleep 5
+	echo scan >/sys/kernel/debug/kmemleak
+	echo scan >/sys/kernel/debug/kmemleak
+	equal "$(head -n 60 /sys/kernel/debug/kmemleak)" ''
+}
+
+report_error()
+{
+	echo "# ${BASH_SOURCE[1]-}:${BASH_LINENO[0]}: failed: $BASH_COMMAND" >&2
+}
+
+finish()
+{
+	local status=$? job
+
+	((status == 0)) || echo "not ok - the test ended early"
+	for job in $(jobs -p); do
+		stop "$job"
+	done
+	check 'devices and modules go without a word' remove_modules
+	[[ ! -e /sys/kernel/debug/kmemleak ]] || check 'no memory leaks' no_leaks
+	exit $((status || failures))
+}
+
+trap report_error ERR
+trap finish EXIT
