@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Doorbells: the pages that a process stores to, and what each store means. */
+#ifndef SOFTHCA_DOORBELL_H
+#define SOFTHCA_DOORBELL_H
+
+#include <softhca/objects.h>
+
+/**
+ * struct softhca_store - one store to a context's doorbell area
+ * @offset: from the start of the area; a multiple of @size
+ * @size: 4 or 8
+ * @value: the bytes stored, read as a little-endian number
+ */
+struct softhca_store {
+	u32 offset;
+	u8 size;
+	u64 value;
+};
+
+enum softhca_queue_kind {
+	SOFTHCA_QUEUE_SEND,
+	SOFTHCA_QUEUE_RECV,
+	SOFTHCA_QUEUE_SRQ,
+	SOFTHCA_QUEUE_CQ,
+};
+
+/**
+ * struct softhca_doorbell - a decoded store
+ * @id: the QP, SRQ or CQ number; those of other contexts are ignored
+ * @value: for that queue's ring hook
+ */
+struct softhca_doorbell {
+	enum softhca_queue_kind queue;
+	u32 id;
+	u64 value;
+};
+
+/**
+ * enum softhca_page_kind - how stores to a doorbell page are noticed
+ * @SOFTHCA_PAGE_EXACT: each one matters, so each is trapped
+ * @SOFTHCA_PAGE_LEVEL: memory holds the same facts, so the page is trapped or
+ *	polled. While it is polled no ring hook is called: the core calls the
+ *	fetch_send and armed hooks of the context's queues.
+ * @SOFTHCA_PAGE_PREFER_TRAP: as LEVEL, but polled only if it cannot be trapped
+ * @SOFTHCA_PAGE_PASSIVE: plain memory, which hooks read when they need to
+ *
+ * A trapped store also lands in memory, where softhca_mem_doorbell_slot() sees it.
+ */
+enum softhca_page_kind {
+	SOFTHCA_PAGE_EXACT,
+	SOFTHCA_PAGE_LEVEL,
+	SOFTHCA_PAGE_PREFER_TRAP,
+	SOFTHCA_PAGE_PASSIVE,
+};
+
+#define SOFTHCA_DOORBELL_RANGES	3
+
+/**
+ * struct softhca_doorbell_layout - a context's doorbell area
+ * @ranges: consecutive parts of it, each of whole pages, allocated on first use
+ * @has_send_register: all QPs share one 32-bit send doorbell, at @send_register;
+ *	the poller decodes it to learn which QP to look at first
+ * @decode: a pure function; returns false for a store that needs no action
+ */
+struct softhca_doorbell_layout {
+	struct {
+		size_t length;
+		enum softhca_page_kind kind;
+	} ranges[SOFTHCA_DOORBELL_RANGES];
+	bool has_send_register;
+	u32 send_register;
+	bool (*decode)(const struct softhca_context *ctx, const struct softhca_store *store,
+		       struct softhca_doorbell *doorbell);
+};
+
+/*
+ * For the open hook: let the process map the area at @offset, which must be below
+ * SOFTHCA_MMAP_FIRST_CHOSEN if softhca_mmap_offer() is used too.
+ */
+int softhca_doorbells_offer(struct softhca_context *ctx, u64 offset);
+
+#define SOFTHCA_MMAP_FIRST_CHOSEN	(256 * PAGE_SIZE)
+
+#endif

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Memory that is shared with a process: rings, records and doorbell slots. */
+#ifndef SOFTHCA_MEM_H
+#define SOFTHCA_MEM_H
+
+#include <linux/list.h>
+#include <linux/types.h>
+#include <asm/barrier.h>
+#include <asm/byteorder.h>
+
+struct softhca_object;
+struct softhca_pages;
+struct softhca_pd;
+
+/**
+ * struct softhca_mem - a bounded view of a page list
+ * @length: its size in bytes, or 0 while nothing is attached
+ *
+ * Start from a zeroed one. The core releases it with the object that it was
+ * attached to, also when that object's creation fails.
+ */
+struct softhca_mem {
+	size_t length;
+	/* private: */
+	size_t offset;
+	struct softhca_pages *pages;
+	struct list_head attached;
+	unsigned long mmap_key;
+	unsigned int mmap_flags;
+};
+
+/* Attaching: for ABI hooks. These sleep, and return 0 or an errno. */
+int softhca_mem_alloc(struct softhca_object *owner, struct softhca_mem *mem, size_t length);
+int softhca_mem_pin(struct softhca_object *owner, struct softhca_mem *mem, u64 address,
+		    size_t length, bool writable);
+int softhca_mem_borrow(struct softhca_object *owner, struct softhca_mem *mem, u32 lkey,
+		       const struct softhca_pd *pd, size_t length, bool writable);
+int softhca_mem_borrow_tagged(struct softhca_object *owner, struct softhca_mem *mem,
+			      u64 address, u64 *tag);
+int softhca_mem_slice(struct softhca_object *owner, struct softhca_mem *mem,
+		      const struct softhca_mem *whole, size_t offset, size_t length);
+int softhca_mem_doorbell_slot(struct softhca_object *owner, struct softhca_mem *mem,
+			      size_t offset, size_t length);
+
+/* Offering allocated memory to mmap(). Offsets are in bytes, and are names, not ranges. */
+#define SOFTHCA_MMAP_ONCE	BIT(0)	/* one mapping at a time */
+
+int softhca_mmap_offer(struct softhca_object *owner, struct softhca_mem *mem, u64 *offset);
+int softhca_mmap_offer_at(struct softhca_object *owner, struct softhca_mem *mem, u64 offset,
+			  unsigned int flags);
+
+/*
+ * Access: for any hook. Outside the view, reads give zeroes and writes do
+ * nothing, as do writes to read-only memory; the bool says which happened.
+ */
+bool softhca_mem_read(const struct softhca_mem *mem, size_t offset, void *to, size_t length);
+bool softhca_mem_write(const struct softhca_mem *mem, size_t offset, const void *from,
+		       size_t length);
+bool softhca_mem_fill(const struct softhca_mem *mem, size_t offset, u8 byte, size_t length);
+void *softhca_mem_word(const struct softhca_mem *mem, size_t offset, size_t size, bool write);
+
+/*
+ * softhca_mem_load_le32(), softhca_mem_store_be64() and so on: one aligned word
+ * in CPU order. A load precedes the reads after it and a store follows the
+ * writes before it, which is what an ownership bit needs.
+ */
+#define SOFTHCA_MEM_ACCESSORS(name, word_t, to_cpu, from_cpu)				\
+static inline word_t softhca_mem_load_##name(const struct softhca_mem *mem,		\
+					     size_t offset)				\
+{											\
+	word_t *word = softhca_mem_word(mem, offset, sizeof(*word), false);		\
+											\
+	/* Pairs with the barrier in the provider's post or poll. */			\
+	return word ? to_cpu((__force __##name)smp_load_acquire(word)) : 0;		\
+}											\
+static inline void softhca_mem_store_##name(const struct softhca_mem *mem,		\
+					    size_t offset, word_t value)		\
+{											\
+	word_t *word = softhca_mem_word(mem, offset, sizeof(*word), true);		\
+											\
+	if (word) /* Pairs with the barrier in the provider's poll. */			\
+		smp_store_release(word, (__force word_t)from_cpu(value));		\
+}
+
+SOFTHCA_MEM_ACCESSORS(u8, u8, (u8), (u8))
+SOFTHCA_MEM_ACCESSORS(le32, u32, le32_to_cpu, cpu_to_le32)
+SOFTHCA_MEM_ACCESSORS(be32, u32, be32_to_cpu, cpu_to_be32)
+SOFTHCA_MEM_ACCESSORS(le64, u64, le64_to_cpu, cpu_to_le64)
+SOFTHCA_MEM_ACCESSORS(be64, u64, be64_to_cpu, cpu_to_be64)
+
+/* Atomically clear @bits of a word, and return what it held. */
+u64 softhca_mem_clear_le64(const struct softhca_mem *mem, size_t offset, u64 bits);
+
+#endif

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The verbs objects, as far as a vendor module sees them. */
+#ifndef SOFTHCA_OBJECTS_H
+#define SOFTHCA_OBJECTS_H
+
+#include <linux/interrupt.h>
+#include <rdma/ib_verbs.h>
+#include <softhca/mem.h>
+
+struct softhca_abi;
+struct softhca_context;
+struct softhca_device;
+struct softhca_doorbells;
+struct softhca_format;
+struct softhca_model;
+
+/**
+ * struct softhca_object - what contexts, CQs, QPs and SRQs have in common
+ * @id: the CQ, QP or SRQ number
+ * @ctx: the process's context, or NULL for a kernel consumer's object
+ * @model: the adapter
+ * @priv: the vendor's zeroed state, of the size that its format asks for
+ */
+struct softhca_object {
+	u32 id;
+	struct softhca_context *ctx;
+	const struct softhca_model *model;
+	void *priv;
+	/* private: */
+	struct softhca_device *dev;
+	const struct softhca_format *format;
+	struct list_head attached;
+	refcount_t users;
+	struct completion unused;
+	unsigned long pending_events;
+	struct work_struct event_work;
+	void (*deliver_event)(struct softhca_object *object, enum ib_event_type type);
+	struct rcu_head rcu;
+};
+
+/**
+ * struct softhca_context - one open of the device
+ * @object: owns what the open hook attaches
+ * @abi: starts as the model's; the open hook may choose another
+ */
+struct softhca_context {
+	struct ib_ucontext ibucontext;
+	struct softhca_object object;
+	const struct softhca_abi *abi;
+	/* private: */
+	struct mm_struct *mm;
+	struct mutex mmap_lock;		/* mmaps, and the pages behind them */
+	struct xarray mmaps;
+	u32 next_mmap_key;
+	struct xarray tagged_regions;
+	struct xarray ahs;
+	struct xarray qps;
+	struct xarray notifying_cqs;
+	struct softhca_doorbells *doorbells;
+};
+
+struct softhca_pd {
+	struct ib_pd ibpd;
+	u32 id;
+};
+
+/**
+ * struct softhca_av - a destination, by value
+ * @global: whether @dgid, @sgid_index and the other GRH fields are set
+ */
+struct softhca_av {
+	union ib_gid dgid;
+	u32 flow_label;
+	u16 dlid;
+	u8 sl;
+	u8 path_bits;
+	u8 sgid_index;
+	u8 hop_limit;
+	u8 traffic_class;
+	bool global;
+};
+
+struct softhca_ah {
+	struct ib_ah ibah;
+	u32 id;
+	struct softhca_av av;
+	/* private: */
+	struct softhca_context *ctx;
+	bool published;
+	u8 dmac[ETH_ALEN];
+};
+
+/* Which completions raise the next event. Each includes the one before it. */
+enum softhca_arm {
+	SOFTHCA_ARM_NONE,
+	SOFTHCA_ARM_SOLICITED,
+	SOFTHCA_ARM_ANY,
+};
+
+/**
+ * struct softhca_cq - a completion queue
+ * @entries: the size that the consumer is told; the create hook may raise it
+ * @notifies: whether anyone listens for completion events
+ * @ring: where the create hook attaches the ring
+ * @next_ring: where the resize hook attaches the ring that will replace it
+ * @next_entries: likewise for @entries
+ */
+struct softhca_cq {
+	struct softhca_object object;
+	u32 entries;
+	bool notifies;
+	struct softhca_mem ring;
+	struct softhca_mem next_ring;
+	u32 next_entries;
+	/* private: */
+	struct ib_cq *ibcq;
+	spinlock_t lock;		/* the format's state and all below */
+	bool overflowed;
+	bool unannounced;		/* a CQE has been written since the last event */
+	bool unannounced_solicited;
+	struct tasklet_struct notifier;
+	struct mutex resize_lock;	/* next_ring and next_entries */
+};
+
+/**
+ * struct softhca_srq - a shared receive queue
+ * @max_wr: as requested; the create hook may raise it
+ * @max_sge: likewise
+ * @xrc_cq: the CQ of an XRC SRQ, or NULL for a plain one
+ */
+struct softhca_srq {
+	struct softhca_object object;
+	u32 max_wr;
+	u32 max_sge;
+	struct softhca_pd *pd;
+	struct softhca_cq *xrc_cq;
+	/* private: */
+	struct ib_srq *ibsrq;
+	struct ib_xrcd *xrcd;
+	spinlock_t lock;		/* the format's state and limit */
+	u32 limit;
+};
+
+/**
+ * struct softhca_qp - a queue pair
+ * @cap: as requested; the create hook may change it, and the consumer is told
+ * @signal_all: the core applies it, so formats need not
+ * @state: steady in the modify hook only
+ *
+ * An XRC target has no queues, and no hook is called to create or run it.
+ */
+struct softhca_qp {
+	struct softhca_object object;
+	enum ib_qp_type type;
+	struct ib_qp_cap cap;
+	bool signal_all;
+	enum ib_qp_state state;
+	struct softhca_pd *pd;
+	struct softhca_cq *send_cq;
+	struct softhca_cq *recv_cq;
+	struct softhca_srq *srq;
+	/* private: */
+	struct ib_qp *ibqp;
+};
+
+static inline bool softhca_qp_has_rq(const struct softhca_qp *qp)
+{
+	return !qp->srq && qp->type != IB_QPT_XRC_INI && qp->type != IB_QPT_XRC_TGT;
+}
+
+static inline bool softhca_is_infiniband(const struct softhca_object *object)
+{
+	return rdma_protocol_ib(object->ctx->ibucontext.device, 1);
+}
+
+/* The core does both; tests that drive a format without a device call them too. */
+void softhca_object_init(struct softhca_object *object, struct softhca_device *dev,
+			 struct softhca_context *ctx);
+void softhca_object_detach_all(struct softhca_object *object);
+
+#endif

@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that a vendor module includes: it describes a model and registers link types. */
+#ifndef SOFTHCA_SOFTHCA_H
+#define SOFTHCA_SOFTHCA_H
+
+#include <linux/module.h>
+#include <rdma/rdma_netlink.h>
+#include <softhca/doorbell.h>
+#include <softhca/format.h>
+
+/**
+ * struct softhca_abi - the private halves of the uverbs commands
+ *
+ * Hooks may sleep, and are called for a process's objects only. A create hook
+ * finds the object numbered, and its request checked against the model's limits.
+ * It reads the request, attaches memory and writes the response. Every hook but
+ * open, create_cq and create_qp is optional. Without resize_cq, create_srq or
+ * create_ah, that verb is refused.
+ *
+ * @reg_mr: a non-zero *@tag says that the region holds a ring. It is then pinned
+ *	writable, gets no usable key, and waits for softhca_mem_borrow_tagged().
+ * @resize_cq: attach cq->next_ring, and raise cq->next_entries if need be. To
+ *	keep the ring, attach nothing; switch_ring is then not called.
+ * @modify_qp: may refuse a change that the core has found valid
+ * @create_ah: must call softhca_ah_publish()
+ */
+struct softhca_abi {
+	const struct softhca_format *format;
+	const struct softhca_doorbell_layout *doorbells;
+
+	int (*open)(struct softhca_context *ctx, struct ib_udata *udata);
+	int (*query_device)(struct softhca_context *ctx, struct ib_udata *udata);
+	int (*alloc_pd)(struct softhca_context *ctx, struct softhca_pd *pd,
+			struct ib_udata *udata);
+	int (*reg_mr)(struct softhca_context *ctx, struct ib_udata *udata, u64 *tag);
+	int (*create_cq)(struct softhca_cq *cq, const struct ib_cq_init_attr *attr,
+			 struct ib_udata *udata);
+	int (*resize_cq)(struct softhca_cq *cq, struct ib_udata *udata);
+	int (*create_srq)(struct softhca_srq *srq, struct ib_udata *udata);
+	int (*create_qp)(struct softhca_qp *qp, struct ib_udata *udata);
+	int (*modify_qp)(struct softhca_qp *qp, const struct ib_qp_attr *attr, int mask,
+			 struct ib_udata *udata);
+	int (*create_ah)(struct softhca_context *ctx, struct softhca_ah *ah,
+			 struct ib_udata *udata);
+};
+
+/* Zero-extends a request of at least @required bytes, and ignores what follows @size. */
+int softhca_udata_read(struct ib_udata *udata, void *request, size_t size, size_t required);
+/* Truncates the response to the room that the provider left, at least @required bytes. */
+int softhca_udata_write(struct ib_udata *udata, const void *response, size_t size,
+			size_t required);
+/* Give @ah a free id of its context, from @first to @last. */
+int softhca_ah_publish(struct softhca_ah *ah, u32 first, u32 last);
+
+/**
+ * struct softhca_limits - the limits that struct ib_device_attr has no room for
+ * @first_qpn: QP numbers run from here (at least 2) to @last_qpn
+ * @first_cqn: CQs, SRQs and PDs are numbered from these, for as many as are allowed
+ * @max_xrc_srqn: XRC SRQs' numbers go no higher; 0 if they are like any other's
+ * @max_ring_wr: where the provider rounds a depth up before it asks, the most
+ *	that it may ask for; 0 means max_qp_wr
+ * @max_ring_cqe: likewise for max_cqe
+ * @qp_types: BIT(IB_QPT_*) of those that a process may create
+ * @send_opcodes: BIT_ULL(IB_WR_*) of those that a process may post
+ * @cq_flags: the IB_UVERBS_CQ_FLAGS_* that the create hook honours
+ * @can_rereg_mr: whether regions can be re-registered
+ *
+ * A memory key is an index, from 2 to max_mr + 1, above a tag of eight bits.
+ */
+struct softhca_limits {
+	u32 first_qpn;
+	u32 last_qpn;
+	u32 first_cqn;
+	u32 first_srqn;
+	u32 first_pdn;
+	u32 max_xrc_srqn;
+	u32 max_ring_wr;
+	u32 max_ring_cqe;
+	u32 max_inline;
+	u32 qp_types;
+	u64 send_opcodes;
+	u32 cq_flags;
+	bool can_rereg_mr;
+};
+
+/**
+ * struct softhca_port_model - the adapter's one port
+ * @ethernet_lid: the LID that it reports on Ethernet, where LIDs mean nothing
+ * @ipv4_sl: the service level that it reports for a datagram that came over IPv4
+ * @pkeys: the length of its P_Key table on InfiniBand
+ */
+struct softhca_port_model {
+	enum ib_mtu max_mtu;
+	u32 max_msg_size;
+	u16 gids;
+	u16 pkeys;
+	u16 ethernet_lid;
+	u8 ipv4_sl;
+	enum ib_port_width width;
+	enum ib_port_speed speed;
+};
+
+/**
+ * struct softhca_model - one adapter
+ * @name: for node_desc, such as "Acme X100"
+ * @hca_type: the sysfs file of that name; so are @board_id and @fw_version
+ * @attrs: what query_device reports and the core enforces. The core adds the
+ *	GUID, the page sizes and what kernel consumers need for fast registration.
+ *	Zero max_srq, max_mw, max_mcast_grp or atomic_cap turns that feature off.
+ */
+struct softhca_model {
+	const char *name;
+	const char *hca_type;
+	const char *board_id;
+	const char *fw_version;
+	enum rdma_driver_id driver_id;
+	u32 abi_version;
+	u16 pci_vendor;
+	u16 pci_device;
+	struct ib_device_attr attrs;
+	struct softhca_limits limits;
+	struct softhca_port_model port;
+	const struct softhca_abi *abi;
+};
+
+/* One type of "rdma link add". Define it with SOFTHCA_LINK_TYPE(). */
+struct softhca_link_type {
+	struct rdma_link_ops ops;
+	const struct softhca_model *model;
+	enum rdma_link_layer layer;
+};
+
+int softhca_newlink(const struct softhca_link_type *type, const char *name,
+		    struct net_device *netdev);
+int softhca_register_types(struct softhca_link_type *const *types);
+void softhca_unregister_types(struct softhca_link_type *const *types);
+
+/* newlink is not told its type, so each type needs a function of its own. */
+#define SOFTHCA_LINK_TYPE(variable, type_name, type_model, link_layer)		\
+	static struct softhca_link_type variable;				\
+	static int variable##_newlink(const char *name, struct net_device *dev)	\
+	{									\
+		return softhca_newlink(&(variable), name, dev);			\
+	}									\
+	static struct softhca_link_type variable = {				\
+		.ops = { .type = type_name, .newlink = variable##_newlink },	\
+		.model = (type_model),						\
+		.layer = (link_layer),						\
+	};									\
+	MODULE_ALIAS_RDMA_LINK(type_name)
+
+#define module_softhca_types(...)						\
+	static struct softhca_link_type *const link_types[] = { __VA_ARGS__, NULL }; \
+	static int __init link_types_init(void)					\
+	{									\
+		return softhca_register_types(link_types);			\
+	}									\
+	static void __exit link_types_exit(void)				\
+	{									\
+		softhca_unregister_types(link_types);				\
+	}									\
+	module_init(link_types_init);						\
+	module_exit(link_types_exit)
+
+#endif
