@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The opcodes and WQE segments that Tavor, Arbel and Hermon have in common. */
+#ifndef MLNX_SEGMENTS_H
+#define MLNX_SEGMENTS_H
+
+#include <linux/bitfield.h>
+#include <softhca/format.h>
+
+#define MLNX_VENDOR_ID		0x02c9
+#define MLNX_PCI_VENDOR		0x15b3
+
+/* A WQE's size is six bits that count these. */
+#define MLNX_WQE_UNIT		16
+#define MLNX_WQE_SIZE		GENMASK(5, 0)
+#define MLNX_WQE_FENCE		BIT(6)
+#define MLNX_WQE_OPCODE		GENMASK(4, 0)
+#define MLNX_WQE_SOLICITED	BIT(1)
+#define MLNX_WQE_SIGNALED	BIT(3)
+
+enum mlnx_opcode {
+	MLNX_OP_NOP = 0x00,
+	MLNX_OP_SEND_INVALIDATE = 0x01,		/* Hermon only */
+	MLNX_OP_WRITE = 0x08,
+	MLNX_OP_WRITE_IMMEDIATE = 0x09,
+	MLNX_OP_SEND = 0x0a,
+	MLNX_OP_SEND_IMMEDIATE = 0x0b,
+	MLNX_OP_READ = 0x10,
+	MLNX_OP_COMPARE_SWAP = 0x11,
+	MLNX_OP_FETCH_ADD = 0x12,
+	MLNX_OP_BIND = 0x18,
+	MLNX_OP_LOCAL_INVALIDATE = 0x1b,	/* Hermon only */
+};
+
+/* Ends a receive's scatter list. No region has this key. */
+#define MLNX_END_LKEY		0x100
+/* In byte_count: that many bytes follow the word, in place of a key and an address. */
+#define MLNX_DATA_INLINE	BIT(31)
+#define MLNX_DATA_LENGTH	GENMASK(30, 0)
+
+struct mlnx_data_seg {
+	__be32 byte_count;
+	__be32 lkey;
+	__be64 address;
+};
+
+struct mlnx_remote_seg {
+	__be64 address;
+	__be32 rkey;
+	__be32 reserved;
+};
+
+struct mlnx_atomic_seg {
+	__be64 swap_add;
+	__be64 compare;
+};
+
+#define MLNX_BIND_READ		BIT(29)
+#define MLNX_BIND_WRITE		BIT(30)
+#define MLNX_BIND_ATOMIC	BIT(31)
+
+struct mlnx_bind_seg {
+	__be32 rights;
+	__be32 kind;		/* Hermon only */
+	__be32 new_rkey;
+	__be32 lkey;
+	__be64 address;
+	__be64 length;
+};
+
+#define MLNX_AV_PORT		GENMASK(25, 24)
+#define MLNX_AV_PD		GENMASK(23, 0)
+#define MLNX_AV_GLOBAL		BIT(7)
+#define MLNX_AV_PATH_BITS	GENMASK(6, 0)
+#define MLNX_AV_SL		GENMASK(31, 28)
+#define MLNX_AV_TRAFFIC_CLASS	GENMASK(27, 20)
+#define MLNX_AV_FLOW_LABEL	GENMASK(19, 0)
+
+struct mlnx_av {
+	__be32 port_pd;
+	u8 reserved1;
+	u8 global_path_bits;
+	__be16 dlid;
+	u8 reserved2;
+	u8 gid_index;
+	u8 rate;
+	u8 hop_limit;
+	__be32 sl_class_flow;
+	u8 dgid[16];
+};
+
+static_assert(sizeof(struct mlnx_av) == 32);
+
+/* Sets wr->opcode, or fails the request if no family has @opcode. */
+static inline bool mlnx_decode_opcode(struct softhca_send *wr, u8 opcode)
+{
+	switch (opcode) {
+	case MLNX_OP_NOP:
+		wr->opcode = SOFTHCA_WR_NOP;
+		return true;
+	case MLNX_OP_SEND_INVALIDATE:
+		wr->opcode = IB_WR_SEND_WITH_INV;
+		return true;
+	case MLNX_OP_WRITE:
+		wr->opcode = IB_WR_RDMA_WRITE;
+		return true;
+	case MLNX_OP_WRITE_IMMEDIATE:
+		wr->opcode = IB_WR_RDMA_WRITE_WITH_IMM;
+		return true;
+	case MLNX_OP_SEND:
+		wr->opcode = IB_WR_SEND;
+		return true;
+	case MLNX_OP_SEND_IMMEDIATE:
+		wr->opcode = IB_WR_SEND_WITH_IMM;
+		return true;
+	case MLNX_OP_READ:
+		wr->opcode = IB_WR_RDMA_READ;
+		return true;
+	case MLNX_OP_COMPARE_SWAP:
+		wr->opcode = IB_WR_ATOMIC_CMP_AND_SWP;
+		return true;
+	case MLNX_OP_FETCH_ADD:
+		wr->opcode = IB_WR_ATOMIC_FETCH_AND_ADD;
+		return true;
+	case MLNX_OP_BIND:
+		wr->opcode = IB_WR_BIND_MW;
+		return true;
+	case MLNX_OP_LOCAL_INVALIDATE:
+		wr->opcode = IB_WR_LOCAL_INV;
+		return true;
+	default:
+		wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
+		return false;
+	}
+}
+
+static inline unsigned int mlnx_decode_flags(u32 flags, bool fence)
+{
+	return (flags & MLNX_WQE_SIGNALED ? IB_SEND_SIGNALED : 0) |
+	       (flags & MLNX_WQE_SOLICITED ? IB_SEND_SOLICITED : 0) |
+	       (fence ? IB_SEND_FENCE : 0);
+}
+
+static inline void mlnx_decode_data(struct softhca_wqe *wqe, const struct mlnx_data_seg *seg)
+{
+	softhca_wqe_add_sge(wqe, be64_to_cpu(seg->address), be32_to_cpu(seg->byte_count),
+			    be32_to_cpu(seg->lkey));
+}
+
+/* Reads a receive's list at @offset: @max_sge entries, or as far as the end mark. */
+static inline void mlnx_decode_scatter(struct softhca_wqe *wqe, const struct softhca_mem *ring,
+				       size_t offset, u32 max_sge)
+{
+	struct mlnx_data_seg seg;
+
+	for (; max_sge; max_sge--, offset += sizeof(seg)) {
+		softhca_mem_read(ring, offset, &seg, sizeof(seg));
+		if (seg.lkey == cpu_to_be32(MLNX_END_LKEY))
+			return;
+		mlnx_decode_data(wqe, &seg);
+	}
+}
+
+static inline void mlnx_decode_remote(struct softhca_send *wr, const struct mlnx_remote_seg *seg)
+{
+	wr->remote.address = be64_to_cpu(seg->address);
+	wr->remote.rkey = be32_to_cpu(seg->rkey);
+}
+
+static inline void mlnx_decode_atomic(struct softhca_send *wr, const struct mlnx_atomic_seg *seg)
+{
+	if (wr->opcode == IB_WR_ATOMIC_CMP_AND_SWP) {
+		wr->remote.compare_add = be64_to_cpu(seg->compare);
+		wr->remote.swap = be64_to_cpu(seg->swap_add);
+	} else {
+		wr->remote.compare_add = be64_to_cpu(seg->swap_add);
+	}
+}
+
+/* Decodes a bind of type 1. Hermon adds what @seg->kind says. */
+static inline void mlnx_decode_bind(struct softhca_send *wr, const struct mlnx_bind_seg *seg)
+{
+	u32 rights = be32_to_cpu(seg->rights);
+
+	wr->bind.type = IB_MW_TYPE_1;
+	wr->bind.address = be64_to_cpu(seg->address);
+	wr->bind.length = be64_to_cpu(seg->length);
+	wr->bind.rkey = be32_to_cpu(seg->new_rkey);
+	wr->bind.mr_key = be32_to_cpu(seg->lkey);
+	wr->bind.access = (rights & MLNX_BIND_READ ? IB_ACCESS_REMOTE_READ : 0) |
+			  (rights & MLNX_BIND_WRITE ? IB_ACCESS_REMOTE_WRITE : 0) |
+			  (rights & MLNX_BIND_ATOMIC ? IB_ACCESS_REMOTE_ATOMIC : 0);
+}
+
+/* An address of another port or protection domain fails the request. */
+static inline void mlnx_decode_av(struct softhca_send *wr, const struct softhca_qp *qp,
+				  const struct mlnx_av *av)
+{
+	u32 sl_class_flow = be32_to_cpu(av->sl_class_flow);
+	u32 port_pd = be32_to_cpu(av->port_pd);
+	struct softhca_av *to = &wr->ud.av;
+
+	if (FIELD_GET(MLNX_AV_PORT, port_pd) != 1 || FIELD_GET(MLNX_AV_PD, port_pd) != qp->pd->id)
+		wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
+
+	to->dlid = be16_to_cpu(av->dlid);
+	to->path_bits = FIELD_GET(MLNX_AV_PATH_BITS, av->global_path_bits);
+	to->sl = FIELD_GET(MLNX_AV_SL, sl_class_flow);
+	to->global = av->global_path_bits & MLNX_AV_GLOBAL;
+	if (!to->global)
+		return;
+	to->sgid_index = av->gid_index;
+	to->hop_limit = av->hop_limit;
+	to->traffic_class = FIELD_GET(MLNX_AV_TRAFFIC_CLASS, sl_class_flow);
+	to->flow_label = FIELD_GET(MLNX_AV_FLOW_LABEL, sl_class_flow);
+	memcpy(to->dgid.raw, av->dgid, sizeof(to->dgid));
+}
+
+#endif

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The part of the mlnx_umap mode that is the same on every family. */
+#ifndef MLNX_UMAP_COMMON_H
+#define MLNX_UMAP_COMMON_H
+
+#include <linux/sched.h>
+#include <softhca/mlnx_umap.h>
+#include <softhca/softhca.h>
+
+#include "completions.h"
+
+static_assert(sizeof(struct mlnx_umap_context_in) == 8);
+static_assert(sizeof(struct mlnx_umap_context_out) == 8);
+static_assert(sizeof(struct mlnx_umap_cq_data_out_s) == 72);
+static_assert(offsetof(struct mlnx_umap_cq_data_out_s, mcq_armdbr_mapoffset) == 32);
+static_assert(sizeof(struct mlnx_umap_qp_data_out_s) == 104);
+static_assert(offsetof(struct mlnx_umap_qp_data_out_s, mqp_sdbr_mapoffset) == 56);
+static_assert(offsetof(struct mlnx_umap_qp_data_out_s, mqp_sq_headroomwqes) == 96);
+static_assert(sizeof(struct mlnx_umap_srq_data_out_s) == 64);
+static_assert(offsetof(struct mlnx_umap_srq_data_out_s, msrq_rdbr_mapoffset) == 40);
+static_assert(sizeof(struct mlnx_umap_pd_data_out_s) == 8);
+
+/* A context's vendor state starts with this, in the formats of both modes. */
+struct mlnx_umap_context {
+	atomic_t record_pages;
+};
+
+/* The stock providers pass no driver input when they open a device. */
+static inline bool mlnx_umap_requested(const struct ib_udata *udata)
+{
+	return udata->inlen;
+}
+
+static inline u64 mlnx_umap_offset(u32 key, u8 type)
+{
+	return MLNX_UMAP_OFFSET(key, type, PAGE_SIZE);
+}
+
+/* For the open hook: check the request, switch to @abi and offer its doorbell page. */
+static inline int mlnx_umap_open(struct softhca_context *ctx, struct ib_udata *udata,
+				 const struct softhca_abi *abi, enum mlnx_umap_family family)
+{
+	struct mlnx_umap_context_out out = { .rev = MLNX_UMAP_IF_VERSION, .family = family };
+	struct mlnx_umap_context_in in;
+	int err;
+
+	if (udata->inlen != sizeof(in))
+		return -EINVAL;
+	err = softhca_udata_read(udata, &in, sizeof(in), sizeof(in));
+	if (err)
+		return err;
+	if (in.magic != MLNX_UMAP_MAGIC || in.rev != MLNX_UMAP_IF_VERSION)
+		return -EINVAL;
+
+	ctx->abi = abi;
+	err = softhca_doorbells_offer(ctx, mlnx_umap_offset(task_tgid_vnr(current),
+							    MLNX_UMAP_UARPG_RSRC));
+	return err ?: softhca_udata_write(udata, &out, sizeof(out), sizeof(out));
+}
+
+/* Ends a create hook: such commands take no input, and return the whole of @out. */
+static inline int mlnx_umap_reply(struct ib_udata *udata, const void *out, size_t size)
+{
+	return udata->inlen ? -EINVAL : softhca_udata_write(udata, out, size, size);
+}
+
+static inline int mlnx_umap_alloc_pd(struct softhca_context *ctx, struct softhca_pd *pd,
+				     struct ib_udata *udata)
+{
+	struct mlnx_umap_pd_data_out_s out = {
+		.mpd_rev = MLNX_UMAP_IF_VERSION,
+		.mpd_pdnum = pd->id,
+	};
+
+	return mlnx_umap_reply(udata, &out, sizeof(out));
+}
+
+/* Allocates a queue's memory, named by @type and the queue's number. */
+static inline int mlnx_umap_alloc_ring(struct softhca_object *queue, struct softhca_mem *ring,
+				       u8 type, size_t length)
+{
+	return softhca_mem_alloc(queue, ring, length) ?:
+	       softhca_mmap_offer_at(queue, ring, mlnx_umap_offset(queue->id, type),
+				     SOFTHCA_MMAP_ONCE);
+}
+
+/*
+ * Allocates a page for a queue's doorbell records. Programs cache these mappings by
+ * their offset, so a context uses no key twice.
+ */
+static inline int mlnx_umap_alloc_records(struct softhca_object *queue, struct softhca_mem *page,
+					  u64 *mapoffset)
+{
+	struct mlnx_umap_context *umap = queue->ctx->object.priv;
+
+	*mapoffset = mlnx_umap_offset(atomic_inc_return(&umap->record_pages),
+				      MLNX_UMAP_DBRMEM_RSRC);
+	return softhca_mem_alloc(queue, page, PAGE_SIZE) ?:
+	       softhca_mmap_offer_at(queue, page, *mapoffset, 0);
+}
+
+/* Describes a CQ whose ring is @ring; the caller adds its family's records. */
+static inline void mlnx_umap_describe_cq(struct mlnx_umap_cq_data_out_s *out,
+					 const struct softhca_cq *cq,
+					 const struct softhca_mem *ring)
+{
+	*out = (struct mlnx_umap_cq_data_out_s) {
+		.mcq_rev = MLNX_UMAP_IF_VERSION,
+		.mcq_cqnum = cq->object.id,
+		.mcq_mapoffset = mlnx_umap_offset(cq->object.id, MLNX_UMAP_CQMEM_RSRC),
+		.mcq_maplen = ring->length,
+		.mcq_numcqe = ring->length / MLNX_CQE_SIZE,
+		.mcq_cqesz = MLNX_CQE_SIZE,
+	};
+}
+
+#endif
