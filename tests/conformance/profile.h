@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the conformance cases expect of one adapter and its provider. */
+#ifndef CONFORMANCE_PROFILE_H
+#define CONFORMANCE_PROFILE_H
+
+#include <linux/types.h>
+
+/* Beyond RC SEND, WRITE and READ, which every device has. */
+enum feature {
+	F_UC		= 0x0001,
+	F_UD		= 0x0002,
+	F_MULTICAST	= 0x0004,
+	F_SRQ		= 0x0008,
+	F_XRC		= 0x0010,
+	F_ATOMIC	= 0x0020,
+	F_MW_TYPE1	= 0x0040,
+	F_MW_TYPE2	= 0x0080,
+	F_REREG		= 0x0100,
+	F_CQ_RESIZE	= 0x0200,
+	F_CQ_EX		= 0x0400,
+	F_TIMESTAMP	= 0x0800,
+	F_SRQ_RESIZE	= 0x1000,
+};
+
+/* Faults of a stock provider that no device can hide. */
+enum bug {
+	/* A WRITE with immediate may complete as IBV_WC_RECV. */
+	BUG_WRITE_IMM_AS_RECV		= 0x00001,
+	/* The extended CQ may report a SEND with immediate as a WRITE with immediate. */
+	BUG_EX_SEND_IMM_AS_WRITE	= 0x00002,
+	/* The oldest unsignalled request takes the status of a later one's error. */
+	BUG_ERROR_ON_OLDEST		= 0x00004,
+	/* A receive without SGEs inherits the buffer of the receive before it. */
+	BUG_EMPTY_RECV_INHERITS		= 0x00008,
+	/* Running out of RNR retries may be reported as IBV_WC_FATAL_ERR. */
+	BUG_RNR_AS_FATAL		= 0x00010,
+	/* Posting to a QP in ERR is refused. */
+	BUG_NO_POST_IN_ERR		= 0x00020,
+	/* Flush completions may lack qp_num. */
+	BUG_FLUSH_WITHOUT_QP_NUM	= 0x00040,
+	/* A failed SRQ receive is never reported. */
+	BUG_SRQ_ERROR_LOST		= 0x00080,
+	/* RESET is reached only from ERR. */
+	BUG_RESET_ONLY_FROM_ERR		= 0x00100,
+	/* Re-arming a CQ takes effect at the next poll. */
+	BUG_ARM_DEFERRED		= 0x00200,
+	/* IBV_WC_WITH_INV never appears. */
+	BUG_NO_INV_FLAG			= 0x00400,
+	/* Posting does not hold receives to the depth that creation returned. */
+	BUG_RECV_DEPTH_UNCHECKED	= 0x00800,
+	/* Posting does not hold sends to the depth that creation returned. */
+	BUG_SEND_DEPTH_UNCHECKED	= 0x01000,
+	/* A refusal may leave errno unset. */
+	BUG_ERRNO_UNSET			= 0x02000,
+	/* IBV_SEND_INLINE is ignored on UD. */
+	BUG_NO_UD_INLINE		= 0x04000,
+	/* Sizes above the advertised limits are trimmed, not refused. */
+	BUG_LIMITS_TRIMMED		= 0x08000,
+	/* Resizing succeeds only within the ring that the CQ was created with. */
+	BUG_CQ_CANNOT_GROW		= 0x10000,
+	/* wc_flags of a receive that invalidates holds stale bits. */
+	BUG_INV_FLAGS_STALE		= 0x20000,
+};
+
+/* Advertised values. A field left at zero is not compared. */
+struct limits {
+	__u64 max_mr_size;
+	__u32 max_msg_sz;
+	int max_qp;
+	int max_qp_wr;
+	int max_sge;
+	int max_sge_rd;
+	int max_cq;
+	int max_cqe;
+	int max_mr;
+	int max_pd;
+	int max_qp_rd_atom;
+	int max_qp_init_rd_atom;
+	int max_srq;
+	int max_srq_wr;
+	int max_srq_sge;
+	int max_mcast_qp_attach;
+	int max_inline;		/* on an RC QP with one SGE */
+	int max_mtu;		/* in bytes */
+	int gid_tbl_len;
+};
+
+/* Cases, named by a glob, that cannot pass on this adapter. */
+struct exemption {
+	const char *cases;
+	const char *reason;
+};
+
+struct profile {
+	const char *name;
+	__u32 vendor_id;
+	__u32 part_id;
+	const char *node_desc;		/* a word that the node description holds */
+	int ethernet_lid;		/* the LID that a RoCE port reports */
+	unsigned int features;
+	/* Features that the provider offers only from rdma-core @late_release on. */
+	unsigned int late_features;
+	int late_release;
+	unsigned int bugs;
+	struct limits limits;
+	const struct exemption *exemptions;	/* ends with an empty entry */
+	struct profile *next;
+};
+
+void profile_register(struct profile *profile);
+
+#define REGISTER_PROFILE(profile)					\
+	static void __attribute__((constructor)) register_profile(void)	\
+	{								\
+		profile_register(&(profile));				\
+	}
+
+#endif

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Mellanox ConnectX with the mlx4 provider. */
+#include "conformance.h"
+
+static struct profile mlx4 = {
+	.name = "mlx4",
+	.vendor_id = 0x02c9,
+	.part_id = 0x1007,
+	.node_desc = "softhca",
+	.features = F_UC | F_UD | F_MULTICAST | F_SRQ | F_XRC | F_ATOMIC | F_MW_TYPE1 |
+		    F_MW_TYPE2 | F_REREG | F_CQ_RESIZE | F_CQ_EX | F_TIMESTAMP,
+	.bugs = BUG_INV_FLAGS_STALE,
+	.limits = {
+		.max_msg_sz = 0x40000000,
+		.max_qp_wr = 16351,
+		.max_sge = 32,
+		.max_sge_rd = 30,
+		.max_cqe = 0x3fffff,
+		.max_qp_rd_atom = 16,
+		.max_qp_init_rd_atom = 128,
+		.max_srq_wr = 16383,
+		.max_srq_sge = 31,
+		.max_mtu = 4096,
+	},
+};
+
+REGISTER_PROFILE(mlx4)

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Emulex OneConnect with the ocrdma provider. */
+#include "conformance.h"
+
+static struct profile ocrdma = {
+	.name = "ocrdma",
+	.vendor_id = 0x10df,
+	.part_id = 0x0720,
+	.node_desc = "softhca",
+	.features = F_UD | F_SRQ | F_CQ_RESIZE,
+	.bugs = BUG_NO_POST_IN_ERR | BUG_FLUSH_WITHOUT_QP_NUM | BUG_SRQ_ERROR_LOST |
+		BUG_RESET_ONLY_FROM_ERR | BUG_ARM_DEFERRED | BUG_NO_UD_INLINE | BUG_CQ_CANNOT_GROW,
+	.limits = {
+		.max_msg_sz = 0x80000000,
+		.max_mtu = 4096,
+		.gid_tbl_len = 16,
+	},
+};
+
+REGISTER_PROFILE(ocrdma)
