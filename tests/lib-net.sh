@@ -79,6 +79,12 @@ port_is()
 	[[ $(<"/sys/class/infiniband/${DEV[$1]}/ports/1/state") == *": $2" ]]
 }
 
+# is_gone DEVICE
+is_gone()
+{
+	[[ ! -e /sys/class/infiniband/$1 ]]
+}
+
 # use_address END ADDRESS: what ADDR and GID name from now on.
 use_address()
 {
@@ -150,6 +156,39 @@ add_pair()
 	add_veth "$1" "$3"
 	add_device "$1" "$2"
 	add_device "$3" "$4"
+}
+
+# add_routed END TYPE: a device in a namespace and subnet of its own, behind the
+# router that all such ends share. The router's side is the end "rEND".
+add_routed()
+{
+	if [[ ! -e /run/netns/router ]]; then
+		add_netns router router
+		at router sysctl -qw net.ipv4.ip_forward=1 net.ipv6.conf.all.forwarding=1
+	fi
+	NETNS[r$1]=router
+	add_netns "$1" "ns-$1"
+	add_veth "$1" "r$1"
+	at "$1" ip route add default via "${ADDR[r$1]}"
+	at "$1" ip route add default via "${ADDR6[r$1]}"
+	add_device "$1" "$2"
+}
+
+# impair END...: spoil what leaves by each end's netdev.
+impair()
+{
+	local end
+
+	for end; do
+		at "$end" tc qdisc add dev "${NETDEV[$end]}" root netem limit 10000 \
+			delay 200us loss 5% duplicate 2% reorder 10% corrupt 1%
+	done
+}
+
+# was_impaired END: netem has dropped some of its packets.
+was_impaired()
+{
+	[[ $(at "$1" tc -s qdisc show dev "${NETDEV[$1]}") == *'dropped '[1-9]* ]]
 }
 
 # remove_ends END...: their devices, netdevs and namespaces.

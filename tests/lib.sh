@@ -26,6 +26,7 @@ check()
 	(
 		set -e
 		trap report_error ERR
+		trap stop_jobs EXIT
 		"$@"
 	) &>"$log"
 	status=$?
@@ -86,6 +87,72 @@ refuses()
 	return 1
 }
 
+# offers FEATURE: whether user programs have it on $TYPE.
+offers()
+{
+	case $1:${TYPE%-ib} in
+	ud:qedr | srq:irdma)				return 1 ;;
+	ud:* | srq:*)					return 0 ;;
+	uc:tavor | uc:arbel | uc:mlx4 | uc:rxe)		return 0 ;;
+	xrc:qedr | xrc:mlx4)				return 0 ;;
+	atomics:irdma | atomics:ocrdma)			return 1 ;;
+	atomics:*)					return 0 ;;
+	*)						return 1 ;;
+	esac
+}
+
+# check_with FEATURE NAME COMMAND...
+check_with()
+{
+	if offers "$1"; then
+		check "${@:2}"
+	else
+		skip "$2" "$TYPE has no $1"
+	fi
+}
+
+# transfer END PEER [OPTION...]: checked SEND, WRITE and READ, begun by END.
+transfer()
+{
+	prints '^ok [^#]*$' conform "$@" --quick 'transfer*'
+}
+
+# crosses END PEER [OPTION...]: the same, and packets leave by both netdevs.
+crosses()
+{
+	local here there
+
+	here=$(packets_sent "$1") there=$(packets_sent "$2")
+	transfer "$@"
+	(($(packets_sent "$1") > here + 20 && $(packets_sent "$2") > there + 20))
+}
+
+# start_load SERVER CLIENT: an endless checked rping. Sets SERVER and CLIENT.
+start_load()
+{
+	serve "$1" rping -s -a "${ADDR[$1]}" -S 5000 -V
+	start "$2" rping -c -a "${ADDR[$1]}" -I "${ADDR[$2]}" -S 5000 -V -v &>/run/load
+	CLIENT=$JOB
+	load_advances
+}
+
+load_exceeds()
+{
+	(($(stat -c %s /run/load) > $1))
+}
+
+load_advances()
+{
+	wait_for load_exceeds $(($(stat -c %s /run/load) + 50000)) &&
+		! grep -av '^ping data: ' /run/load | grep -aE 'mismatch|error|failed|EVENT'
+}
+
+stop_load()
+{
+	stop "$CLIENT"
+	stop "$SERVER"
+}
+
 # conform END PEER [ARGUMENT...]: the conformance program between two ends.
 conform()
 {
@@ -139,14 +206,21 @@ report_error()
 	echo "# ${BASH_SOURCE[1]-}:${BASH_LINENO[0]}: failed: $BASH_COMMAND" >&2
 }
 
-finish()
+stop_jobs()
 {
-	local status=$? job
+	local job
 
-	((status == 0)) || echo "not ok - the test ended early"
 	for job in $(jobs -p); do
 		stop "$job"
 	done
+}
+
+finish()
+{
+	local status=$?
+
+	((status == 0)) || echo "not ok - the test ended early"
+	stop_jobs
 	check 'devices and modules go without a word' remove_modules
 	[[ ! -e /sys/kernel/debug/kmemleak ]] || check 'no memory leaks' no_leaks
 	exit $((status || failures))

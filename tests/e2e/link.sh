@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# "rdma link add" and "del", right and wrong.
+# quick: irdma ocrdma qedr mlx4
+# kernel: any 6.12 debug
+
+. tests/lib.sh
+
+state()
+{
+	ls /sys/class/infiniband /sys/class/infiniband_verbs /dev/infiniband
+	find /sys/devices -maxdepth 3 -path '*softhca*' | sort
+	grep '^softhca' /proc/modules
+}
+
+# rejected ERROR CAUSE NAME NETDEV: one log line names CAUSE, and nothing is left.
+rejected()
+{
+	local before
+
+	before=$(state)
+	dmesg -C
+	refuses "$1" rdma link add "$3" type "$TYPE" netdev "$4"
+	dmesg
+	equal "$(dmesg | grep -vc 'speed is unknown')" 1
+	prints "$2" dmesg
+	equal "$(state)" "$before"
+}
+
+add_dummy a
+ip link add spare type dummy
+ip link set spare up
+
+check 'lo is refused' rejected 'Operation not supported' 'lo.*Ethernet' new0 lo
+if ip tuntap add tun0 mode tun 2>/dev/null; then
+	check 'a tunnel is refused' rejected 'Operation not supported' 'tun0.*Ethernet' new0 tun0
+fi
+check 'a second device on a netdev is refused' \
+	rejected 'Device or resource busy' "${NETDEV[a]}" new0 "${NETDEV[a]}"
+check 'a name in use is refused' \
+	rejected 'Too many open files in system|File exists' "${DEV[a]}" "${DEV[a]}" spare
+
+add_dummy other rxe
+check "rxe's netdev is refused" \
+	rejected 'Device or resource busy' "${NETDEV[other]}" new0 "${NETDEV[other]}"
+remove_ends other
+
+check 'the first device is unharmed' rping_between a a
+rdma link del "${DEV[a]}"
+check 'a deleted device is gone at once' is_gone "${DEV[a]}"
+add_device a "$TYPE"
+check 'its name and netdev serve again' rping_between a a
+check 'a netdev that was refused once is accepted' \
+	rdma link add new0 type "$TYPE" netdev spare
+ip link del spare
+check 'a device goes with its netdev' wait_for is_gone new0
+
+start_load a a
+check 'a device in use can be deleted' timeout "$WAIT_SECONDS" rdma link del "${DEV[a]}"
+stop_load
+
+add_device a "$TYPE"
+module=$(modprobe -R "rdma-link-$TYPE")
+check 'the module unloads with a device present' rmmod "$module"
+check 'and takes the device with it' is_gone "${DEV[a]}"
+add_device a "$TYPE"
+check 'it loads again' rping_between a a

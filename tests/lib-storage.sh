@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the tests of kernel storage share. It sources tests/lib.sh.
+
+. tests/lib.sh
+
+CONFIGFS=/sys/kernel/config
+DISK=/dev/ram0
+LIO=$CONFIGFS/target
+
+add_disk()
+{
+	modprobe brd rd_nr=1 rd_size=65536
+	modprobe configfs
+	mount -t configfs configfs "$CONFIGFS"
+}
+
+# verified FILE [OPTION...]: 4 KiB and 1 MiB blocks, each marked with its offset.
+verified()
+{
+	local file=$1
+
+	shift
+	fio --filename="$file" --ioengine=libaio --direct=1 --iodepth=16 --rw=randwrite \
+		--verify=crc32c --verify_fatal=1 --verify_state_save=0 --thread "$@" \
+		--name=small --bs=4k --size=2M --name=large --stonewall --bs=1M --offset=2M --size=16M
+}
+
+# check_both_links FILE: the direct link, then real packets. Old data cannot pass for new.
+check_both_links()
+{
+	local direct
+
+	for direct in 1 0; do
+		set_parameter direct "$direct"
+		check "fio verifies, direct=$direct" verified "$1" \
+			--verify=pattern --verify_pattern="%o0x5a0${direct}c3"
+	done
+}
+
+# add_lun TPG: export $DISK through this portal group of the kernel's SCSI target.
+add_lun()
+{
+	local store=$LIO/core/iblock_0/disk
+
+	mkdir -p "$store" "$1/lun/lun_0"
+	echo "udev_path=$DISK" >"$store/control"
+	echo 1 >"$store/enable"
+	ln -s "$store" "$1/lun/lun_0/disk"
+}
