@@ -6,7 +6,7 @@
 declare -A DEV KIND NETDEV NETNS ADDR ADDR6 GID
 
 WAIT_SECONDS=30		# for a condition
-RUN_SECONDS=90		# for a client or a server
+RUN_SECONDS=60		# for a client or a server
 subnets=0
 
 [[ -d /run/guest ]] || { echo "$0 runs only in a guest; see 'make help'" >&2 && exit 2; }

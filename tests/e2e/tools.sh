@@ -38,7 +38,7 @@ over_cm()
 # mckey's sender posts, then tears down without polling.
 multicast()
 {
-	local mckey=(stdbuf -oL mckey -m 239.1.1.1 -b "${ADDR[a]}")
+	local RUN_SECONDS=$WAIT_SECONDS mckey=(stdbuf -oL mckey -m 239.1.1.1 -b "${ADDR[a]}")
 
 	start a "${mckey[@]}" >/run/receiver
 	wait_for grep -q 'joined dgid' /run/receiver
