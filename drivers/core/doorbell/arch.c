@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* All that depends on the architecture: a task's registers, and stepping it past a store. */
+#include <linux/mm.h>
+#include <linux/ptrace.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+#include <softhca/doorbell.h>
+
+#include "decode.h"
+
+#if SOFTHCA_CAN_TRAP
+
+/* Return: how many bytes could be read. The page after the instruction may be absent. */
+static size_t fetch_code(struct pt_regs *regs, u8 *code, size_t length)
+{
+	unsigned long ip = instruction_pointer(regs);
+	size_t head = min_t(size_t, length, PAGE_SIZE - offset_in_page(ip));
+	const u8 __user *from = (const u8 __user *)ip;
+
+	if (copy_from_user_nofault(code, from, head))
+		return 0;
+	if (head < length && copy_from_user_nofault(code + head, from + head, length - head))
+		return head;
+	return length;
+}
+
+#ifdef CONFIG_X86_64
+
+static bool decode(struct pt_regs *regs, struct softhca_insn *insn)
+{
+	const u64 values[SOFTHCA_X86_REGS] = {
+		regs->ax, regs->cx, regs->dx, regs->bx, regs->sp, regs->bp, regs->si, regs->di,
+		regs->r8, regs->r9, regs->r10, regs->r11, regs->r12, regs->r13, regs->r14,
+		regs->r15, regs->ip,
+	};
+	u8 code[SOFTHCA_X86_MAX_LENGTH];
+
+	return user_64bit_mode(regs) &&
+	       softhca_decode_x86(code, fetch_code(regs, code, sizeof(code)), values, insn);
+}
+
+static void step(struct pt_regs *regs, const struct softhca_insn *insn)
+{
+	regs->ip += insn->length;
+	regs->flags &= ~X86_EFLAGS_RF;
+
+	/* The CPU has executed nothing, so a debugger's single step ends only if we say so. */
+	if (regs->flags & X86_EFLAGS_TF) {
+		struct kernel_siginfo info;
+
+		clear_siginfo(&info);
+		info.si_signo = SIGTRAP;
+		info.si_code = TRAP_TRACE;
+		info.si_addr = (void __user *)regs->ip;
+		send_sig_info(SIGTRAP, &info, current);
+	}
+}
+
+#else /* CONFIG_ARM64 */
+
+#include <asm/debug-monitors.h>
+
+static bool decode(struct pt_regs *regs, struct softhca_insn *insn)
+{
+	u64 values[SOFTHCA_ARM64_REGS];
+	u8 code[SOFTHCA_ARM64_LENGTH];
+
+	memcpy(values, regs->regs, sizeof(regs->regs));
+	values[SOFTHCA_ARM64_SP] = regs->sp;
+	return !compat_user_mode(regs) &&
+	       softhca_decode_arm64(code, fetch_code(regs, code, sizeof(code)), values, insn);
+}
+
+static void step(struct pt_regs *regs, const struct softhca_insn *insn)
+{
+	if (insn->writes_back && insn->base == SOFTHCA_ARM64_SP)
+		regs->sp = insn->new_base;
+	else if (insn->writes_back)
+		regs->regs[insn->base] = insn->new_base;
+	regs->pc += insn->length;
+	/* Like any instruction, it ends a debugger's single step and a branch's landing check. */
+	regs->pstate &= ~(DBG_SPSR_SS | PSR_BTYPE_MASK);
+}
+
+#endif
+
+bool softhca_emulate_store(unsigned long address, struct softhca_store *store)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+	struct softhca_insn insn;
+
+	if (!decode(regs, &insn) || untagged_addr(insn.address) != address ||
+	    !IS_ALIGNED(address, insn.size))
+		return false;
+
+	store->size = insn.size;
+	store->value = insn.value;
+	step(regs, &insn);
+	return true;
+}
+
+#else
+
+bool softhca_emulate_store(unsigned long address, struct softhca_store *store)
+{
+	return false;
+}
+
+#endif
