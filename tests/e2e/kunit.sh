@@ -14,7 +14,7 @@ done
 
 # A suite's cases are indented once.
 for results in /sys/kernel/debug/kunit/*/results; do
-	[[ -e $results ]] || continue
+	[[ -e $results ]] || fail 'no suite has run'
 	tap "$(basename "${results%/*}")" sed -nE 's/^    ((not )?ok )/\1/p' "$results"
 	! grep -q '^not ok' "$results" || fail "$(grep -v '^ *ok ' "$results")"
 done
