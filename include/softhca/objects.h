@@ -42,11 +42,13 @@ struct softhca_object {
  * struct softhca_context - one open of the device
  * @object: owns what the open hook attaches
  * @abi: starts as the model's; the open hook may choose another
+ * @traps_doorbells: every store to a SOFTHCA_PAGE_PREFER_TRAP page reaches a ring hook
  */
 struct softhca_context {
 	struct ib_ucontext ibucontext;
 	struct softhca_object object;
 	const struct softhca_abi *abi;
+	bool traps_doorbells;
 	/* private: */
 	struct mm_struct *mm;
 	struct mutex mmap_lock;		/* mmaps, and the pages behind them */
