@@ -8,7 +8,7 @@ KBUILD = $(MAKE) -C "$(KDIR)" M="$(CURDIR)"
 override CMD := $(value CMD)
 export CMD T TYPE KERNEL ARGS FILES
 
-.PHONY: modules modules_install kernel-headers clean help demo shell test test-full lint kunit
+.PHONY: modules modules_install kernel-headers clean help demo shell test test-full lint kunit fuzz
 
 modules: kernel-headers
 	+$(KBUILD) modules
@@ -47,6 +47,10 @@ kunit:
 	@scripts/install-packages kunit
 	@T=kunit tests/run
 
+fuzz:
+	@scripts/install-packages fuzz
+	@tests/fuzz/run $$ARGS
+
 lint:
 	@scripts/install-packages lint
 	@scripts/lint $$FILES
@@ -63,6 +67,7 @@ In a throw-away guest, installing the Debian packages that are missing:
   make test              lint, KUnit and a selection of end-to-end tests
   make test-full         every test on every type
   make kunit             KUnit alone; ARGS=GLOB picks suites
+  make fuzz              each fuzzer for FUZZ_SECONDS (600); ARGS=NAME picks one
   make lint              checkpatch, shellcheck, sparse and W=1; FILES='...' picks files
 
   T=NAME                 only this test from tests/e2e/; ARGS='...' goes to it

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel functions that fuzzed code calls. A call to any other one crashes. */
+#include <linux/sched.h>
+#include <linux/timekeeping.h>
+
+#include "fuzz.h"
+
+static struct task_struct only_task;
+struct task_struct *fuzz_task = &only_task;
+
+pid_t __task_pid_nr_ns(struct task_struct *task, enum pid_type type, struct pid_namespace *ns)
+{
+	return 1;
+}
+
+int __cond_resched(void)
+{
+	return 0;
+}
+
+ktime_t ktime_get(void)
+{
+	return 0;
+}
