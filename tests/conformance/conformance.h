@@ -35,10 +35,13 @@ static inline size_t smaller(size_t a, size_t b)
 #define BOTH_ROLES 0x40000000
 /* --quick leaves the case out. */
 #define SLOW 0x20000000
+/* Slower still: the case runs only when a glob selects it. */
+#define ON_REQUEST 0x10000000
+#define CASE_FLAGS (BOTH_ROLES | SLOW | ON_REQUEST)
 
 struct test_case {
 	const char *name;	/* group/case */
-	unsigned int needs;	/* enum feature on both sides, BOTH_ROLES, SLOW */
+	unsigned int needs;	/* enum feature on both sides, and CASE_FLAGS */
 	void (*plain)(void);
 	void (*with_arg)(long arg);
 	long arg;
@@ -93,7 +96,7 @@ struct verdict {
 
 extern struct verdict *verdict;
 
-noreturn __printf(3, 4) void fail_at(const char *where, const char *format, ...);
+noreturn __printf(2, 3) void fail_at(const char *where, const char *format, ...);
 noreturn __printf(1, 2) void skip(const char *format, ...);
 /* Names what the case is doing, for the report of a failure. */
 __printf(1, 2) void step(const char *format, ...);
@@ -133,7 +136,7 @@ void settle(void);
 
 enum kind {
 	OWN_HEAP, OWN_BUFFER, OWN_CONTEXT, OWN_PD, OWN_MR, OWN_MW, OWN_CHANNEL, OWN_CQ, OWN_QP,
-	OWN_SRQ, OWN_AH, OWN_XRCD, OWN_CM_CHANNEL, OWN_CM_ID,
+	OWN_SRQ, OWN_AH, OWN_XRCD, OWN_CM_CHANNEL, OWN_CM_ID, OWN_CM_QP,
 };
 
 void *own(enum kind kind, void *object);
@@ -141,6 +144,8 @@ void *own(enum kind kind, void *object);
 void *zalloc(size_t bytes);
 /* Destroys one object now. */
 void release(void *object);
+/* For an object that the case has destroyed itself. */
+void disown(void *object);
 /* release_since(owned_mark()) brackets objects that one round of a loop makes. */
 size_t owned_mark(void);
 void release_since(size_t mark);
@@ -169,6 +174,8 @@ void side_probe(struct side *side, const char *netns);
 void side_open(struct side *side);
 /* Moves the caller into the side's network namespace. */
 void side_enter(const struct side *side);
+/* Makes both sides address each other by GID @index for the rest of the case. */
+void sides_use_gid(int index);
 bool side_is_ethernet(const struct side *side);
 struct ibv_ah_attr side_path(const struct side *from, const struct side *to);
 enum ibv_mtu common_mtu(void);
@@ -307,6 +314,8 @@ struct ibv_wc wc_expect_sent(const char *where, const struct end *end, __u64 id,
 			     enum ibv_wr_opcode opcode);
 struct ibv_wc wc_expect_received(const char *where, const struct end *end, __u64 id,
 				 enum ibv_wr_opcode opcode, size_t length);
+void wc_expect_flushed(const char *where, const struct end *end, struct ibv_cq *cq, __u64 first,
+		       int count);
 void wc_expect_none(const char *where, struct ibv_cq *cq);
 void state_expect(const char *where, const struct end *end, enum ibv_qp_state state);
 
@@ -315,6 +324,7 @@ void state_expect(const char *where, const struct end *end, enum ibv_qp_state st
 /* Success, with every field that a request of @opcode defines at either end. */
 #define EXPECT_SENT(end, id, opcode) wc_expect_sent(HERE, end, id, opcode)
 #define EXPECT_RECEIVED(end, id, opcode, length) wc_expect_received(HERE, end, id, opcode, length)
+#define EXPECT_FLUSHED(end, cq, first, count) wc_expect_flushed(HERE, end, cq, first, count)
 #define EXPECT_EMPTY(cq) wc_expect_none(HERE, cq)
 #define EXPECT_STATE(end, state) state_expect(HERE, end, state)
 
@@ -324,6 +334,30 @@ const char *opcode_name(enum ibv_wr_opcode opcode);
 bool opcode_takes_receive(enum ibv_wr_opcode opcode);
 /* Moves one message of any of the five plain kinds and checks all of it. */
 void transfer(struct end *from, struct end *to, enum ibv_wr_opcode opcode, size_t length);
+/* The request is refused when posted, or completes with an error that is not a flush. */
+void expect_rejected(struct end *end, struct ibv_send_wr *wr);
+/* The request fails with REM_ACCESS_ERR, and the responder reports that and stops. */
+void expect_denied(struct pair pair, struct ibv_send_wr *wr);
+
+/* Numbered SENDs: harness/batch.c. Message n has wr_id n at both ends, and a slot of its own. */
+
+#define BATCH_BYTES 8
+
+struct batch {
+	struct end *from, *to;
+	struct buffer *source, *target;
+	__u64 receives_posted, sends_posted, received, sent;
+};
+
+struct batch *batch_new(struct pair pair, size_t messages);
+/* Each posts the next @count requests as one chain. */
+void batch_post_receives(struct batch *batch, size_t count);
+void batch_post_sends(struct batch *batch, size_t count, bool signal_all);
+void batch_expect_received(struct batch *batch, size_t count);
+/* For sends that were all signalled. */
+void batch_expect_sent(struct batch *batch, size_t count);
+/* Posts both sides and waits for the last send, leaving the receives unpolled. */
+void batch_deliver(struct batch *batch, size_t count);
 
 /* Events: harness/event.c */
 

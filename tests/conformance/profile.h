@@ -20,6 +20,7 @@ enum feature {
 	F_CQ_EX		= 0x0400,
 	F_TIMESTAMP	= 0x0800,
 	F_SRQ_RESIZE	= 0x1000,
+	F_SEND_INV	= 0x2000,
 };
 
 /* Faults of a stock provider that no device can hide. */
@@ -54,12 +55,14 @@ enum bug {
 	BUG_ERRNO_UNSET			= 0x02000,
 	/* IBV_SEND_INLINE is ignored on UD. */
 	BUG_NO_UD_INLINE		= 0x04000,
-	/* Sizes above the advertised limits are trimmed, not refused. */
-	BUG_LIMITS_TRIMMED		= 0x08000,
+	/* The device sees a ring's size but not its depth, so cannot hold it to max_qp_wr. */
+	BUG_DEPTH_HIDDEN		= 0x08000,
 	/* Resizing succeeds only within the ring that the CQ was created with. */
 	BUG_CQ_CANNOT_GROW		= 0x10000,
 	/* wc_flags of a receive that invalidates holds stale bits. */
 	BUG_INV_FLAGS_STALE		= 0x20000,
+	/* RESET does not discard posted requests. */
+	BUG_RESET_KEEPS_RINGS		= 0x40000,
 };
 
 /* Advertised values. A field left at zero is not compared. */

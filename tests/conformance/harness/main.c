@@ -11,6 +11,7 @@ static const char usage[] =
 	"usage: conformance -d DEV [options] [GLOB...]\n"
 	"Runs verbs conformance cases between DEV and a peer, and reports in TAP.\n"
 	"A GLOB selects cases by group (transfer) or by name ('errors/remote_*').\n"
+	"Without one, every group runs except 'huge'.\n"
 	"\n"
 	"  -d DEV       the device under test\n"
 	"  -D PEER      the other end (default: DEV)\n"
@@ -51,7 +52,7 @@ static bool selected(const struct test_case *test)
 	for (char **glob = globs; *glob; glob++)
 		if (case_matches(test->name, *glob))
 			return true;
-	return !*globs;
+	return !*globs && (list_only || !(test->needs & ON_REQUEST));
 }
 
 static bool runs_reversed(const struct test_case *test)

@@ -56,18 +56,30 @@ static void destroy(enum kind kind, void *object)
 		return rdma_destroy_event_channel(object);
 	case OWN_CM_ID:
 		return MUST(rdma_destroy_id(object));
+	case OWN_CM_QP:
+		return rdma_destroy_qp(object);
 	}
 }
 
-void release(void *object)
+static enum kind take(void *object)
 {
 	for (size_t i = depth; i--;) {
 		if (stack[i].object != object)
 			continue;
 		stack[i].object = NULL;
-		return destroy(stack[i].kind, object);
+		return stack[i].kind;
 	}
-	FAIL("released an object that the case does not own");
+	FAIL("the case does not own this object");
+}
+
+void disown(void *object)
+{
+	take(object);
+}
+
+void release(void *object)
+{
+	destroy(take(object), object);
 }
 
 size_t owned_mark(void)

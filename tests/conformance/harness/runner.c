@@ -16,7 +16,7 @@
 
 static bool side_lacks(const struct side *side, const struct test_case *test)
 {
-	unsigned int missing = test->needs & ~(BOTH_ROLES | SLOW | side->features);
+	unsigned int missing = test->needs & ~(CASE_FLAGS | side->features);
 	const struct exemption *exemption = side->profile->exemptions;
 
 	if (missing) {
@@ -38,6 +38,10 @@ static bool skipped_in_advance(const struct test_case *test)
 {
 	if (settings.quick && (test->needs & SLOW)) {
 		snprintf(verdict->reason, sizeof(verdict->reason), "too slow for --quick");
+		return true;
+	}
+	if (settings.lossy && (test->needs & (F_UC | F_UD))) {
+		snprintf(verdict->reason, sizeof(verdict->reason), "needs a lossless network");
 		return true;
 	}
 	return side_lacks(local, test) || side_lacks(peer, test);

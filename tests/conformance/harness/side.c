@@ -104,6 +104,19 @@ void side_open(struct side *side)
 	side->pd = OWN(PD, ibv_alloc_pd(side->context));
 }
 
+void sides_use_gid(int index)
+{
+	struct side *both[] = { local, peer };
+
+	for (size_t i = 0; i < COUNT_OF(both); i++) {
+		side_enter(both[i]);
+		both[i]->gid_index = index;
+		MUST(ibv_query_gid(both[i]->context, PORT, index, &both[i]->gid));
+		if (!both[i]->gid.global.interface_id)
+			skip("%s has no GID %d", both[i]->name, index);
+	}
+}
+
 struct ibv_ah_attr side_path(const struct side *from, const struct side *to)
 {
 	struct ibv_ah_attr path = { .port_num = PORT };

@@ -166,6 +166,17 @@ struct ibv_wc wc_expect_received(const char *where, const struct end *end, __u64
 	return wc;
 }
 
+void wc_expect_flushed(const char *where, const struct end *end, struct ibv_cq *cq, __u64 first,
+		       int count)
+{
+	for (int i = 0; i < count; i++) {
+		struct ibv_wc wc = wc_expect(where, cq, first + i, IBV_WC_WR_FLUSH_ERR);
+
+		if (wc.qp_num || !has_bug(end->side, BUG_FLUSH_WITHOUT_QP_NUM))
+			check_equal(where, "wc.qp_num", wc.qp_num, end->qp->qp_num);
+	}
+}
+
 /* Twice, because a provider may end a poll at an entry that it does not report. */
 void wc_expect_none(const char *where, struct ibv_cq *cq)
 {
@@ -184,6 +195,26 @@ void state_expect(const char *where, const struct end *end, enum ibv_qp_state st
 	while (end_state(end) != state && keep_waiting(&patience))
 		;
 	check_equal(where, "the QP's state", end_state(end), state);
+}
+
+void expect_rejected(struct end *end, struct ibv_send_wr *wr)
+{
+	struct ibv_wc wc;
+
+	if (try_send(end, wr))
+		return;
+	wc = NEXT_WC(end->send_cq);
+	CHECK_EQ(wc.wr_id, wr->wr_id);
+	CHECK(wc.status != IBV_WC_SUCCESS && wc.status != IBV_WC_WR_FLUSH_ERR);
+}
+
+void expect_denied(struct pair pair, struct ibv_send_wr *wr)
+{
+	POST_SEND(pair.a, wr);
+	EXPECT_WC(pair.a->send_cq, wr->wr_id, IBV_WC_REM_ACCESS_ERR);
+	EXPECT_EVENT(pair.b->side, IBV_EVENT_QP_ACCESS_ERR, pair.b->qp);
+	EXPECT_STATE(pair.a, IBV_QPS_ERR);
+	EXPECT_STATE(pair.b, IBV_QPS_ERR);
 }
 
 /* An unreliable WRITE completes before it lands; a message behind it shows that it has. */

@@ -8,12 +8,12 @@ static struct profile irdma = {
 	.part_id = 0x1592,
 	.node_desc = "softhca",
 	.ethernet_lid = 1,
-	.features = F_UD | F_MULTICAST | F_MW_TYPE1 | F_CQ_RESIZE | F_CQ_EX,
+	.features = F_UD | F_MULTICAST | F_MW_TYPE1 | F_CQ_RESIZE | F_CQ_EX | F_SEND_INV,
 	.late_features = F_MW_TYPE2 | F_REREG,
 	.late_release = 65,
 	.bugs = BUG_WRITE_IMM_AS_RECV | BUG_EX_SEND_IMM_AS_WRITE | BUG_ERROR_ON_OLDEST |
 		BUG_EMPTY_RECV_INHERITS | BUG_RNR_AS_FATAL | BUG_SEND_DEPTH_UNCHECKED |
-		BUG_RECV_DEPTH_UNCHECKED,
+		BUG_RECV_DEPTH_UNCHECKED | BUG_DEPTH_HIDDEN | BUG_RESET_KEEPS_RINGS,
 	.limits = {
 		.max_mr_size = 1ULL << 45,
 		.max_msg_sz = 0x7fffffff,

@@ -8,7 +8,7 @@ static struct profile mlx4 = {
 	.part_id = 0x1007,
 	.node_desc = "softhca",
 	.features = F_UC | F_UD | F_MULTICAST | F_SRQ | F_XRC | F_ATOMIC | F_MW_TYPE1 |
-		    F_MW_TYPE2 | F_REREG | F_CQ_RESIZE | F_CQ_EX | F_TIMESTAMP,
+		    F_MW_TYPE2 | F_REREG | F_CQ_RESIZE | F_CQ_EX | F_TIMESTAMP | F_SEND_INV,
 	.bugs = BUG_INV_FLAGS_STALE,
 	.limits = {
 		.max_msg_sz = 0x40000000,

@@ -7,9 +7,8 @@ static struct profile qedr = {
 	.vendor_id = 0x1077,
 	.part_id = 0x8070,
 	.node_desc = "softhca",
-	.features = F_SRQ | F_XRC | F_ATOMIC,
-	.bugs = BUG_RESET_ONLY_FROM_ERR | BUG_NO_INV_FLAG | BUG_RECV_DEPTH_UNCHECKED |
-		BUG_LIMITS_TRIMMED,
+	.features = F_SRQ | F_XRC | F_ATOMIC | F_SEND_INV,
+	.bugs = BUG_RESET_ONLY_FROM_ERR | BUG_NO_INV_FLAG | BUG_RECV_DEPTH_UNCHECKED,
 	.limits = {
 		.max_mr_size = 1ULL << 40,
 		.max_msg_sz = 0x80000000,
