@@ -74,6 +74,7 @@ struct settings {
 	__u64 seed;
 	bool quick;
 	bool lossy;
+	bool patient;		/* under loss, and in the cases that are ON_REQUEST */
 	bool verbose;
 };
 

@@ -8,7 +8,7 @@
 #include "conformance.h"
 
 #define WAIT_US (15 * 1000000ULL)
-#define LOSSY_WAIT_US (90 * 1000000ULL)
+#define PATIENT_WAIT_US (90 * 1000000ULL)
 #define ROUNDS_BEFORE_SLEEPING 50
 #define SETTLE_US 10000
 
@@ -96,7 +96,7 @@ bool keep_waiting(struct patience *patience)
 		return true;
 	}
 	if (!patience->deadline)
-		patience->deadline = now_us() + (settings.lossy ? LOSSY_WAIT_US : WAIT_US);
+		patience->deadline = now_us() + (settings.patient ? PATIENT_WAIT_US : WAIT_US);
 	usleep(100);
 	return now_us() < patience->deadline;
 }

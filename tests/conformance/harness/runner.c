@@ -10,7 +10,7 @@
 #include "conformance.h"
 
 #define CASE_SECONDS 60
-#define LOSSY_CASE_SECONDS 180
+#define PATIENT_CASE_SECONDS 180
 #define KILL_SECONDS 10
 #define OUTPUT_LINES 20
 
@@ -85,7 +85,7 @@ static bool reap(pid_t child, const sigset_t *sigchld, int seconds, int *status)
 /* Returns the exit code of the case, with the reason in the verdict unless that is 0. */
 static int run_forked(const struct test_case *test, bool reversed, int output)
 {
-	int seconds = settings.lossy ? LOSSY_CASE_SECONDS : CASE_SECONDS;
+	int seconds = settings.patient ? PATIENT_CASE_SECONDS : CASE_SECONDS;
 	sigset_t sigchld;
 	pid_t child;
 	int status;
@@ -135,6 +135,7 @@ bool case_run(const struct test_case *test, int number, bool reversed)
 	if (!output || verdict == MAP_FAILED)
 		error(2, errno, "cannot prepare a case");
 	memset(verdict, 0, sizeof(*verdict));
+	settings.patient = settings.lossy || (test->needs & ON_REQUEST);
 
 	code = skipped_in_advance(test) ? EXIT_SKIPPED : run_forked(test, reversed, fileno(output));
 	failed = code && code != EXIT_SKIPPED;

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What an adapter lacks is refused, with the errno that programs look for. */
+#include <fcntl.h>
+
+#include "conformance.h"
+
+/* Whether the profile knows that the device lacks @feature, whatever the provider's release. */
+static bool lacks(enum feature feature)
+{
+	const struct profile *profile = local->profile;
+
+	if (!profile->vendor_id)
+		skip("no profile says what this adapter lacks");
+	step("%s", feature_name(feature));
+	return !((profile->features | profile->late_features) & feature);
+}
+
+static void expect_unsupported(int err)
+{
+	if (err || !has_bug(local, BUG_ERRNO_UNSET))
+		CHECK_EQ(err, EOPNOTSUPP);
+}
+
+static int qp_refusal(enum ibv_qp_type type)
+{
+	struct ibv_cq *cq = cq_new(local, 8);
+	struct ibv_qp_init_attr init = {
+		.send_cq = cq, .recv_cq = cq, .cap = { 4, 4, 1, 1, 0 }, .qp_type = type
+	};
+
+	return REFUSAL(ibv_create_qp(local->pd, &init));
+}
+
+TEST(missing, transports, 0)
+{
+	struct ibv_xrcd_init_attr xrcd = {
+		IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS, -1, O_CREAT
+	};
+
+	if (lacks(F_UC))
+		expect_unsupported(qp_refusal(IBV_QPT_UC));
+	if (lacks(F_UD))
+		expect_unsupported(qp_refusal(IBV_QPT_UD));
+	if (lacks(F_XRC))
+		expect_unsupported(REFUSAL(ibv_open_xrcd(local->context, &xrcd)));
+	step("raw packets");
+	expect_unsupported(qp_refusal(IBV_QPT_RAW_PACKET));
+}
+
+TEST(missing, queues, 0)
+{
+	struct ibv_srq_init_attr srq = { .attr = { .max_wr = 4, .max_sge = 1 } };
+	struct ibv_cq_init_attr_ex cq_ex = { .cqe = 8 };
+	struct ibv_srq_attr deeper = { .max_wr = 100 };
+	struct ibv_cq *cq = cq_new(local, 8);
+	struct ibv_wq_init_attr wq = {
+		.wq_type = IBV_WQT_RQ, .max_wr = 4, .max_sge = 1, .pd = local->pd, .cq = cq
+	};
+
+	if (lacks(F_SRQ))
+		expect_unsupported(REFUSAL(ibv_create_srq(local->pd, &srq)));
+	else if (lacks(F_SRQ_RESIZE))
+		CHECK(ibv_modify_srq(srq_new(local, 4, 1), &deeper, IBV_SRQ_MAX_WR));
+	if (lacks(F_CQ_RESIZE))
+		expect_unsupported(error_of(ibv_resize_cq(cq, 1000)));
+	if (lacks(F_CQ_EX))
+		expect_unsupported(REFUSAL(ibv_create_cq_ex(local->context, &cq_ex)));
+	step("receive work queues");
+	expect_unsupported(REFUSAL(ibv_create_wq(local->context, &wq)));
+}
+
+TEST(missing, memory, 0)
+{
+	struct buffer *buffer = buffer_new(local, 100);
+	struct ibv_alloc_dm_attr dm = { .length = 64 };
+	struct ibv_device_attr_ex attr;
+
+	if (lacks(F_MW_TYPE1))
+		expect_unsupported(REFUSAL(ibv_alloc_mw(local->pd, IBV_MW_TYPE_1)));
+	if (lacks(F_MW_TYPE2))
+		expect_unsupported(REFUSAL(ibv_alloc_mw(local->pd, IBV_MW_TYPE_2)));
+	if (lacks(F_REREG))
+		expect_unsupported(REFUSAL(!ibv_rereg_mr(buffer->mr, IBV_REREG_MR_CHANGE_ACCESS,
+							 NULL, NULL, 0, IBV_ACCESS_LOCAL_WRITE)));
+	step("device memory");
+	expect_unsupported(REFUSAL(ibv_alloc_dm(local->context, &dm)));
+	step("paging on demand");
+	MUST(ibv_query_device_ex(local->context, NULL, &attr));
+	if (!attr.odp_caps.general_caps)
+		CHECK(!ibv_reg_mr(local->pd, buffer->data, buffer->size,
+				  ACCESS_RW | IBV_ACCESS_ON_DEMAND));
+}
+
+TEST(missing, multicast, F_UD)
+{
+	struct qp_options options = qp_defaults(IBV_QPT_UD);
+	union ibv_gid group = { .raw = { 0xff, 0x12, [15] = 1 } };
+	struct end *end;
+
+	if (!lacks(F_MULTICAST))
+		skip("%s has multicast", local->profile->name);
+	end = end_new(local, &options);
+	end_connect(end, end);
+	expect_unsupported(error_of(ibv_attach_mcast(end->qp, &group, 0xc001)));
+}
+
+TEST(missing, atomics, 0)
+{
+	struct buffer *near = buffer_new(local, 8), *far = buffer_new(peer, 8);
+
+	if (!lacks(F_ATOMIC))
+		skip("%s has atomics", local->profile->name);
+	expect_rejected(pair_new(IBV_QPT_RC).a,
+			wr_atomic(IBV_WR_ATOMIC_CMP_AND_SWP, 1, buffer_sge(near, 0, 8), far, 0));
+	CHECK_UNTOUCHED(near);
+}

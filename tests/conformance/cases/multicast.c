@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Multicast groups, joined with verbs alone. */
+#include "conformance.h"
+
+#define MULTICAST_QPN 0xffffff
+#define MULTICAST_LID 0xc07f
+#define PAYLOAD 100
+#define NEEDS (F_UD | F_MULTICAST)
+
+struct group {
+	union ibv_gid gid;
+	__u16 lid;
+	struct end *sender;
+	struct buffer *source;
+};
+
+/* The group has the family of the GID in use: 239.1.2.n, or a link-local IPv6 or IB one. */
+static struct group group_new(__u8 n)
+{
+	struct qp_options options = qp_defaults(IBV_QPT_UD);
+	struct group group = { .gid.raw = { 0xff, 0x12, [12] = 239, 1, 2, n } };
+	struct ibv_ah_attr path;
+
+	if (!side_is_ethernet(local)) {
+		if (strcmp(local->name, peer->name))
+			skip("a switch forwards only groups joined through the subnet manager");
+		sides_use_gid(0);
+		group.lid = MULTICAST_LID + n;
+	}
+	if (!local->gid.global.subnet_prefix)
+		memcpy(group.gid.raw, local->gid.raw, 12);
+
+	group.source = buffer_filled(local, PAYLOAD, 1);
+	group.sender = end_new(local, &options);
+	end_connect(group.sender, group.sender);
+	path = side_path(local, peer);
+	path.grh.dgid = group.gid;
+	path.grh.hop_limit = 1;
+	path.dlid = group.lid;
+	group.sender->ah = ah_new(local, path);
+	group.sender->remote_qpn = MULTICAST_QPN;
+	return group;
+}
+
+struct member {
+	struct end *end;
+	struct buffer *target;
+};
+
+static struct member member_new(void)
+{
+	struct qp_options options = qp_defaults(IBV_QPT_UD);
+	struct member member = { .target = buffer_new(peer, GRH_BYTES + PAYLOAD) };
+
+	member.end = end_new(peer, &options);
+	for (int state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++)
+		end_advance(member.end, member.end, state);
+	for (int i = 0; i < 4; i++)
+		POST_RECV(member.end, 1, buffer_sge(member.target, 0, member.target->size));
+	return member;
+}
+
+static int attach(struct member member, const struct group *group)
+{
+	return ibv_attach_mcast(member.end->qp, &group->gid, group->lid);
+}
+
+static int detach(struct member member, const struct group *group)
+{
+	return ibv_detach_mcast(member.end->qp, &group->gid, group->lid);
+}
+
+static void publish(const struct group *group, size_t length)
+{
+	POST_SEND(group->sender, wr_new(IBV_WR_SEND, 1, buffer_sge(group->source, 0, length)));
+	EXPECT_SENT(group->sender, 1, IBV_WR_SEND);
+}
+
+/* Lengths tell the datagrams apart. */
+static void expect_copy(struct member member, size_t length)
+{
+	struct ibv_wc wc = EXPECT_RECEIVED(member.end, 1, IBV_WR_SEND, GRH_BYTES + length);
+
+	CHECK(wc.wc_flags & IBV_WC_GRH);
+	CHECK_PATTERN(member.target->data + GRH_BYTES, length, 1, 0);
+	buffer_blank(member.target);
+}
+
+TEST(multicast, each_member_gets_one_copy, NEEDS)
+{
+	struct group group = group_new(1), other = group_new(2);
+	struct member first = member_new(), second = member_new(), outsider = member_new();
+
+	MUST(attach(first, &group));
+	MUST(attach(second, &group));
+	MUST(attach(second, &group));
+	MUST(attach(outsider, &other));
+	publish(&group, 10);
+	expect_copy(first, 10);
+	expect_copy(second, 10);
+
+	step("after one has left");
+	MUST(detach(first, &group));
+	publish(&group, 20);
+	expect_copy(second, 20);
+	publish(&other, 30);
+	expect_copy(outsider, 30);
+	settle();
+	EXPECT_EMPTY(first.end->recv_cq);
+	EXPECT_EMPTY(second.end->recv_cq);
+	MUST(detach(second, &group));
+	MUST(detach(outsider, &other));
+}
+
+TEST(multicast, misuse, NEEDS)
+{
+	struct qp_options options = qp_defaults(IBV_QPT_RC);
+	struct group group = group_new(3);
+	struct member member = member_new();
+
+	CHECK(detach(member, &group));
+	CHECK(ibv_attach_mcast(member.end->qp, &peer->gid, group.lid));
+	CHECK(ibv_attach_mcast(end_new(peer, &options)->qp, &group.gid, group.lid));
+	MUST(attach(member, &group));
+	CHECK_EQ(error_of(ibv_destroy_qp(member.end->qp)), EBUSY);
+	MUST(detach(member, &group));
+}
+
+TEST(multicast, most_members, NEEDS | SLOW)
+{
+	int most = peer->attr.max_mcast_qp_attach;
+	struct member *members = zalloc(most * sizeof(*members));
+	struct group group = group_new(4);
+
+	for (int i = 0; i < most; i++) {
+		members[i] = member_new();
+		MUST(attach(members[i], &group));
+	}
+	CHECK(attach(member_new(), &group));
+	publish(&group, PAYLOAD);
+	for (int i = 0; i < most; i++) {
+		expect_copy(members[i], PAYLOAD);
+		MUST(detach(members[i], &group));
+	}
+}
+
+/* As mckey does. */
+TEST(field, multicast_send_then_teardown, NEEDS)
+{
+	struct member member;
+	struct group group = group_new(5);
+
+	member = member_new();
+	MUST(attach(member, &group));
+	POST_SEND(group.sender, wr_new(IBV_WR_SEND, 1, buffer_sge(group.source, 0, PAYLOAD)));
+	release(group.sender->ah);
+	release(group.sender->qp);
+	release(group.source->mr);
+	expect_copy(member, PAYLOAD);
+	MUST(detach(member, &group));
+}
