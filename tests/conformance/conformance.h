@@ -72,6 +72,7 @@ void case_register(struct test_case *test);
 
 struct settings {
 	__u64 seed;
+	unsigned int wait_seconds;
 	bool quick;
 	bool lossy;
 	bool patient;		/* under loss, and in the cases that are ON_REQUEST */
@@ -128,6 +129,7 @@ struct patience {
 	unsigned int rounds;
 };
 
+unsigned int wait_seconds(void);
 /* Yields, and returns false once a condition has been awaited for too long. */
 bool keep_waiting(struct patience *patience);
 /* Gives something that must not happen the time to happen. */

@@ -63,6 +63,8 @@ enum bug {
 	BUG_INV_FLAGS_STALE		= 0x20000,
 	/* RESET does not discard posted requests. */
 	BUG_RESET_KEEPS_RINGS		= 0x40000,
+	/* Not the provider but the device: a responder that fails raises no event. */
+	BUG_SILENT_RESPONDER		= 0x80000,
 };
 
 /* Advertised values. A field left at zero is not compared. */

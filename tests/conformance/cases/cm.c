@@ -131,7 +131,7 @@ static struct rdma_conn_param parameters(const void *data, size_t length)
 		.private_data_len = length,
 		.responder_resources = 2,
 		.initiator_depth = 2,
-		.retry_count = 7,
+		.retry_count = 6,
 		.rnr_retry_count = RETRY_FOR_EVER,
 	};
 }

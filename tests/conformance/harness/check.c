@@ -7,9 +7,8 @@
 
 #include "conformance.h"
 
-#define WAIT_US (15 * 1000000ULL)
-#define PATIENT_WAIT_US (90 * 1000000ULL)
 #define ROUNDS_BEFORE_SLEEPING 50
+#define PATIENT_FACTOR 6
 #define SETTLE_US 10000
 
 struct verdict *verdict;
@@ -89,6 +88,11 @@ __u64 random_below(__u64 bound)
 	return lrand48() % bound;
 }
 
+unsigned int wait_seconds(void)
+{
+	return settings.wait_seconds * (settings.patient ? PATIENT_FACTOR : 1);
+}
+
 bool keep_waiting(struct patience *patience)
 {
 	if (patience->rounds++ < ROUNDS_BEFORE_SLEEPING) {
@@ -96,7 +100,7 @@ bool keep_waiting(struct patience *patience)
 		return true;
 	}
 	if (!patience->deadline)
-		patience->deadline = now_us() + (settings.patient ? PATIENT_WAIT_US : WAIT_US);
+		patience->deadline = now_us() + wait_seconds() * 1000000ULL;
 	usleep(100);
 	return now_us() < patience->deadline;
 }

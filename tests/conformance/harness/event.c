@@ -41,8 +41,12 @@ struct ibv_async_event event_next(const char *where, const struct side *side)
 void event_expect(const char *where, const struct side *side, enum ibv_event_type type,
 		  const void *object)
 {
-	struct ibv_async_event event = event_next(where, side);
+	struct ibv_async_event event;
 
+	if ((type == IBV_EVENT_QP_ACCESS_ERR || type == IBV_EVENT_QP_REQ_ERR) &&
+	    has_bug(side, BUG_SILENT_RESPONDER))
+		return;
+	event = event_next(where, side);
 	if (event.event_type != type)
 		fail_at(where, "got event '%s', expected '%s'",
 			ibv_event_type_str(event.event_type), ibv_event_type_str(type));

@@ -21,10 +21,11 @@ static const char usage[] =
 	"  --seed N     for data patterns, PSNs and random traffic (default: 1)\n"
 	"  --quick      leave out slow cases and the largest messages\n"
 	"  --lossy      expect packet loss: retry sooner and wait longer\n"
+	"  --wait S     seconds until an awaited completion or event fails (default: 15)\n"
 	"  --list       print the names of the cases and run none\n"
 	"  -v           show each case's time and what it printed\n";
 
-struct settings settings = { .seed = 1 };
+struct settings settings = { .seed = 1, .wait_seconds = 15 };
 
 static struct test_case *cases;
 static struct side sides[2] = { { .gid_index = -1 }, { .gid_index = -1 } };
@@ -76,6 +77,7 @@ static void parse_arguments(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "seed", required_argument, NULL, 's' },
+		{ "wait", required_argument, NULL, 'w' },
 		{ "quick", no_argument, NULL, 'q' },
 		{ "lossy", no_argument, NULL, 'L' },
 		{ "list", no_argument, NULL, 'l' },
@@ -100,6 +102,9 @@ static void parse_arguments(int argc, char **argv)
 			break;
 		case 's':
 			settings.seed = parse_number("the seed", optarg, UINT64_MAX);
+			break;
+		case 'w':
+			settings.wait_seconds = parse_number("the wait", optarg, 3600);
 			break;
 		case 'q':
 			settings.quick = true;

@@ -9,8 +9,7 @@
 
 #include "conformance.h"
 
-#define CASE_SECONDS 60
-#define PATIENT_CASE_SECONDS 180
+#define SPARE_SECONDS 30
 #define KILL_SECONDS 10
 #define OUTPUT_LINES 20
 
@@ -85,7 +84,7 @@ static bool reap(pid_t child, const sigset_t *sigchld, int seconds, int *status)
 /* Returns the exit code of the case, with the reason in the verdict unless that is 0. */
 static int run_forked(const struct test_case *test, bool reversed, int output)
 {
-	int seconds = settings.patient ? PATIENT_CASE_SECONDS : CASE_SECONDS;
+	int seconds = 2 * wait_seconds() + SPARE_SECONDS;
 	sigset_t sigchld;
 	pid_t child;
 	int status;
