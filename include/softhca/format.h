@@ -79,7 +79,6 @@ struct softhca_send {
 			u64 iova;
 			u64 length;
 			u32 key;
-			u32 page_size;
 			unsigned int access;
 		} reg;				/* kernel consumers only */
 	};

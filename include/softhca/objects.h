@@ -64,6 +64,8 @@ struct softhca_context {
 struct softhca_pd {
 	struct ib_pd ibpd;
 	u32 id;
+	/* private: */
+	const struct softhca_context *ctx;
 };
 
 /**
@@ -89,7 +91,6 @@ struct softhca_ah {
 	/* private: */
 	struct softhca_context *ctx;
 	bool published;
-	u8 dmac[ETH_ALEN];
 };
 
 /* Which completions raise the next event. Each includes the one before it. */

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One adapter, with its one port. */
+#ifndef SOFTHCA_CORE_DEVICE_H
+#define SOFTHCA_CORE_DEVICE_H
+
+#include <linux/hashtable.h>
+
+#include "counters.h"
+#include "object.h"
+
+#define SOFTHCA_PORT			1
+#define SOFTHCA_MAX_PKEYS		128
+#define SOFTHCA_MAX_FAST_REG_PAGES	512
+
+struct softhca_link;
+struct softhca_parent;
+
+/* The link keeps these current; the transport reads them without a lock. */
+struct softhca_port {
+	bool active;
+	enum ib_mtu mtu;
+	u16 num_pkeys;
+	u16 pkeys[SOFTHCA_MAX_PKEYS];
+};
+
+struct softhca_groups {
+	struct mutex lock;	/* all below; readers of members use RCU */
+	DECLARE_HASHTABLE(members, 8);
+	u32 num_groups;
+	u32 num_members;
+};
+
+struct softhca_device {
+	struct ib_device ibdev;
+	const struct softhca_link_type *type;
+	const struct softhca_model *model;
+	const struct softhca_link *link;
+	void *link_state;
+	struct net_device *netdev;
+	struct softhca_parent *parent;
+	struct softhca_port port;
+	struct softhca_counters __percpu *counters;
+
+	struct softhca_table pds;
+	struct softhca_table keys;
+	struct softhca_table cqs;
+	struct softhca_table srqs;
+	struct softhca_table qps;
+	atomic_t user_ahs;
+	atomic_t windows;
+	struct softhca_groups groups;
+
+	/* Under the lock of the list of devices. */
+	struct list_head node;
+	bool registered;
+	bool doomed;
+	struct work_struct removal;
+};
+
+extern struct workqueue_struct *softhca_engine_wq;
+extern struct workqueue_struct *softhca_event_wq;
+extern struct workqueue_struct *softhca_poll_wq;
+extern struct workqueue_struct *softhca_removal_wq;
+extern struct notifier_block softhca_netdev_notifier;
+
+static inline struct softhca_device *to_device(const struct ib_device *ibdev)
+{
+	return container_of(ibdev, struct softhca_device, ibdev);
+}
+
+static inline void softhca_count_many(const struct softhca_device *dev,
+				      enum softhca_counter counter, u64 amount)
+{
+	this_cpu_add(dev->counters->value[counter], amount);
+}
+
+static inline void softhca_count(const struct softhca_device *dev, enum softhca_counter counter)
+{
+	softhca_count_many(dev, counter, 1);
+}
+
+/* The RDMA core holds this lock while it destroys what consumers left on a departing device. */
+static inline bool softhca_device_leaving(struct softhca_device *dev)
+{
+	return mutex_is_locked(&dev->ibdev.unregistration_lock);
+}
+
+void softhca_port_set_active(struct softhca_device *dev, bool active);
+void softhca_device_raise(struct softhca_device *dev, enum ib_event_type type);
+
+/* Each file of verbs offers its own. */
+extern const struct ib_device_ops softhca_ah_ops;
+extern const struct ib_device_ops softhca_context_ops;
+extern const struct ib_device_ops softhca_counter_ops;
+extern const struct ib_device_ops softhca_cq_ops;
+extern const struct ib_device_ops softhca_identity_ops;
+extern const struct ib_device_ops softhca_kernel_ops;
+extern const struct ib_device_ops softhca_mr_ops;
+extern const struct ib_device_ops softhca_multicast_ops;
+extern const struct ib_device_ops softhca_pd_ops;
+extern const struct ib_device_ops softhca_port_ops;
+extern const struct ib_device_ops softhca_qp_attr_ops;
+extern const struct ib_device_ops softhca_qp_ops;
+extern const struct ib_device_ops softhca_rereg_ops;
+extern const struct ib_device_ops softhca_srq_ops;
+extern const struct ib_device_ops softhca_window_ops;
+extern const struct ib_device_ops softhca_xrcd_ops;
+
+#endif

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The doorbell pages and their faults.
+ *
+ * A trapped page never gets a PTE: each store faults, and the handler emulates it.
+ * A polled page gets one on its first fault, which also starts the poller.
+ */
+#include <linux/moduleparam.h>
+#include <linux/sched/mm.h>
+
+#include "../device.h"
+#include "../mem/pages.h"
+#include "decode.h"
+#include "doorbells.h"
+
+enum { MODE_AUTO, MODE_TRAP, MODE_POLL };
+
+static const char *const mode_names[] = { "auto", "trap", "poll" };
+static int mode;
+
+static int set_mode(const char *text, const struct kernel_param *param)
+{
+	char name[8];
+	int chosen;
+
+	if (strscpy(name, text, sizeof(name)) < 0)
+		return -EINVAL;
+	string_lower(name, name);
+	chosen = sysfs_match_string(mode_names, name);
+	if (chosen < 0)
+		return chosen;
+	if (chosen == MODE_TRAP && !SOFTHCA_CAN_TRAP)
+		return -EOPNOTSUPP;
+	WRITE_ONCE(mode, chosen);
+	return 0;
+}
+
+static int get_mode(char *buffer, const struct kernel_param *param)
+{
+	return sysfs_emit(buffer, "%s\n", mode_names[READ_ONCE(mode)]);
+}
+
+static const struct kernel_param_ops mode_ops = { .set = set_mode, .get = get_mode };
+module_param_cb(doorbell, &mode_ops, NULL, 0644);
+MODULE_PARM_DESC(doorbell, "How contexts opened from now on notice doorbells: auto, trap or poll");
+
+static enum softhca_page_kind kind_at(const struct softhca_doorbells *area, size_t offset)
+{
+	unsigned int i;
+
+	for (i = 0; offset >= area->layout.ranges[i].length; i++)
+		offset -= area->layout.ranges[i].length;
+	return area->layout.ranges[i].kind;
+}
+
+static struct softhca_pages *populate(struct softhca_doorbells *area, size_t offset)
+{
+	struct softhca_pages *page = xa_load(&area->pages, PFN_DOWN(offset));
+
+	lockdep_assert_held(&area->lock);
+
+	if (page)
+		return page;
+	page = softhca_pages_alloc(PAGE_SIZE, NULL);
+	if (!IS_ERR(page) && xa_insert(&area->pages, PFN_DOWN(offset), page, GFP_KERNEL)) {
+		softhca_pages_put(page);
+		page = ERR_PTR(-ENOMEM);
+	}
+	return page;
+}
+
+/* Return: NULL if nothing has needed that page yet. */
+void *softhca_doorbells_memory(struct softhca_doorbells *area, size_t offset)
+{
+	struct softhca_pages *page = xa_load(&area->pages, PFN_DOWN(offset));
+
+	return page ? page->address[0] + offset_in_page(offset) : NULL;
+}
+
+int softhca_mem_doorbell_slot(struct softhca_object *owner, struct softhca_mem *mem,
+			      size_t offset, size_t length)
+{
+	struct softhca_doorbells *area = owner->ctx->doorbells;
+	struct softhca_pages *page;
+
+	if (offset >= area->length || length > PAGE_SIZE - offset_in_page(offset))
+		return -EINVAL;
+	mutex_lock(&area->lock);
+	page = populate(area, offset);
+	if (!IS_ERR(page))
+		softhca_pages_get(page);
+	mutex_unlock(&area->lock);
+	return softhca_mem_attach(owner, mem, page, offset_in_page(offset), length);
+}
+EXPORT_SYMBOL_GPL(softhca_mem_doorbell_slot);
+
+static vm_fault_t map_page(struct softhca_doorbells *area, struct vm_fault *vmf, size_t offset,
+			   bool watched)
+{
+	vm_fault_t result = VM_FAULT_OOM;
+	struct softhca_pages *page;
+
+	mutex_lock(&area->lock);
+	page = populate(area, offset);
+	if (!IS_ERR(page))
+		result = vmf_insert_pfn(vmf->vma, vmf->address,
+					page_to_pfn(virt_to_page(page->address[0])));
+	if (watched && area->ctx && !area->polling) {
+		WRITE_ONCE(area->polling, true);
+		queue_work(softhca_poll_wq, &area->poller.work);
+	}
+	mutex_unlock(&area->lock);
+	return result;
+}
+
+static bool trap(struct softhca_doorbells *area, const struct vm_fault *vmf, size_t offset)
+{
+	struct softhca_store store = { .offset = offset };
+	void *memory;
+
+	if (!(vmf->flags & FAULT_FLAG_WRITE) || !softhca_emulate_store(vmf->real_address, &store))
+		return false;
+	memory = softhca_doorbells_memory(area, offset);
+	if (memory && store.size == sizeof(u64))
+		WRITE_ONCE(*(__le64 *)memory, cpu_to_le64(store.value));
+	else if (memory)
+		WRITE_ONCE(*(__le32 *)memory, cpu_to_le32(store.value));
+	softhca_doorbells_ring(area, &store);
+	return true;
+}
+
+static vm_fault_t fault(struct vm_fault *vmf)
+{
+	struct softhca_doorbells *area = vmf->vma->vm_private_data;
+	size_t offset = vmf->real_address - vmf->vma->vm_start;
+	enum softhca_page_kind kind = kind_at(area, offset);
+
+	/* A system call has no store to step over, and would fault here for ever. */
+	if (!(vmf->flags & FAULT_FLAG_USER) || vmf->vma->vm_mm != current->mm)
+		return VM_FAULT_SIGBUS;
+	/* Once the device has gone, stores land in memory that nobody reads. */
+	if (kind == SOFTHCA_PAGE_PASSIVE || !READ_ONCE(area->ctx))
+		return map_page(area, vmf, offset, false);
+	if (!(kind == SOFTHCA_PAGE_LEVEL && area->poll_levels) && trap(area, vmf, offset))
+		return VM_FAULT_NOPAGE;
+	return kind == SOFTHCA_PAGE_EXACT ? VM_FAULT_SIGBUS : map_page(area, vmf, offset, true);
+}
+
+/* Make the next store fault. Return: false if the address space is busy. */
+bool softhca_doorbells_unmap(struct softhca_doorbells *area, struct mm_struct *mm)
+{
+	bool alive = mmget_not_zero(mm);
+	struct vm_area_struct *vma;
+	unsigned long index;
+
+	/* Whoever holds it may be waiting for the poller to end. */
+	if (alive && !mmap_read_trylock(mm)) {
+		mmput_async(mm);
+		return false;
+	}
+	mutex_lock(&area->lock);
+	if (alive)
+		xa_for_each(&area->vmas, index, vma)
+			zap_vma_ptes(vma, vma->vm_start, vma->vm_end - vma->vm_start);
+	WRITE_ONCE(area->polling, false);
+	mutex_unlock(&area->lock);
+	if (alive) {
+		mmap_read_unlock(mm);
+		mmput_async(mm);
+	}
+	return true;
+}
+
+static void release(struct kref *refs)
+{
+	struct softhca_doorbells *area = container_of(refs, struct softhca_doorbells, refs);
+	struct softhca_pages *page;
+	unsigned long index;
+
+	xa_for_each(&area->pages, index, page)
+		softhca_pages_put(page);
+	xa_destroy(&area->pages);
+	kfree(area);
+}
+
+/* Only mremap() gets here, with a copy that refuse_move() makes it close again. */
+static void open_mapping(struct vm_area_struct *vma)
+{
+	struct softhca_doorbells *area = vma->vm_private_data;
+
+	kref_get(&area->refs);
+}
+
+static void close_mapping(struct vm_area_struct *vma)
+{
+	struct softhca_doorbells *area = vma->vm_private_data;
+
+	mutex_lock(&area->lock);
+	xa_cmpxchg(&area->vmas, PFN_DOWN(vma->vm_start), vma, NULL, 0);
+	mutex_unlock(&area->lock);
+	kref_put(&area->refs, release);
+}
+
+static int refuse_split(struct vm_area_struct *vma, unsigned long address)
+{
+	return -EINVAL;
+}
+
+static int refuse_move(struct vm_area_struct *vma)
+{
+	return -EINVAL;
+}
+
+/* The vma's file pins this module. */
+static const struct vm_operations_struct mapping_ops = {
+	.open = open_mapping,
+	.close = close_mapping,
+	.may_split = refuse_split,
+	.mremap = refuse_move,
+	.fault = fault,
+};
+
+int softhca_doorbells_mmap(struct softhca_doorbells *area, struct vm_area_struct *vma)
+{
+	int err;
+
+	if (vma->vm_end - vma->vm_start != area->length)
+		return -EINVAL;
+	mutex_lock(&area->lock);
+	err = xa_err(xa_store(&area->vmas, PFN_DOWN(vma->vm_start), vma, GFP_KERNEL));
+	mutex_unlock(&area->lock);
+	if (err)
+		return err;
+	/* VM_IO and VM_PFNMAP keep get_user_pages() and debuggers out. */
+	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	vma->vm_private_data = area;
+	vma->vm_ops = &mapping_ops;
+	open_mapping(vma);
+	return 0;
+}
+
+int softhca_doorbells_offer(struct softhca_context *ctx, u64 offset)
+{
+	const struct softhca_doorbell_layout *layout = ctx->abi->doorbells;
+	struct softhca_doorbells *area;
+	size_t length = 0;
+	unsigned int i;
+
+	for (i = 0; i < SOFTHCA_DOORBELL_RANGES && layout->ranges[i].length; i++) {
+		if (layout->ranges[i].kind == SOFTHCA_PAGE_EXACT && !SOFTHCA_CAN_TRAP)
+			return -EOPNOTSUPP;
+		length += layout->ranges[i].length;
+	}
+	area = kzalloc(sizeof(*area), GFP_KERNEL_ACCOUNT);
+	if (!area)
+		return -ENOMEM;
+	kref_init(&area->refs);
+	area->layout = *layout;
+	area->mmap_key = PFN_DOWN(offset);
+	area->length = length;
+	area->poll_levels = READ_ONCE(mode) == MODE_POLL;
+	rwlock_init(&area->ctx_lock);
+	area->ctx = ctx;
+	mutex_init(&area->lock);
+	xa_init_flags(&area->pages, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&area->vmas, XA_FLAGS_ACCOUNT);
+	INIT_WORK(&area->poller.work, softhca_poller_work);
+	ctx->doorbells = area;
+	ctx->traps_doorbells = SOFTHCA_CAN_TRAP;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(softhca_doorbells_offer);
+
+void softhca_doorbells_revoke(struct softhca_context *ctx)
+{
+	struct softhca_doorbells *area = ctx->doorbells;
+
+	if (!area)
+		return;
+	mutex_lock(&area->lock);
+	write_lock(&area->ctx_lock);
+	WRITE_ONCE(area->ctx, NULL);
+	write_unlock(&area->ctx_lock);
+	mutex_unlock(&area->lock);
+	cancel_work_sync(&area->poller.work);
+	kref_put(&area->refs, release);
+}

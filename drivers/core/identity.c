@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a device says about itself. */
+#include "device.h"
+
+static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
+			struct ib_udata *udata)
+{
+	struct softhca_context *ctx;
+
+	*attr = to_device(ibdev)->model->attrs;
+	attr->sys_image_guid = ibdev->node_guid;
+	attr->page_size_cap = PAGE_MASK;
+	attr->max_pkeys = to_device(ibdev)->port.num_pkeys;
+	attr->max_sge_rd = attr->max_sge_rd ?: attr->max_send_sge;
+	/* Storage consumers need these, so every model has them, whatever its card had. */
+	attr->device_cap_flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
+	attr->max_fast_reg_page_list_len = SOFTHCA_MAX_FAST_REG_PAGES;
+	attr->kernel_cap_flags = IBK_ALLOW_USER_UNREG;
+
+	/* The RDMA core's own query comes with an empty udata, and no context behind it. */
+	if (!udata || !udata->outlen)
+		return 0;
+	ctx = softhca_context_of(udata);
+	return ctx->abi->query_device ? ctx->abi->query_device(ctx, udata) : 0;
+}
+
+static int modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *change)
+{
+	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
+		return -EOPNOTSUPP;
+	memcpy(ibdev->node_desc, change->node_desc, sizeof(ibdev->node_desc));
+	return 0;
+}
+
+static void get_dev_fw_str(struct ib_device *ibdev, char *version)
+{
+	strscpy(version, to_device(ibdev)->model->fw_version, IB_FW_VERSION_NAME_MAX);
+}
+
+static const struct softhca_model *model_of(struct device *device)
+{
+	return rdma_device_to_drv_device(device, struct softhca_device, ibdev)->model;
+}
+
+static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", model_of(device)->hca_type);
+}
+static DEVICE_ATTR_RO(hca_type);
+
+static ssize_t board_id_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", model_of(device)->board_id);
+}
+static DEVICE_ATTR_RO(board_id);
+
+static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%x\n", model_of(device)->attrs.hw_ver);
+}
+static DEVICE_ATTR_RO(hw_rev);
+
+static struct attribute *identity_attrs[] = {
+	&dev_attr_hca_type.attr,
+	&dev_attr_board_id.attr,
+	&dev_attr_hw_rev.attr,
+	NULL
+};
+
+static const struct attribute_group identity_group = { .attrs = identity_attrs };
+
+const struct ib_device_ops softhca_identity_ops = {
+	.device_group = &identity_group,
+	.get_dev_fw_str = get_dev_fw_str,
+	.modify_device = modify_device,
+	.query_device = query_device,
+};

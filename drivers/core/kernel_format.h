@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The rings of kernel consumers. */
+#ifndef SOFTHCA_CORE_KERNEL_FORMAT_H
+#define SOFTHCA_CORE_KERNEL_FORMAT_H
+
+#include "verbs.h"
+
+/*
+ * A slot is a struct softhca_send or softhca_wqe, then its SGEs or inline bytes.
+ * The counts run freely; each is released by its writer and acquired by the other side.
+ */
+struct softhca_kernel_ring {
+	struct softhca_mem mem;
+	u32 depth;
+	u32 max_sge;
+	u32 stride;
+	u32 slot_mask;
+	spinlock_t post_lock;	/* writes of posted */
+	u32 posted;
+	u32 fetched;
+};
+
+struct softhca_kernel_qp {
+	struct softhca_kernel_ring sq;
+	struct softhca_kernel_ring rq;
+};
+
+/* Under the CQ's lock. The ring is an array of struct ib_wc. */
+struct softhca_kernel_cq {
+	u32 first;
+	u32 count;
+	enum softhca_arm armed;
+};
+
+static inline size_t softhca_kernel_slot(const struct softhca_kernel_ring *ring, u32 count)
+{
+	return (size_t)(count & ring->slot_mask) * ring->stride;
+}
+
+bool softhca_kernel_cq_take(struct softhca_cq *cq, struct ib_wc *wc);
+
+#endif

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the transport needs of a link. */
+#ifndef SOFTHCA_CORE_LINK_H
+#define SOFTHCA_CORE_LINK_H
+
+#include <linux/skbuff.h>
+#include <net/dst.h>
+
+#include "../device.h"
+
+/*
+ * A destination, and what the link has found out about it. Only the QP's engine
+ * resolves it, and changing it otherwise takes both of the QP's locks.
+ */
+struct softhca_route {
+	struct softhca_av av;
+	u32 generation;			/* of the rest; 0 while it is unresolved */
+	union ib_gid sgid;
+	u16 slid;
+	struct softhca_device *peer;	/* the destination, if it is within reach of a copy */
+	struct net_device *netdev;
+	struct dst_entry *dst;
+	u32 dst_cookie;
+};
+
+/* Where a packet came from, as a datagram's receiver is told. */
+struct softhca_origin {
+	union rdma_network_hdr header;
+	union ib_gid sgid;
+	union ib_gid dgid;
+	unsigned int wc_flags;
+	u8 network_type;
+	u8 sl;
+	u8 path_bits;
+	u16 slid;
+	u16 vlan_id;
+};
+
+/**
+ * struct softhca_link - one way of carrying packets
+ * @ops: verbs of its own
+ * @attach: set the node GUID, the port and link_state, before registration
+ * @detach: called if link_state is set; no packet may arrive once it returns
+ * @netdev_changed: called under RTNL
+ * @resolve: bring @route up to date. It then holds until softirqs are enabled again.
+ *	-EINVAL means that the address is wrong, another errno that nothing leads there.
+ * @frame: an skb with the link's headers, whose data is the @size bytes from the BTH on
+ * @seal: complete that skb once they are written
+ * @transmit: called with softirqs off and no lock held
+ * @origin: read the headers of an skb that the link gave to softhca_receive()
+ * @join: optional; the first QP has been attached to a multicast group
+ */
+struct softhca_link {
+	u32 core_cap_flags;
+	const struct ib_device_ops *ops;
+
+	int (*attach)(struct softhca_device *dev);
+	void (*detach)(struct softhca_device *dev);
+	void (*netdev_changed)(struct softhca_device *dev, unsigned long event);
+	void (*query_port)(struct softhca_device *dev, struct ib_port_attr *attr);
+	int (*resolve)(struct softhca_device *dev, struct softhca_route *route);
+	struct sk_buff *(*frame)(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
+				 size_t size);
+	void (*seal)(struct sk_buff *skb);
+	void (*transmit)(struct softhca_device *dev, struct sk_buff *skb);
+	void (*origin)(const struct softhca_device *dev, const struct sk_buff *skb,
+		       struct softhca_origin *origin);
+	int (*join)(struct softhca_device *dev, const union ib_gid *group);
+	void (*leave)(struct softhca_device *dev, const union ib_gid *group);
+};
+
+extern const struct softhca_link softhca_roce_link;
+extern bool softhca_direct;
+
+/* Under RCU, softirqs off. @skb is linear, checked, and runs from the BTH up to the ICRC. */
+void softhca_receive(struct softhca_device *dev, struct sk_buff *skb, const union ib_gid *group);
+void softhca_forget_routes(struct softhca_device *dev);
+
+static inline void softhca_route_forget(struct softhca_route *route)
+{
+	dst_release(route->dst);
+	route->dst = NULL;
+	route->peer = NULL;
+	route->generation = 0;
+}
+
+static inline void softhca_route_set(struct softhca_route *route, const struct softhca_av *av)
+{
+	softhca_route_forget(route);
+	route->av = *av;
+}
+
+static inline void softhca_drop(struct softhca_device *dev, struct sk_buff *skb,
+				enum softhca_counter reason)
+{
+	softhca_count(dev, reason);
+	kfree_skb(skb);
+}
+
+static inline bool softhca_gid_equal(const union ib_gid *a, const union ib_gid *b)
+{
+	return a->global.subnet_prefix == b->global.subnet_prefix &&
+	       a->global.interface_id == b->global.interface_id;
+}
+
+#endif

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Every byte that a work request or a peer moves passes these checks. */
+#include "key.h"
+
+/* A position in a struct softhca_data. While it has a key, it holds that for reading. */
+struct cursor {
+	const struct softhca_data *data;
+	u32 index;
+	u32 offset;
+	struct softhca_key *key;
+};
+
+static bool grants(const struct softhca_key *key, const struct softhca_data *data,
+		   const struct ib_sge *sge)
+{
+	if (!key->valid || key->value != sge->lkey || key->pd != data->pd ||
+	    (key->access & data->access) != data->access)
+		return false;
+	if (softhca_key_is_window(key) && !(data->access & SOFTHCA_ACCESS_REMOTE))
+		return false;
+	if (key->kind == SOFTHCA_KEY_WINDOW_2 && key->window.qpn != data->qp->object.id)
+		return false;
+	return softhca_region_contains(&key->region, sge->addr, sge->length);
+}
+
+/* With softirqs off this is an RCU reader, and read locks nest whoever waits to write. */
+static struct softhca_key *hold(const struct softhca_data *data, const struct ib_sge *sge)
+{
+	struct softhca_key *key = softhca_key_find(data->qp->object.dev, sge->lkey);
+
+	lockdep_assert_in_softirq();
+
+	if (!key)
+		return NULL;
+	read_lock(&key->lock);
+	if (grants(key, data, sge))
+		return key;
+	read_unlock(&key->lock);
+	return NULL;
+}
+
+static void let_go(struct cursor *cursor)
+{
+	if (cursor->key)
+		read_unlock(&cursor->key->lock);
+	cursor->key = NULL;
+}
+
+/* Find @address, and cut *@length down to what is contiguous from there. */
+static void *locate(const struct softhca_region *region, u64 address, u32 *length)
+{
+	u64 page_size = 1ULL << region->page_shift;
+	u64 position, within;
+
+	if (!region->pages)
+		return (void *)(uintptr_t)address;
+	position = address - region->iova + region->offset;
+	within = position & (page_size - 1);
+	*length = min_t(u64, *length, page_size - within);
+	return region->pages[position >> region->page_shift] + within;
+}
+
+static void *next_run(struct cursor *cursor, u32 *length)
+{
+	const struct softhca_data *data = cursor->data;
+	const struct ib_sge *sge;
+
+	if (data->bytes)
+		return data->bytes + cursor->offset;
+	for (;; cursor->index++) {
+		if (cursor->index == data->num_sge)
+			return NULL;
+		sge = &data->sge[cursor->index];
+		if (cursor->offset < sge->length)
+			break;
+		cursor->offset -= sge->length;
+		let_go(cursor);
+	}
+	if (!cursor->key)
+		cursor->key = hold(data, sge);
+	if (!cursor->key)
+		return NULL;
+	*length = min(*length, sge->length - cursor->offset);
+	return locate(&cursor->key->region, sge->addr + cursor->offset, length);
+}
+
+enum softhca_copy_result softhca_copy(const struct softhca_data *to,
+				      const struct softhca_data *from, u32 length)
+{
+	struct cursor source = { .data = from, .offset = from->offset };
+	struct cursor sink = { .data = to, .offset = to->offset };
+	enum softhca_copy_result result = SOFTHCA_COPIED;
+
+	while (length) {
+		u32 run = length;
+		void *in = next_run(&source, &run);
+		void *out = in ? next_run(&sink, &run) : NULL;
+
+		if (!out) {
+			result = in ? SOFTHCA_BAD_DESTINATION : SOFTHCA_BAD_SOURCE;
+			break;
+		}
+		memcpy(out, in, run);
+		source.offset += run;
+		sink.offset += run;
+		length -= run;
+	}
+	let_go(&sink);
+	let_go(&source);
+	return result;
+}
+
+bool softhca_data_valid(const struct softhca_data *data)
+{
+	struct cursor cursor = {};
+	u32 i;
+
+	for (i = 0; i < data->num_sge; i++) {
+		cursor.key = hold(data, &data->sge[i]);
+		if (!cursor.key)
+			return false;
+		let_go(&cursor);
+	}
+	return true;
+}
+
+/* Atomic against every CPU too, not only against other QPs. */
+bool softhca_atomic(const struct softhca_data *target, bool is_swap, u64 compare, u64 swap_add,
+		    u64 *original)
+{
+	struct cursor cursor = { .data = target };
+	u32 length = sizeof(u64);
+	atomic64_t *word = next_run(&cursor, &length);
+	bool usable = word && length == sizeof(u64) && IS_ALIGNED((uintptr_t)word, sizeof(u64));
+
+	if (usable)
+		*original = is_swap ? atomic64_cmpxchg(word, compare, swap_add) :
+				      atomic64_fetch_add(swap_add, word);
+	let_go(&cursor);
+	return usable;
+}
+
+bool softhca_read_registered(const struct softhca_qp *qp, u32 lkey, u64 address, void *to,
+			     u32 length)
+{
+	struct ib_sge sge = { address, length, lkey };
+	struct softhca_data source = { .sge = &sge, .num_sge = 1, .qp = qp, .pd = qp->pd };
+	struct softhca_data sink = { .bytes = to };
+
+	return qp->object.dev && softhca_copy(&sink, &source, length) == SOFTHCA_COPIED;
+}
+EXPORT_SYMBOL_GPL(softhca_read_registered);

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which QPs are attached to which multicast groups. */
+#include <linux/jhash.h>
+
+#include "transport/engine.h"
+
+struct member {
+	struct hlist_node node;
+	union ib_gid group;
+	u32 qpn;
+	struct rcu_head rcu;
+};
+
+static u32 group_hash(const union ib_gid *group)
+{
+	return jhash(group->raw, sizeof(group->raw), 0);
+}
+
+static bool in_group(const struct member *member, const union ib_gid *group)
+{
+	return !memcmp(&member->group, group, sizeof(*group));
+}
+
+/* Find @qpn's membership of a group, and count the group's other members. */
+static struct member *survey(struct softhca_groups *groups, const union ib_gid *group, u32 qpn,
+			     u32 *others)
+{
+	struct member *member, *found = NULL;
+
+	*others = 0;
+	hash_for_each_possible_rcu(groups->members, member, node, group_hash(group),
+				   lockdep_is_held(&groups->lock)) {
+		if (!in_group(member, group))
+			continue;
+		if (member->qpn == qpn)
+			found = member;
+		else
+			++*others;
+	}
+	return found;
+}
+
+/* This and the next are called under RCU. */
+bool softhca_multicast_wanted(struct softhca_device *dev, const union ib_gid *group)
+{
+	u32 members;
+
+	survey(&dev->groups, group, IB_MULTICAST_QPN, &members);
+	return members;
+}
+
+void softhca_multicast_deliver(struct softhca_device *dev, const union ib_gid *group,
+			       struct sk_buff *skb)
+{
+	struct member *member;
+	struct sk_buff *copy;
+
+	hash_for_each_possible_rcu(dev->groups.members, member, node, group_hash(group)) {
+		if (!in_group(member, group))
+			continue;
+		copy = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
+		if (copy)
+			softhca_deliver(dev, member->qpn, copy);
+		else
+			softhca_count(dev, SOFTHCA_DROPPED_NO_MEMORY);
+	}
+	consume_skb(skb);
+}
+
+static int add_member(struct softhca_device *dev, const union ib_gid *group, u32 qpn)
+{
+	const struct ib_device_attr *limits = &dev->model->attrs;
+	struct softhca_groups *groups = &dev->groups;
+	struct member *member;
+	u32 others;
+	int err;
+
+	if (survey(groups, group, qpn, &others))
+		return 0;
+	if (others >= limits->max_mcast_qp_attach ||
+	    groups->num_members >= limits->max_total_mcast_qp_attach ||
+	    (!others && groups->num_groups >= limits->max_mcast_grp))
+		return -ENOMEM;
+	member = kzalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
+	if (!member)
+		return -ENOMEM;
+	err = others || !dev->link->join ? 0 : dev->link->join(dev, group);
+	if (err) {
+		kfree(member);
+		return err;
+	}
+	member->group = *group;
+	member->qpn = qpn;
+	hash_add_rcu(groups->members, &member->node, group_hash(group));
+	groups->num_groups += !others;
+	groups->num_members++;
+	return 0;
+}
+
+static int remove_member(struct softhca_device *dev, const union ib_gid *group, u32 qpn)
+{
+	struct softhca_groups *groups = &dev->groups;
+	struct member *member;
+	u32 others;
+
+	member = survey(groups, group, qpn, &others);
+	if (!member)
+		return -EINVAL;
+	hash_del_rcu(&member->node);
+	kfree_rcu(member, rcu);
+	groups->num_groups -= !others;
+	groups->num_members--;
+	if (!others && dev->link->leave)
+		dev->link->leave(dev, group);
+	return 0;
+}
+
+static int attach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
+{
+	struct softhca_device *dev = to_device(ibqp->device);
+	int err;
+
+	mutex_lock(&dev->groups.lock);
+	err = add_member(dev, group, ibqp->qp_num);
+	mutex_unlock(&dev->groups.lock);
+	return err;
+}
+
+static int detach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
+{
+	struct softhca_device *dev = to_device(ibqp->device);
+	int err;
+
+	mutex_lock(&dev->groups.lock);
+	err = remove_member(dev, group, ibqp->qp_num);
+	mutex_unlock(&dev->groups.lock);
+	return err;
+}
+
+const struct ib_device_ops softhca_multicast_ops = {
+	.attach_mcast = attach_mcast,
+	.detach_mcast = detach_mcast,
+};

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Numbering, finding and retiring objects. */
+#ifndef SOFTHCA_CORE_OBJECT_H
+#define SOFTHCA_CORE_OBJECT_H
+
+#include <rdma/uverbs_ioctl.h>
+#include <softhca/softhca.h>
+
+/* Numbers are handed out in a cycle, so that a late packet seldom meets a new owner. */
+struct softhca_table {
+	struct xarray entries;
+	struct xa_limit range;
+	u32 next;
+	u32 capacity;
+	atomic_t used;
+};
+
+void softhca_table_init(struct softhca_table *table, u32 first, u32 last, u32 capacity);
+int softhca_table_reserve_below(struct softhca_table *table, u32 last, u32 *id);
+int softhca_table_reserve_exact(struct softhca_table *table, u32 id);
+void softhca_table_release(struct softhca_table *table, u32 id);
+
+static inline int softhca_table_reserve(struct softhca_table *table, u32 *id)
+{
+	return softhca_table_reserve_below(table, U32_MAX, id);
+}
+
+/* The number is reserved, so this cannot fail. NULL hides the entry again. */
+static inline void softhca_table_publish(struct softhca_table *table, u32 id, void *entry)
+{
+	xa_store(&table->entries, id, entry, GFP_KERNEL);
+}
+
+void *softhca_object_alloc(struct softhca_device *dev, struct softhca_context *ctx, size_t size,
+			   size_t priv_size);
+void softhca_object_free(struct softhca_object *object);
+struct softhca_object *softhca_object_get(struct softhca_table *table, u32 id);
+void softhca_object_put(struct softhca_object *object);
+void softhca_object_retire(struct softhca_table *table, struct softhca_object *object);
+void softhca_object_raise(struct softhca_object *object, enum ib_event_type type);
+
+extern const struct softhca_abi softhca_kernel_abi;
+
+static inline const struct softhca_abi *softhca_abi_of(const struct softhca_context *ctx)
+{
+	return ctx ? ctx->abi : &softhca_kernel_abi;
+}
+
+static inline struct softhca_context *softhca_context_of(struct ib_udata *udata)
+{
+	return rdma_udata_to_drv_context(udata, struct softhca_context, ibucontext);
+}
+
+#endif

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Creating and destroying queue pairs. */
+#include "transport/engine.h"
+
+#define KERNEL_QP_TYPES	(BIT(IB_QPT_SMI) | BIT(IB_QPT_GSI) | BIT(IB_QPT_RC) | BIT(IB_QPT_UC) | \
+			 BIT(IB_QPT_UD) | BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT))
+
+static void deliver_event(struct softhca_object *object, enum ib_event_type type)
+{
+	struct ib_qp *ibqp = container_of(object, struct softhca_qp, object)->ibqp;
+	struct ib_event event = { .device = ibqp->device, .event = type, .element.qp = ibqp };
+
+	if (ibqp->event_handler)
+		ibqp->event_handler(&event, ibqp->qp_context);
+}
+
+static int check_request(const struct softhca_model *model, const struct softhca_context *ctx,
+			 const struct ib_qp_init_attr *init)
+{
+	u32 max_wr = (ctx ? model->limits.max_ring_wr : 0) ?: model->attrs.max_qp_wr;
+	u32 types = ctx ? model->limits.qp_types : KERNEL_QP_TYPES;
+	const struct ib_qp_cap *cap = &init->cap;
+
+	if (init->qp_type >= BITS_PER_TYPE(types) || !(types & BIT(init->qp_type)) ||
+	    init->create_flags || init->rwq_ind_tbl)
+		return -EOPNOTSUPP;
+	if (init->qp_type == IB_QPT_XRC_TGT)
+		return 0;
+	if (!init->send_cq || (!init->recv_cq && init->qp_type != IB_QPT_XRC_INI))
+		return -EINVAL;
+	if (cap->max_send_wr > max_wr || cap->max_send_sge > model->attrs.max_send_sge ||
+	    cap->max_inline_data > model->limits.max_inline)
+		return -EINVAL;
+	if (!init->srq &&
+	    (cap->max_recv_wr > max_wr || cap->max_recv_sge > model->attrs.max_recv_sge))
+		return -EINVAL;
+	return 0;
+}
+
+static void describe(struct softhca_qp *qp, struct ib_qp *ibqp, const struct ib_qp_init_attr *init)
+{
+	qp->object.deliver_event = deliver_event;
+	qp->ibqp = ibqp;
+	qp->type = init->qp_type;
+	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	if (qp->type == IB_QPT_XRC_TGT)
+		return;
+	qp->cap = init->cap;
+	qp->pd = to_pd(ibqp->pd);
+	qp->send_cq = to_cq(init->send_cq);
+	if (qp->type == IB_QPT_XRC_INI)
+		return;
+	qp->recv_cq = to_cq(init->recv_cq);
+	qp->srq = to_srq(init->srq);
+}
+
+static int reserve_number(struct softhca_table *qps, struct softhca_qp *qp)
+{
+	if (!softhca_qp_is_management(qp))
+		return softhca_table_reserve(qps, &qp->object.id);
+	qp->object.id = qp->type == IB_QPT_GSI;
+	return softhca_table_reserve_exact(qps, qp->object.id);
+}
+
+static int attach_queues(struct softhca_engine *engine, struct ib_udata *udata)
+{
+	struct softhca_qp *qp = &engine->qp;
+	struct softhca_context *ctx = qp->object.ctx;
+	int err = 0;
+
+	if (qp->type != IB_QPT_XRC_TGT)
+		err = softhca_abi_of(ctx)->create_qp(qp, udata);
+	if (!err)
+		err = softhca_engine_alloc_copies(engine);
+	if (!err && ctx)
+		err = xa_insert(&ctx->qps, qp->object.id, qp, GFP_KERNEL);
+	return err;
+}
+
+static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	struct softhca_device *dev = to_device(ibqp->device);
+	struct softhca_context *ctx = NULL;
+	struct softhca_engine *engine;
+	struct softhca_qp *qp;
+	int err;
+
+	/* An XRC target belongs to its domain, and can outlive the context that made it. */
+	if (init->qp_type != IB_QPT_XRC_TGT)
+		ctx = softhca_context_of(udata);
+	err = check_request(dev->model, ctx, init);
+	if (err)
+		return err;
+	engine = softhca_object_alloc(dev, ctx, sizeof(*engine),
+				      softhca_abi_of(ctx)->format->qp_size);
+	if (!engine)
+		return -ENOMEM;
+	qp = &engine->qp;
+	describe(qp, ibqp, init);
+	softhca_engine_init(engine);
+	engine->xrcd = init->xrcd;
+
+	err = reserve_number(&dev->qps, qp);
+	if (err)
+		goto free;
+	err = attach_queues(engine, udata);
+	if (err)
+		goto release_number;
+
+	init->cap = qp->cap;
+	ibqp->qp_num = qp->object.id;
+	container_of(ibqp, struct softhca_qp_handle, ibqp)->engine = engine;
+	softhca_table_publish(&dev->qps, qp->object.id, &qp->object);
+	return 0;
+
+release_number:
+	softhca_table_release(&dev->qps, qp->object.id);
+free:
+	softhca_engine_stop(engine);
+	softhca_object_free(&qp->object);
+	return err;
+}
+
+static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct softhca_device *dev = to_device(ibqp->device);
+	struct softhca_engine *engine = to_engine(ibqp);
+	struct softhca_qp *qp = &engine->qp;
+	/* The process has not asked for this, and may be polling for its work. */
+	bool confiscated = qp->object.ctx && softhca_device_leaving(dev);
+
+	/* What was posted before goes out, even if no one has noticed its doorbell yet. */
+	softhca_engine_run(engine);
+	if (qp->object.ctx)
+		xa_erase(&qp->object.ctx->qps, qp->object.id);
+	softhca_object_retire(&dev->qps, &qp->object);
+	if (confiscated) {
+		softhca_engine_lock(engine);
+		if (qp->state != IB_QPS_RESET)
+			softhca_enter_error(engine, IB_WC_WR_FLUSH_ERR);
+		softhca_engine_unlock(engine);
+	}
+	softhca_engine_stop(engine);
+	if (!confiscated)
+		softhca_purge_completions(qp);
+	softhca_table_release(&dev->qps, qp->object.id);
+	softhca_object_free(&qp->object);
+	return 0;
+}
+
+const struct ib_device_ops softhca_qp_ops = {
+	.create_qp = create_qp,
+	.destroy_qp = destroy_qp,
+	INIT_RDMA_OBJ_SIZE(ib_qp, softhca_qp_handle, ibqp),
+};

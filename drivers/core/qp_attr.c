@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A queue pair's attributes and its state machine. */
+#include "transport/engine.h"
+
+#define UNSUPPORTED_ATTRS	(~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH | IB_QP_CAP)
+#define MAX_TIMER_CODE		31
+#define MAX_RETRIES		7
+
+static bool values_allowed(const struct softhca_device *dev, const struct ib_qp_attr *attr,
+			   int mask)
+{
+	const struct softhca_model *model = dev->model;
+	const struct {
+		int attribute;
+		u32 value, min, max;
+	} ranges[] = {
+		{ IB_QP_PORT, attr->port_num, SOFTHCA_PORT, SOFTHCA_PORT },
+		{ IB_QP_PKEY_INDEX, attr->pkey_index, 0, dev->port.num_pkeys - 1 },
+		{ IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, model->port.max_mtu },
+		{ IB_QP_TIMEOUT, attr->timeout, 0, MAX_TIMER_CODE },
+		{ IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, MAX_TIMER_CODE },
+		{ IB_QP_RETRY_CNT, attr->retry_cnt, 0, MAX_RETRIES },
+		{ IB_QP_RNR_RETRY, attr->rnr_retry, 0, MAX_RETRIES },
+		{ IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0,
+		  model->attrs.max_qp_init_rd_atom },
+		{ IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0,
+		  model->attrs.max_qp_rd_atom },
+		{ IB_QP_DEST_QPN, attr->dest_qp_num, 0, IB_QPN_MASK },
+		{ IB_QP_PATH_MIG_STATE, attr->path_mig_state, IB_MIG_MIGRATED, IB_MIG_MIGRATED },
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(ranges); i++)
+		if (mask & ranges[i].attribute &&
+		    (ranges[i].value < ranges[i].min || ranges[i].value > ranges[i].max))
+			return false;
+	return true;
+}
+
+static void store_attributes(struct softhca_engine *engine, const struct ib_qp_attr *attr,
+			     int mask)
+{
+	struct softhca_qp_attrs *to = &engine->attrs;
+
+	if (mask & IB_QP_ACCESS_FLAGS)
+		to->access = attr->qp_access_flags;
+	if (mask & IB_QP_PKEY_INDEX)
+		to->pkey_index = attr->pkey_index;
+	if (mask & IB_QP_QKEY)
+		to->qkey = attr->qkey;
+	if (mask & IB_QP_PATH_MTU)
+		to->mtu = attr->path_mtu;
+	if (mask & IB_QP_DEST_QPN)
+		to->dest_qpn = attr->dest_qp_num;
+	if (mask & IB_QP_TIMEOUT)
+		to->timeout = attr->timeout;
+	if (mask & IB_QP_RETRY_CNT)
+		to->retry_count = attr->retry_cnt;
+	if (mask & IB_QP_RNR_RETRY)
+		to->rnr_retry = attr->rnr_retry;
+	if (mask & IB_QP_MIN_RNR_TIMER)
+		to->min_rnr_timer = attr->min_rnr_timer;
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		to->max_rd_atomic = attr->max_rd_atomic;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		to->max_dest_rd_atomic = attr->max_dest_rd_atomic;
+	if (mask & IB_QP_RQ_PSN)
+		engine->responder.expected_psn = attr->rq_psn & SOFTHCA_PSN_MASK;
+	if (mask & IB_QP_SQ_PSN)
+		softhca_requester_start(engine, attr->sq_psn & SOFTHCA_PSN_MASK);
+}
+
+static void change_state(struct softhca_engine *engine, enum ib_qp_state next, bool notify)
+{
+	if (next == IB_QPS_RESET) {
+		softhca_engine_reset(engine);
+	} else if (next == IB_QPS_ERR) {
+		softhca_enter_error(engine, IB_WC_WR_FLUSH_ERR);
+	} else {
+		if (next == IB_QPS_SQD && engine->qp.state == IB_QPS_RTS) {
+			engine->requester.draining = true;
+			engine->requester.announce_drained = notify;
+		}
+		WRITE_ONCE(engine->qp.state, next);
+	}
+}
+
+static int modify_locked(struct softhca_engine *engine, struct ib_qp_attr *attr, int mask,
+			 const struct softhca_av *av, struct ib_udata *udata)
+{
+	struct softhca_qp *qp = &engine->qp;
+	const struct softhca_abi *abi = softhca_abi_of(qp->object.ctx);
+	enum ib_qp_state now = READ_ONCE(qp->state);
+	enum ib_qp_state next = mask & IB_QP_STATE ? attr->qp_state : now;
+	int err;
+
+	if ((mask & IB_QP_CUR_STATE && attr->cur_qp_state != now) || next > IB_QPS_ERR ||
+	    !ib_modify_qp_is_ok(now, next, qp->type, mask))
+		return -EINVAL;
+	if (abi->modify_qp && udata) {
+		err = abi->modify_qp(qp, attr, mask, udata);
+		if (err)
+			return err;
+	}
+
+	softhca_engine_lock(engine);
+	/* The engine may have failed the QP meanwhile, and only these two lead on from there. */
+	if (qp->state != now && next != IB_QPS_RESET && next != IB_QPS_ERR) {
+		softhca_engine_unlock(engine);
+		return -EINVAL;
+	}
+	store_attributes(engine, attr, mask);
+	if (mask & IB_QP_AV)
+		softhca_route_set(&engine->route, av);
+	change_state(engine, next, mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify);
+	softhca_engine_unlock(engine);
+	return 0;
+}
+
+static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	struct softhca_device *dev = to_device(ibqp->device);
+	struct softhca_engine *engine = to_engine(ibqp);
+	struct softhca_av av;
+	int err;
+
+	if (mask & UNSUPPORTED_ATTRS)
+		return -EOPNOTSUPP;
+	if (!values_allowed(dev, attr, mask))
+		return -EINVAL;
+	if (mask & IB_QP_AV) {
+		err = softhca_av_from_attr(dev, &attr->ah_attr, &av);
+		if (err)
+			return err;
+	}
+
+	/* What was posted under the old state runs under it, even if its doorbell is polled. */
+	softhca_engine_run(engine);
+	mutex_lock(&engine->modify_lock);
+	err = modify_locked(engine, attr, mask, &av, udata);
+	mutex_unlock(&engine->modify_lock);
+	softhca_engine_run(engine);
+	return err;
+}
+
+static void load_attributes(struct softhca_engine *engine, struct ib_qp_attr *attr)
+{
+	const struct softhca_qp_attrs *from = &engine->attrs;
+
+	attr->qp_state = engine->qp.state;
+	attr->cur_qp_state = engine->qp.state;
+	attr->qp_access_flags = from->access;
+	attr->pkey_index = from->pkey_index;
+	attr->qkey = from->qkey;
+	attr->path_mtu = from->mtu;
+	attr->dest_qp_num = from->dest_qpn;
+	attr->timeout = from->timeout;
+	attr->retry_cnt = from->retry_count;
+	attr->rnr_retry = from->rnr_retry;
+	attr->min_rnr_timer = from->min_rnr_timer;
+	attr->max_rd_atomic = from->max_rd_atomic;
+	attr->max_dest_rd_atomic = from->max_dest_rd_atomic;
+	attr->rq_psn = engine->responder.expected_psn;
+	attr->sq_psn = engine->requester.fresh_psn & SOFTHCA_PSN_MASK;
+	attr->sq_draining = engine->qp.state == IB_QPS_SQD && engine->requester.draining;
+	if (!softhca_qp_is_datagram(&engine->qp))
+		softhca_av_to_attr(engine->qp.object.dev, &engine->route.av, &attr->ah_attr);
+}
+
+static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		    struct ib_qp_init_attr *init)
+{
+	struct softhca_engine *engine = to_engine(ibqp);
+
+	memset(attr, 0, sizeof(*attr));
+	softhca_engine_lock(engine);
+	load_attributes(engine, attr);
+	softhca_engine_unlock(engine);
+	attr->port_num = SOFTHCA_PORT;
+	attr->cap = engine->qp.cap;
+
+	*init = (struct ib_qp_init_attr) {
+		.qp_context = ibqp->qp_context,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
+		.cap = engine->qp.cap,
+		.sq_sig_type = engine->qp.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.qp_type = engine->qp.type,
+		.port_num = SOFTHCA_PORT,
+	};
+	return 0;
+}
+
+const struct ib_device_ops softhca_qp_attr_ops = {
+	.modify_qp = modify_qp,
+	.query_qp = query_qp,
+};

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The executor: who runs a QP's passes, and when. */
+#include "engine.h"
+
+#define RUNNING		BIT(0)
+#define WANTED		BIT(1)
+
+/* What one caller runs before a worker takes over, or goes to the back of its queue. */
+#define TASK_PASSES	8
+#define SOFTIRQ_PASSES	5
+#define MAX_SLOTS	64
+/* Some formats post receives without a doorbell, and those must be flushed too. */
+#define FLUSH_PERIOD	(HZ / 25)
+
+void softhca_engine_lock(struct softhca_engine *engine)
+	__acquires(&engine->requester.lock) __acquires(&engine->responder.lock)
+{
+	spin_lock_bh(&engine->requester.lock);
+	spin_lock(&engine->responder.lock);
+}
+
+void softhca_engine_unlock(struct softhca_engine *engine)
+	__releases(&engine->requester.lock) __releases(&engine->responder.lock)
+{
+	spin_unlock(&engine->responder.lock);
+	spin_unlock_bh(&engine->requester.lock);
+}
+
+static void abort_now(struct softhca_engine *engine)
+{
+	struct softhca_qp *qp = &engine->qp;
+
+	softhca_engine_lock(engine);
+	WRITE_ONCE(engine->abort_requested, false);
+	if (!engine->stopped && qp->state != IB_QPS_ERR && qp->state != IB_QPS_RESET) {
+		softhca_object_raise(&qp->object, IB_EVENT_QP_FATAL);
+		softhca_enter_error(engine, IB_WC_WR_FLUSH_ERR);
+	}
+	softhca_engine_unlock(engine);
+}
+
+static void run_failed_responder(struct softhca_engine *engine)
+{
+	struct softhca_qp *qp = &engine->qp;
+
+	softhca_flush_receives(engine, IB_WC_WR_FLUSH_ERR);
+	if (qp->object.ctx && softhca_qp_has_rq(qp) && !qp->object.format->ring_recv)
+		timer_reduce(&engine->timer, jiffies + FLUSH_PERIOD);
+}
+
+/* Return: whether the budget ran out before the work did. */
+static bool run_responder(struct softhca_engine *engine, struct softhca_pass *pass)
+{
+	/* Only passes start and continue a reply. */
+	if (skb_queue_empty_lockless(&engine->requests) &&
+	    !READ_ONCE(engine->responder.reply.active) &&
+	    READ_ONCE(engine->qp.state) != IB_QPS_ERR)
+		return false;
+
+	pass->budget = SOFTHCA_PASS_BYTES;
+	spin_lock(&engine->responder.lock);
+	if (!engine->stopped) {
+		softhca_responder_run(engine, pass);
+		if (engine->qp.state == IB_QPS_ERR)
+			run_failed_responder(engine);
+	}
+	spin_unlock(&engine->responder.lock);
+	return pass->budget <= 0;
+}
+
+static bool run_requester(struct softhca_engine *engine, struct softhca_pass *pass)
+{
+	pass->budget = SOFTHCA_PASS_BYTES;
+	spin_lock(&engine->requester.lock);
+	if (!engine->stopped)
+		softhca_requester_run(engine, pass);
+	spin_unlock(&engine->requester.lock);
+	return pass->budget <= 0;
+}
+
+/* Return: whether the caller must see to another pass. */
+static bool run_pass(struct softhca_engine *engine, bool *progress)
+{
+	struct softhca_pass pass = {};
+	struct sk_buff *skb;
+	bool more;
+
+	/* Whoever is running will see WANTED, and so see to our work. */
+	if (atomic_fetch_or(RUNNING | WANTED, &engine->executor) & RUNNING)
+		return false;
+	atomic_xchg(&engine->executor, RUNNING);
+
+	__skb_queue_head_init(&pass.output);
+	if (READ_ONCE(engine->abort_requested))
+		abort_now(engine);
+	more = run_requester(engine, &pass);
+	more |= run_responder(engine, &pass);
+	while ((skb = __skb_dequeue(&pass.output)))
+		softhca_transmit(engine->qp.object.dev, skb);
+	*progress |= pass.progress;
+
+	return atomic_xchg(&engine->executor, 0) & WANTED || more;
+}
+
+static bool run_passes(struct softhca_engine *engine, unsigned int passes)
+{
+	bool more, progress = false;
+
+	do {
+		local_bh_disable();
+		more = run_pass(engine, &progress);
+		local_bh_enable();
+	} while (more && --passes);
+	if (more)
+		queue_work(softhca_engine_wq, &engine->work);
+	return progress;
+}
+
+/* Do the QP's work in this task, up to a budget. Return: whether there was any. */
+bool softhca_engine_run(struct softhca_engine *engine)
+{
+	return run_passes(engine, TASK_PASSES);
+}
+
+static void run_from_work(struct work_struct *work)
+{
+	softhca_engine_run(container_of(work, struct softhca_engine, work));
+}
+
+static void run_from_tasklet(struct tasklet_struct *tasklet)
+{
+	run_passes(container_of(tasklet, struct softhca_engine, tasklet), SOFTIRQ_PASSES);
+}
+
+/* Ask for a pass, from any context and under any lock. */
+void softhca_engine_kick(struct softhca_engine *engine)
+{
+	if (irqs_disabled() || in_interrupt()) {
+		tasklet_schedule(&engine->tasklet);
+		return;
+	}
+	/* Have it run at once, as an interrupt might, and spare waking ksoftirqd. */
+	local_bh_disable();
+	tasklet_schedule(&engine->tasklet);
+	local_bh_enable();
+}
+
+/* Fail the QP for a reason that no one work request can be blamed for. */
+void softhca_engine_abort(struct softhca_engine *engine)
+{
+	if (READ_ONCE(engine->qp.state) == IB_QPS_ERR)
+		return;
+	WRITE_ONCE(engine->abort_requested, true);
+	softhca_engine_kick(engine);
+}
+
+static void timer_expired(struct timer_list *timer)
+{
+	softhca_engine_kick(container_of(timer, struct softhca_engine, timer));
+}
+
+static enum hrtimer_restart rnr_timer_expired(struct hrtimer *timer)
+{
+	softhca_engine_kick(container_of(timer, struct softhca_engine, rnr_timer));
+	return HRTIMER_NORESTART;
+}
+
+void softhca_engine_init(struct softhca_engine *engine)
+{
+	mutex_init(&engine->modify_lock);
+	spin_lock_init(&engine->requester.lock);
+	spin_lock_init(&engine->responder.lock);
+	skb_queue_head_init(&engine->requests);
+	skb_queue_head_init(&engine->responses);
+	tasklet_setup(&engine->tasklet, run_from_tasklet);
+	INIT_WORK(&engine->work, run_from_work);
+	timer_setup(&engine->timer, timer_expired, 0);
+	hrtimer_init(&engine->rnr_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	engine->rnr_timer.function = rnr_timer_expired;
+}
+
+/* Room for the private copies of requests, so that running one allocates nothing. */
+int softhca_engine_alloc_copies(struct softhca_engine *engine)
+{
+	struct softhca_requester *requester = &engine->requester;
+	struct softhca_responder *responder = &engine->responder;
+	const struct softhca_qp *qp = &engine->qp;
+	const struct ib_device_attr *limits = &qp->object.model->attrs;
+	size_t slots_size, recv_size;
+	void *room;
+
+	/* Only a request that awaits an acknowledgement keeps its slot for long. */
+	requester->num_slots = 1;
+	if (softhca_qp_is_reliable(qp)) {
+		requester->num_slots = roundup_pow_of_two(clamp_t(u32, qp->cap.max_send_wr, 1,
+								  MAX_SLOTS));
+		if (limits->atomic_cap != IB_ATOMIC_NONE)
+			responder->num_atomics = limits->max_qp_rd_atom;
+	}
+	requester->slot_size = sizeof(struct softhca_request) +
+			       max_t(u32, qp->cap.max_send_sge * sizeof(struct ib_sge),
+				     ALIGN(qp->cap.max_inline_data, sizeof(u64)));
+	if (qp->type == IB_QPT_XRC_TGT)
+		responder->max_recv_sge = SOFTHCA_MAX_SGE;
+	else
+		responder->max_recv_sge = qp->srq ? qp->srq->max_sge : qp->cap.max_recv_sge;
+
+	slots_size = requester->num_slots * requester->slot_size;
+	recv_size = responder->max_recv_sge * sizeof(struct ib_sge);
+	room = kvzalloc(slots_size + recv_size +
+			responder->num_atomics * sizeof(*responder->atomics), GFP_KERNEL_ACCOUNT);
+	if (!room)
+		return -ENOMEM;
+	requester->slots = room;
+	responder->recv_sge = room + slots_size;
+	responder->atomics = room + slots_size + recv_size;
+	return 0;
+}
+
+static void drop_backlog(struct softhca_engine *engine)
+{
+	skb_queue_purge(&engine->requests);
+	skb_queue_purge(&engine->responses);
+}
+
+void softhca_engine_reset(struct softhca_engine *engine)
+{
+	struct softhca_requester *requester = &engine->requester;
+	struct softhca_responder *responder = &engine->responder;
+	struct softhca_qp *qp = &engine->qp;
+
+	lockdep_assert_held(&requester->lock);
+	lockdep_assert_held(&responder->lock);
+
+	WRITE_ONCE(qp->state, IB_QPS_RESET);
+	WRITE_ONCE(engine->abort_requested, false);
+	memset(&engine->attrs, 0, sizeof(engine->attrs));
+	memset_startat(requester, 0, head);
+	memset_startat(responder, 0, expected_psn);
+	memset(responder->atomics, 0, responder->num_atomics * sizeof(*responder->atomics));
+	softhca_route_set(&engine->route, &(struct softhca_av){});
+	drop_backlog(engine);
+	softhca_purge_completions(qp);
+	qp->object.format->reset(qp);
+}
+
+/* The QP can no longer be found, so only its own timers and passes can ask for more. */
+void softhca_engine_stop(struct softhca_engine *engine)
+{
+	softhca_engine_lock(engine);
+	engine->stopped = true;
+	softhca_route_forget(&engine->route);
+	softhca_engine_unlock(engine);
+
+	/* Timers schedule the tasklet and the tasklet queues the work; nothing leads back now. */
+	timer_delete_sync(&engine->timer);
+	hrtimer_cancel(&engine->rnr_timer);
+	tasklet_kill(&engine->tasklet);
+	cancel_work_sync(&engine->work);
+
+	drop_backlog(engine);
+	kvfree(engine->requester.slots);
+}
+
+/* An address is going, perhaps with its namespace, which no cached route may outlive. */
+void softhca_forget_routes(struct softhca_device *dev)
+{
+	struct softhca_engine *engine;
+	unsigned long qpn;
+	void *entry;
+
+	xa_for_each(&dev->qps.entries, qpn, entry) {
+		engine = softhca_engine_get(dev, qpn);
+		if (!engine)
+			continue;
+		softhca_engine_lock(engine);
+		softhca_route_forget(&engine->route);
+		softhca_engine_unlock(engine);
+		softhca_engine_put(engine);
+	}
+}

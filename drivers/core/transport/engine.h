@@ -1,0 +1,380 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A QP's engine: its requester, its responder and the executor that runs them.
+ *
+ * Doorbells, packets, timers and verbs only ask for a pass. One pass runs at a time,
+ * with softirqs off, and does a bounded amount of work. The only other way into a QP
+ * is the direct link, on which a requester calls its peer's responder.
+ *
+ * Lock order:
+ *
+ *	engine.modify_lock
+ *	  requester.lock
+ *	    responder.lock, of this QP or of its direct peer, never both
+ *	      srq.lock, or key.lock (two at once only for reading)
+ *	      cq.lock
+ */
+#ifndef SOFTHCA_CORE_ENGINE_H
+#define SOFTHCA_CORE_ENGINE_H
+
+#include <linux/hrtimer.h>
+#include <rdma/ib_hdrs.h>
+#include <rdma/ib_pack.h>
+
+#include "../link/link.h"
+#include "../mem/key.h"
+#include "packet.h"
+
+/* A pass of either half moves this many bytes, and counts anything smaller as one page. */
+#define SOFTHCA_PASS_BYTES	SZ_256K
+#define SOFTHCA_STEP_BYTES	SZ_4K
+/* Unacknowledged packets. The window halves on loss, and grows back with progress. */
+#define SOFTHCA_MIN_WINDOW	16
+#define SOFTHCA_MAX_WINDOW	128
+/*
+ * A READ is asked for in segments of this many packets, so that the window paces
+ * its responses too. They have fixed bounds: a retry must not reach past the
+ * request that the responder may have seen.
+ */
+#define SOFTHCA_READ_SEGMENT	32
+
+struct softhca_qp_attrs {
+	unsigned int access;
+	u32 qkey;
+	u32 dest_qpn;
+	enum ib_mtu mtu;
+	u16 pkey_index;
+	u8 timeout;
+	u8 retry_count;
+	u8 rnr_retry;
+	u8 min_rnr_timer;
+	u8 max_rd_atomic;
+	u8 max_dest_rd_atomic;
+};
+
+/* The private copy of a send request. Its SGEs or inline bytes follow it. */
+struct softhca_request {
+	struct softhca_send wr;
+	bool started;
+	u32 first_psn;
+	u32 packets;
+};
+
+/* Packets are arriving beyond a missing one. */
+struct softhca_gap {
+	bool open;
+	u32 first_beyond;
+};
+
+struct softhca_requester {
+	spinlock_t lock;		/* all below, and the format's send queue */
+	void *slots;
+	u32 slot_size;
+	u32 num_slots;
+	/* RESET clears the rest. */
+
+	/* Free-running: the oldest request, the one being sent, and the next to be fetched. */
+	u32 head, cursor, tail;
+	/* Also free-running: the oldest unacknowledged, the next to send, the first never sent. */
+	u32 unacked_psn, next_psn, fresh_psn;
+	u32 window;
+	u32 reads;			/* READ segments and atomics that await an answer */
+	struct softhca_gap gap;
+	u8 retries;
+	u8 rnr_retries;
+	bool rnr_waiting;
+	bool draining;
+	bool announce_drained;
+	bool last_failed;
+	/* The last success, while it has had no CQE. */
+	bool has_unreported;
+	enum ib_wr_opcode unreported_opcode;
+	u64 unreported_cookie;
+	unsigned long ack_deadline;
+	ktime_t rnr_deadline;
+};
+
+struct softhca_saved_atomic {
+	bool valid;
+	u32 psn;
+	u64 original;
+};
+
+struct softhca_responder {
+	spinlock_t lock;		/* all below, the format's receive queue, qp.state */
+	struct ib_sge *recv_sge;
+	u32 max_recv_sge;
+	struct softhca_saved_atomic *atomics;
+	u32 num_atomics;
+	/* RESET clears the rest. */
+	u32 expected_psn;
+	u32 msn;
+	struct softhca_gap gap;
+	bool established;
+
+	/* The message being received: SOFTHCA_SEND, SOFTHCA_WRITE or 0. */
+	u16 operation;
+	u32 offset;
+	struct ib_sge target;
+	/* The receive that has been taken from its queue but has not completed. */
+	bool has_recv;
+	u32 recv_srqn;
+	struct softhca_wqe recv;
+
+	/* The READ being answered. */
+	struct {
+		bool active;
+		u32 psn;
+		u32 offset;
+		u32 srqn;
+		struct ib_sge source;
+	} reply;
+	/* One ACK stands for all the requests of a pass. */
+	bool ack_due;
+	u32 ack_psn;
+	u32 next_atomic;
+};
+
+struct softhca_engine {
+	struct softhca_qp qp;
+	struct ib_xrcd *xrcd;
+	struct mutex modify_lock;	/* one modify_qp at a time */
+	/* Written under both halves' locks. */
+	struct softhca_qp_attrs attrs;
+	bool stopped;
+	struct softhca_route route;
+	struct softhca_requester requester;
+	struct softhca_responder responder;
+
+	atomic_t executor;
+	bool abort_requested;
+	struct sk_buff_head requests;
+	struct sk_buff_head responses;
+	struct tasklet_struct tasklet;
+	struct work_struct work;
+	struct timer_list timer;
+	struct hrtimer rnr_timer;
+};
+
+struct softhca_pass {
+	struct sk_buff_head output;	/* transmitted once the locks are dropped */
+	int budget;
+	bool progress;
+};
+
+/* What a request's keys and receives belong to: the QP's own, or an XRC SRQ's. */
+struct softhca_scope {
+	struct softhca_engine *engine;
+	const struct softhca_pd *pd;
+	struct softhca_srq *srq;
+	struct softhca_cq *cq;
+};
+
+static inline bool softhca_qp_is_management(const struct softhca_qp *qp)
+{
+	return qp->type == IB_QPT_SMI || qp->type == IB_QPT_GSI;
+}
+
+static inline bool softhca_qp_is_datagram(const struct softhca_qp *qp)
+{
+	return qp->type == IB_QPT_UD || softhca_qp_is_management(qp);
+}
+
+static inline bool softhca_qp_is_reliable(const struct softhca_qp *qp)
+{
+	return qp->type != IB_QPT_UC && !softhca_qp_is_datagram(qp);
+}
+
+static inline u8 softhca_service(const struct softhca_qp *qp)
+{
+	if (softhca_qp_is_datagram(qp))
+		return IB_OPCODE_UD;
+	if (qp->type == IB_QPT_UC)
+		return IB_OPCODE_UC;
+	return qp->type == IB_QPT_RC ? IB_OPCODE_RC : SOFTHCA_SERVICE_XRC;
+}
+
+static inline bool softhca_qp_receives(const struct softhca_qp *qp)
+{
+	enum ib_qp_state state = READ_ONCE(qp->state);
+
+	return state >= IB_QPS_RTR && state != IB_QPS_ERR;
+}
+
+static inline u32 softhca_mtu_shift(const struct softhca_engine *engine)
+{
+	return 7 + engine->attrs.mtu;
+}
+
+static inline u32 softhca_mtu(const struct softhca_engine *engine)
+{
+	return 1 << softhca_mtu_shift(engine);
+}
+
+/* An empty message takes a packet too. */
+static inline u32 softhca_packets_for(const struct softhca_engine *engine, u32 length)
+{
+	return length ? ((length - 1) >> softhca_mtu_shift(engine)) + 1 : 1;
+}
+
+static inline u16 softhca_pkey(const struct softhca_engine *engine)
+{
+	return READ_ONCE(engine->qp.object.dev->port.pkeys[engine->attrs.pkey_index]);
+}
+
+/* The same partition, and at least one of them a full member. */
+static inline bool softhca_pkeys_match(u16 a, u16 b)
+{
+	return a & 0x7fff && !((a ^ b) & 0x7fff) && (a | b) & 0x8000;
+}
+
+static inline struct softhca_request *softhca_slot(const struct softhca_requester *requester,
+						   u32 index)
+{
+	return requester->slots + (index & (requester->num_slots - 1)) * requester->slot_size;
+}
+
+static inline bool softhca_wr_is_atomic(const struct softhca_send *wr)
+{
+	return wr->opcode == IB_WR_ATOMIC_CMP_AND_SWP || wr->opcode == IB_WR_ATOMIC_FETCH_AND_ADD;
+}
+
+/* Whether its answer carries data, so that no ACK can stand in for it. */
+static inline bool softhca_wr_reads(const struct softhca_send *wr)
+{
+	return wr->opcode == IB_WR_RDMA_READ || softhca_wr_is_atomic(wr);
+}
+
+static inline struct softhca_data softhca_wr_data(const struct softhca_engine *engine,
+						  const struct softhca_send *wr, u32 offset)
+{
+	return softhca_wqe_data(&engine->qp, engine->qp.pd, &wr->wqe, offset,
+				softhca_wr_reads(wr) ? IB_ACCESS_LOCAL_WRITE : 0);
+}
+
+static inline struct softhca_data softhca_remote_data(const struct softhca_scope *scope,
+						      const struct ib_sge *range, u32 offset,
+						      unsigned int access)
+{
+	return (struct softhca_data) {
+		.sge = range,
+		.num_sge = 1,
+		.offset = offset,
+		.access = access,
+		.qp = &scope->engine->qp,
+		.pd = scope->pd,
+	};
+}
+
+/*
+ * Whether packet @psn, beyond a missing one, calls for asking again: it is the first
+ * such, or the sender has come round to the same place and lost that packet once more.
+ */
+static inline bool softhca_gap_is_news(struct softhca_gap *gap, u32 psn)
+{
+	if (gap->open && softhca_psn_distance(psn, gap->first_beyond) > 0)
+		return false;
+	gap->open = true;
+	gap->first_beyond = psn;
+	return true;
+}
+
+static inline void softhca_pass_charge(struct softhca_pass *pass, u32 bytes)
+{
+	pass->budget -= max_t(u32, bytes, SOFTHCA_STEP_BYTES);
+	pass->progress = true;
+}
+
+static inline struct softhca_engine *softhca_engine_get(struct softhca_device *dev, u32 qpn)
+{
+	struct softhca_object *object = softhca_object_get(&dev->qps, qpn);
+
+	return object ? container_of(object, struct softhca_engine, qp.object) : NULL;
+}
+
+static inline void softhca_engine_put(struct softhca_engine *engine)
+{
+	softhca_object_put(&engine->qp.object);
+}
+
+/* engine.c */
+void softhca_engine_init(struct softhca_engine *engine);
+int softhca_engine_alloc_copies(struct softhca_engine *engine);
+void softhca_engine_reset(struct softhca_engine *engine);
+void softhca_engine_stop(struct softhca_engine *engine);
+void softhca_engine_lock(struct softhca_engine *engine);
+void softhca_engine_unlock(struct softhca_engine *engine);
+bool softhca_engine_run(struct softhca_engine *engine);
+void softhca_engine_kick(struct softhca_engine *engine);
+void softhca_engine_abort(struct softhca_engine *engine);
+
+/* wire.c */
+enum softhca_emitted {
+	SOFTHCA_EMITTED,	/* or lost, which the transport must expect anyway */
+	SOFTHCA_EMIT_BAD_ADDRESS,
+	SOFTHCA_EMIT_BAD_DATA,
+};
+
+enum softhca_emitted softhca_emit(struct softhca_engine *engine, struct softhca_pass *pass,
+				  const struct softhca_packet *packet,
+				  const struct softhca_data *payload);
+void softhca_transmit(struct softhca_device *dev, struct sk_buff *skb);
+void softhca_deliver(struct softhca_device *dev, u32 qpn, struct sk_buff *skb);
+bool softhca_admit(struct softhca_engine *engine, const struct sk_buff *skb,
+		   struct softhca_packet *packet, struct softhca_data *payload,
+		   struct softhca_origin *origin);
+bool softhca_comes_from_peer(const struct softhca_engine *engine, const union ib_gid *sgid,
+			     u16 slid);
+
+/* fetch.c */
+bool softhca_fetch_send(struct softhca_engine *engine);
+bool softhca_fetch_recv(const struct softhca_scope *scope);
+bool softhca_scope_open(struct softhca_scope *scope, struct softhca_engine *engine, u32 srqn);
+void softhca_scope_close(const struct softhca_scope *scope);
+
+/* complete.c */
+void softhca_complete_send(struct softhca_engine *engine, const struct softhca_send *wr);
+void softhca_complete_recv(const struct softhca_scope *scope, struct softhca_wc *wc);
+void softhca_flush_sends(struct softhca_engine *engine, enum ib_wc_status first);
+void softhca_flush_receives(struct softhca_engine *engine, enum ib_wc_status first);
+void softhca_fail_requester(struct softhca_engine *engine, enum ib_wc_status status);
+void softhca_fail_responder(struct softhca_engine *engine, enum ib_wc_status recv_status);
+void softhca_enter_error(struct softhca_engine *engine, enum ib_wc_status send_status);
+void softhca_purge_completions(struct softhca_qp *qp);
+
+/* requester.c */
+void softhca_requester_start(struct softhca_engine *engine, u32 psn);
+void softhca_requester_run(struct softhca_engine *engine, struct softhca_pass *pass);
+
+/* acknowledge.c */
+void softhca_retire(struct softhca_engine *engine);
+void softhca_acknowledged(struct softhca_engine *engine, u32 packets);
+void softhca_refused(struct softhca_engine *engine, u8 syndrome);
+void softhca_take_responses(struct softhca_engine *engine, struct softhca_pass *pass);
+void softhca_restart_ack_timer(struct softhca_engine *engine);
+void softhca_check_timers(struct softhca_engine *engine);
+void softhca_arm_timers(struct softhca_engine *engine);
+
+/* execute.c: returns a syndrome, or this if the requester's own memory failed. */
+#define SOFTHCA_NOT_EXECUTED	0xff
+
+u8 softhca_execute(struct softhca_engine *engine, struct softhca_packet *packet,
+		   const struct softhca_data *data);
+u8 softhca_refuse(struct softhca_engine *engine, u8 nak);
+void softhca_count_refusal(struct softhca_device *dev, u8 syndrome, bool sent);
+
+/* responder.c */
+void softhca_responder_run(struct softhca_engine *engine, struct softhca_pass *pass);
+
+/* datagram.c */
+void softhca_send_datagram(struct softhca_engine *engine, struct softhca_pass *pass,
+			   struct softhca_send *wr);
+void softhca_receive_datagram(struct softhca_engine *engine, const struct softhca_packet *packet,
+			      const struct softhca_data *payload, struct softhca_origin *origin);
+
+/* link/direct.c */
+struct softhca_device *softhca_direct_peer(struct softhca_engine *engine);
+u8 softhca_direct_request(struct softhca_engine *engine, struct softhca_device *peer,
+			  struct softhca_packet *packet, const struct softhca_data *data);
+
+#endif

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Between a QP and its link: packets going out, and packets coming in. */
+#include "engine.h"
+
+/* Packets that may wait for one half of one QP; twice the window, and a pass more. */
+#define MAX_BACKLOG	(2 * SOFTHCA_MAX_WINDOW + SOFTHCA_PASS_BYTES / SOFTHCA_STEP_BYTES)
+
+enum softhca_emitted softhca_emit(struct softhca_engine *engine, struct softhca_pass *pass,
+				  const struct softhca_packet *packet,
+				  const struct softhca_data *payload)
+{
+	struct softhca_device *dev = engine->qp.object.dev;
+	struct softhca_data room = {};
+	struct sk_buff *skb;
+	int err;
+
+	softhca_pass_charge(pass, packet->length);
+	err = dev->link->resolve(dev, &engine->route);
+	if (err) {
+		softhca_count(dev, SOFTHCA_DROPPED_NO_ROUTE);
+		return err == -EINVAL ? SOFTHCA_EMIT_BAD_ADDRESS : SOFTHCA_EMITTED;
+	}
+	skb = dev->link->frame(&engine->route, engine->qp.object.id, packet->dest_qpn,
+			       softhca_packet_size(packet));
+	if (!skb) {
+		softhca_count(dev, SOFTHCA_DROPPED_NO_MEMORY);
+		return SOFTHCA_EMITTED;
+	}
+
+	/* The skb gets a copy of the payload, and so keeps no QP, key or page alive. */
+	room.bytes = softhca_packet_build(packet, skb->data);
+	if (packet->length && softhca_copy(&room, payload, packet->length) != SOFTHCA_COPIED) {
+		kfree_skb(skb);
+		return SOFTHCA_EMIT_BAD_DATA;
+	}
+	dev->link->seal(skb);
+	__skb_queue_tail(&pass->output, skb);
+	softhca_count(dev, SOFTHCA_SENT_PACKETS);
+	softhca_count_many(dev, SOFTHCA_SENT_BYTES, packet->length);
+	return SOFTHCA_EMITTED;
+}
+
+void softhca_transmit(struct softhca_device *dev, struct sk_buff *skb)
+{
+	dev->link->transmit(dev, skb);
+}
+
+/* The pass comes after the network's present batch, so one ACK can answer all of it. */
+void softhca_deliver(struct softhca_device *dev, u32 qpn, struct sk_buff *skb)
+{
+	struct softhca_engine *engine = softhca_engine_get(dev, qpn);
+	struct sk_buff_head *backlog;
+
+	if (!engine) {
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_NO_QP);
+		return;
+	}
+	backlog = softhca_opcode_traits(skb->data[0]) & SOFTHCA_RESPONSE ?
+		  &engine->responses : &engine->requests;
+	if (!softhca_qp_receives(&engine->qp)) {
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_NO_QP);
+	} else if (skb_queue_len_lockless(backlog) >= MAX_BACKLOG) {
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_BACKLOG);
+	} else {
+		skb_queue_tail(backlog, skb);
+		softhca_engine_kick(engine);
+	}
+	softhca_engine_put(engine);
+}
+
+/* @group is the destination of a multicast packet, and NULL for any other. */
+void softhca_receive(struct softhca_device *dev, struct sk_buff *skb, const union ib_gid *group)
+{
+	u32 qpn = softhca_bth_qpn(skb->data);
+
+	softhca_count(dev, SOFTHCA_RECEIVED_PACKETS);
+	if (!group)
+		softhca_deliver(dev, qpn, skb);
+	else if (qpn == IB_MULTICAST_QPN)
+		softhca_multicast_deliver(dev, group, skb);
+	else
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_MALFORMED);
+}
+
+bool softhca_comes_from_peer(const struct softhca_engine *engine, const union ib_gid *sgid,
+			     u16 slid)
+{
+	const struct softhca_av *av = &engine->route.av;
+
+	if (engine->qp.object.dev->type->layer == IB_LINK_LAYER_INFINIBAND)
+		return slid == av->dlid;
+	return softhca_gid_equal(sgid, &av->dgid);
+}
+
+/* Return: why the QP must not see @packet, or SOFTHCA_COUNTERS. */
+static enum softhca_counter objection(const struct softhca_engine *engine,
+				      const struct softhca_packet *packet,
+				      const struct softhca_origin *origin)
+{
+	const struct softhca_qp *qp = &engine->qp;
+
+	if (!softhca_qp_receives(qp) ||
+	    (packet->opcode & SOFTHCA_SERVICE_MASK) != softhca_service(qp) ||
+	    qp->type == (packet->traits & SOFTHCA_RESPONSE ? IB_QPT_XRC_TGT : IB_QPT_XRC_INI))
+		return SOFTHCA_DROPPED_NO_QP;
+	if (!softhca_qp_is_management(qp) && !softhca_pkeys_match(packet->pkey, softhca_pkey(engine)))
+		return SOFTHCA_DROPPED_BAD_PKEY;
+	if (!softhca_qp_is_datagram(qp) &&
+	    !softhca_comes_from_peer(engine, &origin->sgid, origin->slid))
+		return SOFTHCA_DROPPED_WRONG_SOURCE;
+	return SOFTHCA_COUNTERS;
+}
+
+/* Parse @skb in full, and decide whether it is for this QP, before any state is touched. */
+bool softhca_admit(struct softhca_engine *engine, const struct sk_buff *skb,
+		   struct softhca_packet *packet, struct softhca_data *payload,
+		   struct softhca_origin *origin)
+{
+	struct softhca_device *dev = engine->qp.object.dev;
+	enum softhca_counter reason = SOFTHCA_DROPPED_MALFORMED;
+
+	*payload = (struct softhca_data) {
+		.bytes = (void *)softhca_packet_parse(packet, skb->data, skb->len),
+	};
+	if (payload->bytes) {
+		dev->link->origin(dev, skb, origin);
+		reason = objection(engine, packet, origin);
+	}
+	if (reason != SOFTHCA_COUNTERS) {
+		softhca_count(dev, reason);
+		return false;
+	}
+	softhca_count_many(dev, SOFTHCA_RECEIVED_BYTES, packet->length);
+	return true;
+}
