@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is in a WQE. Its cookie is the word by which its CQE will name it. */
-#include <rdma/ib_hdrs.h>
-
 #include "mthca.h"
 
 /* The part of a WQE that has not been read. */
