@@ -111,7 +111,7 @@ static bool tavor_ring_recv(struct softhca_qp *qp, u64 value)
 {
 	struct mthca_qp *mqp = qp->object.priv;
 
-	return !qp->srq && tavor_note_recvs(&mqp->rq, &mqp->ring, value);
+	return tavor_note_recvs(&mqp->rq, &mqp->ring, value);
 }
 
 static bool tavor_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe)
@@ -222,7 +222,7 @@ static bool arbel_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 	if (fetch_noted_send(qp, wr))
 		return true;
 	/* The record runs ahead of a doorbell that is on its way. */
-	if (qp->object.ctx->traps_doorbells)
+	if (READ_ONCE(qp->object.ctx->traps_doorbells))
 		return false;
 
 	count = arbel_unnoticed(sq);

@@ -15,18 +15,12 @@ static int alloc_record_pair(struct softhca_object *queue, struct softhca_mem *p
 	       softhca_mem_slice(queue, second, page, SECOND_RECORD, MTHCA_RECORD_SIZE);
 }
 
-/* Allocates the first ring of @cq or its next one, and describes the CQ with that ring. */
-static int provide_cq_ring(struct softhca_cq *cq, struct softhca_mem *ring, u32 *entries,
-			   struct ib_udata *udata)
+/* Marks every slot of @ring free, and describes @cq with that ring. */
+static int present_cq_ring(struct softhca_cq *cq, struct softhca_mem *ring, struct ib_udata *udata)
 {
 	const struct mthca_cq *mcq = cq->object.priv;
 	struct mlnx_umap_cq_data_out_s out;
-	int err;
 
-	err = mlnx_umap_alloc_ring(&cq->object, ring, MLNX_UMAP_CQMEM_RSRC,
-				   mthca_lay_out_cq(entries));
-	if (err)
-		return err;
 	for (size_t at = 0; at < ring->length; at += MLNX_CQE_SIZE)
 		softhca_mem_store_u8(ring, at + offsetof(struct mthca_cqe, owner), MTHCA_CQE_FREE);
 
@@ -46,18 +40,23 @@ static int umap_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *a
 			  struct ib_udata *udata)
 {
 	struct mthca_cq *mcq = cq->object.priv;
-	int err = 0;
+	int err;
 
 	mcq->compacts = true;
-	if (mthca_is_arbel(&cq->object))
+	err = mlnx_umap_alloc_ring(&cq->object, &cq->ring, MLNX_UMAP_CQMEM_RSRC,
+				   mthca_lay_out_cq(&cq->entries));
+	if (!err && mthca_is_arbel(&cq->object))
 		err = alloc_record_pair(&cq->object, &mcq->records, &mcq->records_offset,
 					&mcq->consumer_record, &mcq->arm_record);
-	return err ?: provide_cq_ring(cq, &cq->ring, &cq->entries, udata);
+	return err ?: present_cq_ring(cq, &cq->ring, udata);
 }
 
+/* The next ring inherits the offset of the one that it replaces. */
 static int umap_resize_cq(struct softhca_cq *cq, struct ib_udata *udata)
 {
-	return provide_cq_ring(cq, &cq->next_ring, &cq->next_entries, udata);
+	return softhca_mem_alloc(&cq->object, &cq->next_ring,
+				 mthca_lay_out_cq(&cq->next_entries)) ?:
+	       present_cq_ring(cq, &cq->next_ring, udata);
 }
 
 static int umap_create_srq(struct softhca_srq *srq, struct ib_udata *udata)

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What can go wrong where a provider links requests to one another, or moves CQEs itself. */
+#include "conformance.h"
+
+/* The peer takes two messages, which leaves the first list half done. */
+TEST(lists, each_request_flushes_once, 0)
+{
+	static const size_t counts[] = { 5, 1, 3, 1, 1, 4 };
+	struct batch *batch = batch_new(pair_new(IBV_QPT_RC), 16);
+
+	batch_post_receives(batch, 2);
+	for (size_t i = 0; i < COUNT_OF(counts); i++)
+		batch_post_sends(batch, counts[i], true);
+	batch_expect_sent(batch, 2);
+
+	MUST(end_set_state(batch->from, IBV_QPS_ERR));
+	for (size_t i = 2; i < batch->sends_posted; i++)
+		EXPECT_WC(batch->from->send_cq, i, IBV_WC_WR_FLUSH_ERR);
+	settle();
+	EXPECT_EMPTY(batch->from->send_cq);
+}
+
+/* Goes round the ring, so that what a refusal leaves behind meets each kind of request. */
+TEST(lists, refused_post_leaves_no_trace, 0)
+{
+	static const enum ibv_wr_opcode opcodes[] = {
+		IBV_WR_SEND, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ,
+	};
+	struct qp_options options = qp_defaults(IBV_QPT_RC);
+	struct buffer *source = buffer_new(local, 1);
+	struct ibv_send_wr *excessive = wr_new(IBV_WR_SEND, 0, buffer_sge(source, 0, 1));
+	struct pair pair;
+
+	options.cap.max_send_wr = 4;
+	pair = pair_with(&options);
+	excessive->num_sge = local->attr.max_sge + 1;
+	excessive->sg_list = zalloc(excessive->num_sge * sizeof(struct ibv_sge));
+	for (int i = 0; i < excessive->num_sge; i++)
+		excessive->sg_list[i] = buffer_sge(source, 0, 1);
+
+	for (size_t i = 0; i < 16; i++) {
+		if (i % 5 == 0)
+			CHECK(try_send(pair.a, excessive));
+		transfer(pair.a, pair.b, opcodes[i % COUNT_OF(opcodes)], 100 + i);
+	}
+}
+
+/* Four completions wait in the CQ, at each place in its ring, while it grows and shrinks. */
+TEST(lists, resize_at_each_position, F_CQ_RESIZE)
+{
+	struct qp_options options = qp_defaults(IBV_QPT_RC);
+	struct end *sender = end_new(local, &options);
+	struct batch *batch;
+
+	if (has_bug(peer, BUG_CQ_CANNOT_GROW))
+		skip("the provider cannot make a CQ grow");
+	options.recv_cq = cq_new(peer, 7);
+	batch = batch_new(pair_join(sender, end_new(peer, &options)), 100);
+	for (int round = 0; round < 16; round++) {
+		size_t later = 1 + round % 2;
+
+		step("round %d", round);
+		batch_deliver(batch, 4);
+		MUST(ibv_resize_cq(options.recv_cq, round % 2 ? 7 : 200));
+		batch_deliver(batch, later);
+		batch_expect_received(batch, 4 + later);
+		EXPECT_EMPTY(options.recv_cq);
+	}
+}
