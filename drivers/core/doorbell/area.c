@@ -106,6 +106,7 @@ static vm_fault_t map_page(struct softhca_doorbells *area, struct vm_fault *vmf,
 		result = vmf_insert_pfn(vmf->vma, vmf->address,
 					page_to_pfn(virt_to_page(page->address[0])));
 	if (watched && area->ctx && !area->polling) {
+		WRITE_ONCE(area->ctx->traps_doorbells, false);
 		WRITE_ONCE(area->polling, true);
 		queue_work(softhca_poll_wq, &area->poller.work);
 	}
