@@ -87,7 +87,7 @@ bool case_matches(const char *name, const char *glob);
 
 /* Checks: harness/check.c */
 
-#define __printf(string, first) __attribute((format(printf, string, first)))
+#define __printf(string, first) __attribute__((format(printf, string, first)))
 #define EXIT_SKIPPED 77
 
 /* Shared with the parent, which reports them however the case ends. */

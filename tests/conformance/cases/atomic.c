@@ -73,7 +73,8 @@ TEST(atomic, shared_counter, F_ATOMIC | BOTH_ROLES)
 	for (int i = 0; i < ADDERS; i++)
 		pairs[i] = atomic_pair();
 	for (int id = 0; id < ADDERS * ADDS; id++) {
-		struct ibv_send_wr *wr = wr_atomic(ADD, id, buffer_sge(near, id * WORD, WORD), far, 0);
+		struct ibv_sge result = buffer_sge(near, id * WORD, WORD);
+		struct ibv_send_wr *wr = wr_atomic(ADD, id, result, far, 0);
 
 		wr->wr.atomic.compare_add = 1;
 		POST_SEND(pairs[id % ADDERS].a, wr);

@@ -207,7 +207,8 @@ TEST(cq, extended, F_CQ_EX)
 	CHECK_EQ(ibv_start_poll(cq, &attr), ENOENT);
 	for (size_t id = 0; id < COUNT_OF(opcodes); id++) {
 		POST_RECV(pair.b, id, buffer_sge(target, 0, 64));
-		POST_SEND(pair.a, wr_rdma(opcodes[id], id, buffer_sge(source, 0, 10 + id), target, 0));
+		POST_SEND(pair.a,
+			  wr_rdma(opcodes[id], id, buffer_sge(source, 0, 10 + id), target, 0));
 		EXPECT_SENT(pair.a, id, opcodes[id]);
 	}
 	for (size_t id = 0; id < COUNT_OF(opcodes); id++) {

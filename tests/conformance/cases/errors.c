@@ -103,11 +103,10 @@ static void fail_in_the_middle(const struct scene *scene, struct ibv_send_wr *cu
 	CHECK_ONLY(scene->far, 0, 8, 1);
 }
 
-/* Every fault is tried on one opcode of each kind; the others try those about range and right. */
-static void for_each_fault(void (*try)(enum ibv_wr_opcode, enum fault), enum ibv_wr_opcode opcode,
-			   enum fault first, enum fault last)
+static void for_each_fault(void (*try)(enum ibv_wr_opcode opcode, enum fault fault),
+			   enum ibv_wr_opcode opcode, int last)
 {
-	for (enum fault fault = first; fault <= last; fault++) {
+	for (int fault = 0; fault <= last; fault++) {
 		size_t mark = owned_mark();
 
 		step("%s with %s", opcode_name(opcode), fault_names[fault]);
@@ -131,25 +130,24 @@ static void local_fault(enum ibv_wr_opcode opcode, enum fault fault)
 
 TEST(errors, local_send, 0)
 {
-	for_each_fault(local_fault, IBV_WR_SEND, WILD, WRAPS_AROUND);
+	for_each_fault(local_fault, IBV_WR_SEND, WRAPS_AROUND);
 }
 
 TEST(errors, local_write, 0)
 {
-	for_each_fault(local_fault, IBV_WR_RDMA_WRITE, OTHER_PD, PAST_END);
+	for_each_fault(local_fault, IBV_WR_RDMA_WRITE, WRAPS_AROUND);
 }
 
 TEST(errors, local_read, 0)
 {
-	for_each_fault(local_fault, IBV_WR_RDMA_READ, OTHER_PD, NO_RIGHT);
+	for_each_fault(local_fault, IBV_WR_RDMA_READ, NO_RIGHT);
 }
 
 static void remote_fault(enum ibv_wr_opcode opcode, enum fault fault)
 {
-	bool read = opcode == IBV_WR_RDMA_READ;
+	int right = opcode == IBV_WR_RDMA_READ ? IBV_ACCESS_REMOTE_READ : IBV_ACCESS_REMOTE_WRITE;
 	struct scene scene = scene_new();
-	struct faulty bad = faulty_new(peer, fault,
-				       read ? IBV_ACCESS_REMOTE_READ : IBV_ACCESS_REMOTE_WRITE, true);
+	struct faulty bad = faulty_new(peer, fault, right, true);
 	struct ibv_send_wr *wr = wr_new(opcode, 2, buffer_sge(scene.near, 0, bad.sge.length));
 	struct end *responder = scene.pair.b;
 
@@ -167,12 +165,12 @@ static void remote_fault(enum ibv_wr_opcode opcode, enum fault fault)
 
 TEST(errors, remote_write, 0)
 {
-	for_each_fault(remote_fault, IBV_WR_RDMA_WRITE, WILD, NO_RIGHT);
+	for_each_fault(remote_fault, IBV_WR_RDMA_WRITE, NO_RIGHT);
 }
 
 TEST(errors, remote_read, 0)
 {
-	for_each_fault(remote_fault, IBV_WR_RDMA_READ, OTHER_PD, NO_RIGHT);
+	for_each_fault(remote_fault, IBV_WR_RDMA_READ, NO_RIGHT);
 }
 
 /* The specification allows either class of error when it is the QP that lacks the right. */
@@ -228,7 +226,7 @@ static void receive_fault(enum ibv_wr_opcode opcode, enum fault fault)
 
 TEST(errors, bad_receive, 0)
 {
-	for_each_fault(receive_fault, IBV_WR_SEND, ZERO_KEY, NO_RIGHT);
+	for_each_fault(receive_fault, IBV_WR_SEND, NO_RIGHT);
 }
 
 static void short_receive(long packets)

@@ -177,7 +177,8 @@ TEST(limits, inline_data, 0)
 	pair = lopsided_pair(&options);
 	CHECK(pair.a->cap.max_inline_data >= options.cap.max_inline_data);
 
-	wr = wr_rdma(IBV_WR_RDMA_WRITE, 1, buffer_sge(near, 0, pair.a->cap.max_inline_data), far, 0);
+	wr = wr_rdma(IBV_WR_RDMA_WRITE, 1, buffer_sge(near, 0, pair.a->cap.max_inline_data),
+		     far, 0);
 	wr->send_flags |= IBV_SEND_INLINE;
 	POST_SEND(pair.a, wr);
 	EXPECT_SENT(pair.a, 1, IBV_WR_RDMA_WRITE);

@@ -20,8 +20,8 @@ static void mtu_edges(long mtu)
 			size_t length = packets * mtu_bytes(mtu) + over;
 
 			transfer(pair.a, pair.b, over ? IBV_WR_SEND_WITH_IMM : IBV_WR_SEND, length);
-			transfer(pair.a, pair.b,
-				 packets == 1 ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE, length);
+			transfer(pair.a, pair.b, IBV_WR_RDMA_WRITE_WITH_IMM, length);
+			transfer(pair.a, pair.b, IBV_WR_RDMA_WRITE, length);
 			transfer(pair.a, pair.b, IBV_WR_RDMA_READ, length);
 		}
 	}

@@ -10,7 +10,7 @@ static bool lacks(enum feature feature)
 	const struct profile *profile = local->profile;
 
 	if (!profile->vendor_id)
-		skip("no profile says what this adapter lacks");
+		skip("this adapter has no profile");
 	step("%s", feature_name(feature));
 	return !((profile->features | profile->late_features) & feature);
 }

@@ -147,10 +147,9 @@ TEST(multicast, most_members, NEEDS | SLOW)
 /* As mckey does. */
 TEST(field, multicast_send_then_teardown, NEEDS)
 {
-	struct member member;
 	struct group group = group_new(5);
+	struct member member = member_new();
 
-	member = member_new();
 	MUST(attach(member, &group));
 	POST_SEND(group.sender, wr_new(IBV_WR_SEND, 1, buffer_sge(group.source, 0, PAYLOAD)));
 	release(group.sender->ah);

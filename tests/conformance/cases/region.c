@@ -32,7 +32,8 @@ TEST(region, chosen_address, 0)
 {
 	struct buffer *source = buffer_filled(local, LENGTH, 1), *target = buffer_new(peer, LENGTH);
 	__u64 iova = 0xabcd000000000000ULL + GUARD_BYTES;
-	struct ibv_mr *mr = OWN(MR, ibv_reg_mr_iova(peer->pd, target->data, LENGTH, iova, ACCESS_RW));
+	struct ibv_mr *mr = OWN(MR, ibv_reg_mr_iova(peer->pd, target->data, LENGTH, iova,
+						    ACCESS_RW));
 	struct pair pair = pair_new(IBV_QPT_RC);
 
 	expect_written(pair, write_to(source, iova, mr->rkey), target);
@@ -159,7 +160,8 @@ static void *repeat_request(void *arg)
 static void deregister_under(enum ibv_wr_opcode opcode, bool remote)
 {
 	size_t length = 256 * KIB;
-	struct buffer *near = buffer_filled(local, length, 1), *far = buffer_filled(peer, length, 1);
+	struct buffer *near = buffer_filled(local, length, 1);
+	struct buffer *far = buffer_filled(peer, length, 1);
 	struct buffer *victim = remote ? far : near;
 	struct traffic traffic = {
 		.end = pair_new(IBV_QPT_RC).a,

@@ -48,6 +48,8 @@ static void post_bind(struct window *w, const struct buffer *region, size_t star
 	wr->bind_mw.rkey = w->rkey;
 	wr->bind_mw.bind_info = bind.bind_info;
 	POST_SEND(w->pair.b, wr);
+	/* For type 2, that is left to the program. */
+	w->mw->rkey = w->rkey;
 }
 
 static void bind_window(struct window *w, size_t start, unsigned int access)
@@ -247,7 +249,7 @@ static void invalidate_by_send(struct window *w)
 		  wr_invalidate(IBV_WR_SEND_WITH_INV, buffer_sge(w->near, 0, LENGTH), w->rkey));
 	EXPECT_SENT(w->pair.a, 2, IBV_WR_SEND_WITH_INV);
 	wc = EXPECT_RECEIVED(w->pair.b, 2, IBV_WR_SEND_WITH_INV, LENGTH);
-	CHECK(wc.wc_flags & IBV_WC_WITH_INV);
+	CHECK((wc.wc_flags & IBV_WC_WITH_INV) || has_bug(peer, BUG_NO_INV_FLAG));
 	CHECK_EQ(wc.invalidated_rkey, w->rkey);
 	CHECK_ONLY(note, 0, LENGTH, 1);
 }
