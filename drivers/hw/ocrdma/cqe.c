@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ocrdma's completion ring. The provider zeroes the flags of each entry that it consumes. */
+#include "ocrdma.h"
+
+/* The adapter numbers its statuses as the verbs do. */
+static_assert(IB_WC_WR_FLUSH_ERR == 0x05 && IB_WC_GENERAL_ERR == 0x15);
+
+static size_t ocrdma_cqe_offset(u32 position)
+{
+	return position % OCRDMA_CQ_SLOTS * sizeof(struct ocrdma_cqe);
+}
+
+static u32 ocrdma_cqe_flags(const struct softhca_cq *cq, u32 position)
+{
+	return softhca_mem_load_le32(&cq->ring, ocrdma_cqe_offset(position) +
+				     offsetof(struct ocrdma_cqe, flags));
+}
+
+/* These two fill all of @cqe but its flags, which they return. */
+static u32 ocrdma_encode_send(struct ocrdma_cqe *cqe, const struct softhca_wc *wc)
+{
+	cqe->index_or_immediate = cpu_to_le32(wc->ib.wr_id);
+	cqe->length = cpu_to_le32(wc->ib.byte_len);
+	cqe->owner = le32_encode_bits(wc->qp->object.id, OCRDMA_CQE_QPN);
+	return FIELD_PREP(OCRDMA_CQE_STATUS, wc->ib.status);
+}
+
+static u32 ocrdma_encode_recv(struct ocrdma_cqe *cqe, const struct softhca_wc *wc)
+{
+	enum ib_wc_status status = wc->ib.status;
+	u32 flags = OCRDMA_CQE_RECEIVE;
+
+	cqe->owner = le32_encode_bits(wc->qp->object.id, OCRDMA_CQE_QPN);
+	if (wc->srq)
+		cqe->owner |= le32_encode_bits((u16)wc->ib.wr_id, OCRDMA_CQE_SRQ_TAG);
+
+	if (wc->ib.wc_flags & IB_WC_WITH_IMM) {
+		cqe->index_or_immediate = cpu_to_le32(be32_to_cpu(wc->ib.ex.imm_data));
+		flags |= wc->ib.opcode == IB_WC_RECV_RDMA_WITH_IMM ? OCRDMA_CQE_WRITE_IMM :
+								     OCRDMA_CQE_SEND_IMM;
+	}
+
+	if (wc->qp->type != IB_QPT_UD) {
+		cqe->length = cpu_to_le32(wc->ib.byte_len);
+		return flags | FIELD_PREP(OCRDMA_CQE_STATUS, status);
+	}
+
+	if (status > FIELD_MAX(OCRDMA_CQE_UD_STATUS))
+		status = IB_WC_LOC_QP_OP_ERR;
+	cqe->length = cpu_to_le32(FIELD_PREP(OCRDMA_CQE_UD_LENGTH, wc->ib.byte_len) |
+				  FIELD_PREP(OCRDMA_CQE_UD_PKEY, wc->ib.pkey_index));
+	return flags | FIELD_PREP(OCRDMA_CQE_UD_STATUS, status) |
+	       FIELD_PREP(OCRDMA_CQE_UD_SOURCE, wc->ib.src_qp);
+}
+
+bool ocrdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
+{
+	struct ocrdma_cq *ocq = cq->object.priv;
+	size_t offset = ocrdma_cqe_offset(ocq->produced);
+	struct ocrdma_cqe cqe = {};
+	u32 flags;
+
+	/*
+	 * The provider never reports a failed SRQ receive. It would stop at the entry until the
+	 * QP's sends had completed, and their entries can only come behind it.
+	 */
+	if (wc->srq && wc->ib.status != IB_WC_SUCCESS)
+		return true;
+	if (ocrdma_cqe_flags(cq, ocq->produced))
+		return false;
+
+	flags = wc->is_send ? ocrdma_encode_send(&cqe, wc) : ocrdma_encode_recv(&cqe, wc);
+	softhca_mem_write(&cq->ring, offset, &cqe, offsetof(struct ocrdma_cqe, flags));
+	softhca_mem_store_le32(&cq->ring, offset + offsetof(struct ocrdma_cqe, flags),
+			       flags | OCRDMA_CQE_VALID);
+	ocq->produced++;
+	return true;
+}
+
+bool ocrdma_cq_empty(struct softhca_cq *cq)
+{
+	const struct ocrdma_cq *ocq = cq->object.priv;
+
+	return !ocrdma_cqe_flags(cq, ocq->produced - 1);
+}
+
+/*
+ * A leftover entry would complete or fail the next requests under this QP number.
+ * SRQ receives stay, because the provider needs them to free their tags.
+ */
+void ocrdma_purge_cq(struct softhca_cq *cq, const struct softhca_qp *qp)
+{
+	const struct ocrdma_cq *ocq = cq->object.priv;
+	u32 age;
+
+	for (age = 1; age <= OCRDMA_CQ_SLOTS; age++) {
+		u32 position = ocq->produced - age;
+		u32 flags = ocrdma_cqe_flags(cq, position);
+		size_t owner = ocrdma_cqe_offset(position) + offsetof(struct ocrdma_cqe, owner);
+
+		if (!flags)
+			break;
+		if (qp->srq && (flags & OCRDMA_CQE_RECEIVE))
+			continue;
+		if (FIELD_GET(OCRDMA_CQE_QPN, softhca_mem_load_le32(&cq->ring, owner)) ==
+		    qp->object.id)
+			softhca_mem_store_le32(&cq->ring, owner, 0);
+	}
+}
+
+void ocrdma_ring_cq(struct softhca_cq *cq, u64 arm)
+{
+	struct ocrdma_cq *ocq = cq->object.priv;
+
+	ocq->arm = max_t(u64, ocq->arm, arm);
+}
+
+enum softhca_arm ocrdma_armed(struct softhca_cq *cq)
+{
+	const struct ocrdma_cq *ocq = cq->object.priv;
+
+	return ocq->arm;
+}
+
+void ocrdma_disarm(struct softhca_cq *cq)
+{
+	struct ocrdma_cq *ocq = cq->object.priv;
+
+	ocq->arm = SOFTHCA_ARM_NONE;
+}

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The OneConnect "Skyhawk": identity and limits. Its manual page gives their sources. */
+#include <softhca/ocrdma-abi.h>
+
+#include "ocrdma.h"
+
+/* The provider indexes a table of this size by QP number, unchecked. */
+#define OCRDMA_QP_TABLE_SIZE	2048
+#define OCRDMA_FIRST_QPN	2
+#define OCRDMA_MAX_QP		(OCRDMA_QP_TABLE_SIZE - OCRDMA_FIRST_QPN)
+#define OCRDMA_MAX_WR		(OCRDMA_MAX_RING_BYTES / OCRDMA_SEND_STRIDE - 1)
+#define OCRDMA_MAX_READS	16
+
+static const struct softhca_model ocrdma_model = {
+	.name = "Emulex OneConnect",
+	.hca_type = "OCe14000",
+	.board_id = "Skyhawk",
+	.fw_version = OCRDMA_FW_VERSION,
+	.driver_id = RDMA_DRIVER_OCRDMA,
+	.abi_version = OCRDMA_ABI_VERSION,
+	.pci_vendor = 0x10df,
+	.pci_device = 0x0720,
+	.attrs = {
+		.vendor_id = 0x10df,
+		.vendor_part_id = 0x0720,
+		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_RC_RNR_NAK_GEN |
+				    IB_DEVICE_SYS_IMAGE_GUID,
+		.max_mr_size = SZ_1T,
+		.max_qp = OCRDMA_MAX_QP,
+		.max_qp_wr = OCRDMA_MAX_WR,
+		.max_send_sge = OCRDMA_MAX_SEND_SGE,
+		.max_recv_sge = OCRDMA_MAX_RECV_SGE,
+		.max_sge_rd = OCRDMA_MAX_SEND_SGE,
+		.max_cq = 2048,
+		.max_cqe = OCRDMA_CQ_SLOTS - 1,
+		.max_mr = 16384,
+		.max_pd = 2048,
+		.max_qp_rd_atom = OCRDMA_MAX_READS,
+		.max_qp_init_rd_atom = OCRDMA_MAX_READS,
+		.max_res_rd_atom = OCRDMA_MAX_READS * OCRDMA_MAX_QP,
+		.atomic_cap = IB_ATOMIC_NONE,
+		.max_ah = 512,
+		.max_srq = 2048,
+		.max_srq_wr = OCRDMA_MAX_WR,
+		.max_srq_sge = OCRDMA_MAX_RECV_SGE,
+		.max_pkeys = 1,
+		.local_ca_ack_delay = 15,
+	},
+	.limits = {
+		.first_qpn = OCRDMA_FIRST_QPN,
+		.last_qpn = OCRDMA_QP_TABLE_SIZE - 1,
+		.max_inline = OCRDMA_MAX_INLINE,
+		.qp_types = BIT(IB_QPT_RC) | BIT(IB_QPT_UD),
+		.send_opcodes = BIT_ULL(IB_WR_SEND) | BIT_ULL(IB_WR_SEND_WITH_IMM) |
+				BIT_ULL(IB_WR_RDMA_WRITE) | BIT_ULL(IB_WR_RDMA_WRITE_WITH_IMM) |
+				BIT_ULL(IB_WR_RDMA_READ),
+	},
+	.port = {
+		.max_mtu = IB_MTU_4096,
+		.max_msg_size = SZ_2G,
+		.gids = 16,
+		.pkeys = 1,
+		.width = IB_WIDTH_4X,
+		.speed = IB_SPEED_QDR,
+	},
+	.abi = &ocrdma_abi,
+};
+
+SOFTHCA_LINK_TYPE(ocrdma_type, "ocrdma", &ocrdma_model, IB_LINK_LAYER_ETHERNET);
+module_softhca_types(&ocrdma_type);
+
+MODULE_DESCRIPTION("Software RDMA adapter with the Emulex OneConnect user ABI");
+MODULE_LICENSE("GPL");
