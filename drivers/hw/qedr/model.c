@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The FastLinQ QL41000 with its RoCE personality: identity and limits. */
+#include "qedr.h"
+
+/* Keys are numbered from 2, above a tag, and must leave room for a receive's SGE count. */
+static_assert(QEDR_RESERVED_LKEY < 2 << 8);
+static_assert(((QEDR_MAX_KEYS + 1) << 8 | U8_MAX) <= QEDR_RECV_LKEY);
+
+static const struct softhca_model qedr_model = {
+	.name = "QLogic FastLinQ",
+	.hca_type = "FastLinQ QL8070 RoCE",
+	.board_id = "QL41000",
+	.fw_version = "8.59.1.0",
+	.driver_id = RDMA_DRIVER_QEDR,
+	.abi_version = QEDR_ABI_VERSION,
+	.pci_vendor = 0x1077,
+	.pci_device = 0x8070,
+	.attrs = {
+		.fw_ver = 8 << 24 | 59 << 16 | 1 << 8,
+		.vendor_id = 0x1077,
+		.vendor_part_id = 0x8070,
+		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_RC_RNR_NAK_GEN |
+				    IB_DEVICE_XRC,
+		.max_mr_size = SZ_1T,
+		.max_qp = QEDR_MAX_QPS,
+		.max_qp_wr = QEDR_MAX_WR,
+		.max_send_sge = QEDR_MAX_SEND_SGE,
+		.max_recv_sge = QEDR_MAX_RECV_SGE,
+		.max_sge_rd = QEDR_MAX_SEND_SGE,
+		.max_cq = QEDR_MAX_CQS,
+		.max_cqe = QEDR_MAX_CQE,
+		.max_mr = QEDR_MAX_KEYS,
+		.max_pd = QEDR_MAX_PDS,
+		.max_qp_rd_atom = QEDR_MAX_READS,
+		.max_qp_init_rd_atom = QEDR_MAX_READS,
+		.max_res_rd_atom = QEDR_MAX_READS * QEDR_MAX_QPS,
+		.atomic_cap = IB_ATOMIC_GLOB,
+		.max_ah = QEDR_MAX_QPS,
+		.max_srq = QEDR_MAX_SRQS,
+		.max_srq_wr = QEDR_MAX_WR,
+		.max_srq_sge = QEDR_MAX_RECV_SGE,
+		.max_pkeys = 1,
+		.local_ca_ack_delay = 15,
+	},
+	.limits = {
+		.first_qpn = QEDR_FIRST_QPN,
+		.last_qpn = QEDR_FIRST_QPN + QEDR_MAX_QPS - 1,
+		.first_srqn = QEDR_NO_SRQ + 1,
+		.max_xrc_srqn = QEDR_NO_SRQ + QEDR_MAX_XRC_SRQS,
+		.max_inline = QEDR_MAX_INLINE,
+		/* The provider would hand out a UD or UC QP that has no rings. */
+		.qp_types = BIT(IB_QPT_RC) | BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT),
+		.send_opcodes = BIT_ULL(IB_WR_SEND) | BIT_ULL(IB_WR_SEND_WITH_IMM) |
+				BIT_ULL(IB_WR_SEND_WITH_INV) | BIT_ULL(IB_WR_RDMA_WRITE) |
+				BIT_ULL(IB_WR_RDMA_WRITE_WITH_IMM) | BIT_ULL(IB_WR_RDMA_READ) |
+				BIT_ULL(IB_WR_ATOMIC_CMP_AND_SWP) |
+				BIT_ULL(IB_WR_ATOMIC_FETCH_AND_ADD),
+	},
+	.port = {
+		.max_mtu = IB_MTU_4096,
+		.max_msg_size = QEDR_MAX_MESSAGE,
+		.gids = 128,
+		.pkeys = 1,
+		.width = IB_WIDTH_1X,
+		.speed = IB_SPEED_EDR,
+	},
+	.abi = &qedr_abi,
+};
+
+SOFTHCA_LINK_TYPE(qedr_type, "qedr", &qedr_model, IB_LINK_LAYER_ETHERNET);
+module_softhca_types(&qedr_type);
+
+MODULE_DESCRIPTION("Software RDMA adapter with the QLogic FastLinQ user ABI");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* QLogic FastLinQ: its limits, the layouts of its rings and doorbells, and our state for them. */
+#ifndef SOFTHCA_QEDR_H
+#define SOFTHCA_QEDR_H
+
+#include <linux/bitfield.h>
+#include <linux/sizes.h>
+#include <softhca/qedr-abi.h>
+#include <softhca/softhca.h>
+
+/* The firmware's limits, from its rdma_common.h and roce_common.h. */
+#define QEDR_RESERVED_LKEY	0
+#define QEDR_MAX_SEND_SGE	4
+#define QEDR_MAX_RECV_SGE	4
+#define QEDR_MAX_MESSAGE	SZ_2G
+#define QEDR_MAX_CQS		SZ_64K
+#define QEDR_MAX_PDS		SZ_64K
+#define QEDR_MAX_KEYS		(SZ_128K - 1)
+#define QEDR_MAX_SRQS		SZ_32K
+#define QEDR_MAX_XRC_SRQS	SZ_1K
+#define QEDR_MAX_QPS		SZ_32K
+#define QEDR_MAX_INLINE		256
+#define QEDR_MAX_READS		32
+
+#define QEDR_MAX_WR		S16_MAX		/* counters have 16 bits */
+#define QEDR_MAX_CQE		8388480
+#define QEDR_FIRST_QPN		0xff0000
+#define QEDR_NO_SRQ		0		/* an SRQ number that is never issued */
+
+/*
+ * A doorbell is an absolute count, at an offset that we choose. Every queue has a slot of its
+ * own, so that none is lost while the area is plain memory. The slots are in three ranges.
+ */
+#define QEDR_DB_WQ_SLOT		sizeof(__le32)
+#define QEDR_DB_CQ_SLOT		sizeof(__le64)
+#define QEDR_DB_WQS		0
+#define QEDR_DB_NOTIFYING_CQS	(QEDR_DB_WQS + 2 * QEDR_MAX_QPS * QEDR_DB_WQ_SLOT)
+#define QEDR_DB_SILENT_CQS	(QEDR_DB_NOTIFYING_CQS + QEDR_MAX_CQS * QEDR_DB_CQ_SLOT)
+#define QEDR_DB_SIZE		(QEDR_DB_SILENT_CQS + QEDR_MAX_CQS * QEDR_DB_CQ_SLOT)
+
+#define QEDR_DB_WQ_POSTED	GENMASK_ULL(31, 16)
+#define QEDR_DB_CQ_ARM_SOLICITED BIT_ULL(19)
+#define QEDR_DB_CQ_ARM_ANY	BIT_ULL(20)
+#define QEDR_DB_CQ_ARM		(QEDR_DB_CQ_ARM_SOLICITED | QEDR_DB_CQ_ARM_ANY)
+#define QEDR_DB_CQ_CONSUMED	GENMASK_ULL(63, 32)
+
+/* A send WQE: a header, a target, operands if it is atomic, then SGEs or inline bytes. */
+struct qedr_send_header {
+	__le32 immediate_or_key;
+	__le32 length;
+	__le32 xrc_srq;
+	u8 opcode;
+	u8 flags;
+	u8 elements;
+	u8 previous_elements;
+};
+
+#define QEDR_WQE_SIGNALED	BIT(0)
+#define QEDR_WQE_FENCE		GENMASK(2, 1)
+#define QEDR_WQE_SOLICITED	BIT(3)
+#define QEDR_WQE_INLINE		BIT(4)
+#define QEDR_WQE_XRC_SRQ	GENMASK(23, 0)
+
+enum qedr_opcode {
+	QEDR_OP_SEND,
+	QEDR_OP_SEND_WITH_IMM,
+	QEDR_OP_SEND_WITH_INV,
+	QEDR_OP_WRITE,
+	QEDR_OP_WRITE_WITH_IMM,
+	QEDR_OP_READ,
+	QEDR_OP_COMPARE_SWAP,
+	QEDR_OP_FETCH_ADD,
+};
+
+struct qedr_target {
+	__le64 address;
+	__le32 rkey;
+	__le32 reserved;
+};
+
+struct qedr_operands {
+	__le64 compare;
+	__le64 swap_or_add;
+};
+
+struct qedr_send_sge {
+	__le32 length;
+	__le64 address;
+	__le32 lkey;
+} __packed;
+
+/* A receive WQE is only SGEs, and the first one's key carries their number. */
+struct qedr_recv_sge {
+	__le64 address;
+	__le32 length;
+	__le32 key;
+};
+
+#define QEDR_RECV_LKEY		GENMASK(25, 0)
+#define QEDR_RECV_SGE_COUNT	GENMASK(28, 26)
+
+/* On an SRQ they follow a header, and their keys are whole. */
+struct qedr_srq_header {
+	__le64 wr_id;
+	u8 sge_count;
+	u8 reserved[7];
+};
+
+union qedr_element {
+	struct qedr_send_header header;
+	struct qedr_target target;
+	struct qedr_operands operands;
+	struct qedr_send_sge send_sge;
+	struct qedr_recv_sge recv_sge;
+	struct qedr_srq_header srq_header;
+};
+
+static_assert(sizeof(union qedr_element) == 16);
+
+/* The most elements in a WQE of each kind, by which the provider sizes its rings. */
+#define QEDR_SEND_ELEMENTS	(2 + QEDR_MAX_INLINE / sizeof(union qedr_element))
+#define QEDR_RECV_ELEMENTS	QEDR_MAX_RECV_SGE
+#define QEDR_SRQ_ELEMENTS	(1 + QEDR_MAX_RECV_SGE)
+
+struct qedr_cqe {
+	__le64 sq_count_or_wr_id;
+	__le64 qp_handle;
+	__le32 immediate_or_key;
+	__le32 length;
+	__le32 reserved;
+	__le32 control;
+};
+
+#define QEDR_CQE_RQ_COUNT_OR_SRQ GENMASK(15, 0)
+#define QEDR_CQE_TOGGLE		BIT(16)		/* set on the first lap */
+#define QEDR_CQE_TYPE		GENMASK(18, 17)
+#define QEDR_CQE_INVALIDATED	BIT(19)
+#define QEDR_CQE_IMMEDIATE	BIT(20)
+#define QEDR_CQE_WRITE		BIT(21)
+#define QEDR_CQE_STATUS		GENMASK(31, 24)
+
+enum qedr_cqe_type {
+	QEDR_CQE_SEND,
+	QEDR_CQE_RECV,
+	QEDR_CQE_SRQ,
+	QEDR_CQE_XRC_SRQ,
+};
+
+struct qedr_context {
+	bool has_records;
+};
+
+/**
+ * struct qedr_doorbell - where the provider publishes a queue's count
+ * @slot: in the doorbell area
+ * @record: its recovery record, written just after @slot; empty for an older provider
+ */
+struct qedr_doorbell {
+	struct softhca_mem slot;
+	struct softhca_mem record;
+};
+
+/**
+ * struct qedr_ring - WQEs of varying size, which may straddle the end
+ * @mem: a whole number of elements, not a power of two
+ * @next: the offset of the next WQE
+ * @fetched: how many WQEs have been taken
+ */
+struct qedr_ring {
+	struct softhca_mem mem;
+	u32 next;
+	u32 fetched;
+};
+
+struct qedr_wq {
+	struct qedr_ring ring;
+	struct qedr_doorbell doorbell;
+};
+
+/**
+ * struct qedr_qp - a queue pair
+ * @sq: its send queue
+ * @rq: its receive queue, if it has one
+ * @handle: what its CQEs must carry
+ * @previous_elements: the size of the last send, which the next one repeats
+ * @error_reported: whether the provider has been told that the QP is in ERR
+ */
+struct qedr_qp {
+	struct qedr_wq sq;
+	struct qedr_wq rq;
+	u64 handle;
+	u8 previous_elements;
+	bool error_reported;
+};
+
+struct qedr_srq {
+	struct qedr_ring ring;
+	struct softhca_mem producers;
+};
+
+/**
+ * struct qedr_cq - a completion queue
+ * @doorbell: the consumer's count, and its requests for events
+ * @slots: in the ring; one always stays empty
+ * @next: the slot to write
+ * @toggle: marks the entries of this lap
+ * @produced: how many entries have been written
+ * @consumed: the consumer's count, as last read
+ * @arm: requests taken from the doorbell, and not yet served
+ */
+struct qedr_cq {
+	struct qedr_doorbell doorbell;
+	u32 slots;
+	u32 next;
+	u32 toggle;
+	u32 produced;
+	u32 consumed;
+	enum softhca_arm arm;
+};
+
+/* A QP's receive queue has an even id, and its send queue the next. */
+static inline u32 qedr_wq_id(const struct softhca_qp *qp, bool is_send)
+{
+	return 2 * (qp->object.id - QEDR_FIRST_QPN) + is_send;
+}
+
+static inline void qedr_doorbell_clear(const struct qedr_doorbell *doorbell)
+{
+	softhca_mem_fill(&doorbell->slot, 0, 0, doorbell->slot.length);
+	softhca_mem_store_le64(&doorbell->record, 0, 0);
+}
+
+extern const struct softhca_abi qedr_abi;
+extern const struct softhca_format qedr_format;
+extern const struct softhca_doorbell_layout qedr_doorbells;
+
+bool qedr_fetch_send(struct softhca_qp *qp, struct softhca_send *wr);
+bool qedr_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe);
+void qedr_reset(struct softhca_qp *qp);
+bool qedr_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe);
+u32 qedr_srq_posted(struct softhca_srq *srq);
+
+void qedr_cq_start(struct softhca_cq *cq);
+bool qedr_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc);
+enum softhca_arm qedr_armed(struct softhca_cq *cq);
+void qedr_disarm(struct softhca_cq *cq);
+bool qedr_cq_empty(struct softhca_cq *cq);
+void qedr_purge_cq(struct softhca_cq *cq, const struct softhca_qp *qp);
+
+#endif
