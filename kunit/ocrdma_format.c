@@ -202,6 +202,11 @@ static void cqes_are_encoded(struct kunit *test)
 	wc.ib.status = IB_WC_LOC_ACCESS_ERR;
 	ocrdma_write_cqe(&f->cq, &wc);
 	expect_cqe(f, 3, 0, 0, 0x33, 0xa2000000);
+
+	/* After that the provider flushes sends by itself, so none may succeed. */
+	wc = fixture_wc(f, true, 6);
+	ocrdma_write_cqe(&f->cq, &wc);
+	expect_cqe(f, 4, 6, 0, 0x33, 0x80050000);
 }
 
 static void cq_fills_until_an_entry_is_zeroed(struct kunit *test)

@@ -234,6 +234,8 @@ static void each_type_of_cqe_is_encoded(struct kunit *test)
 	struct fixture *f = test->priv;
 	struct softhca_wc wc = fixture_wc(f, true, 9);
 
+	pair(f)->sq.ring.fetched = 9;
+	pair(f)->rq.ring.fetched = 4;
 	wc.ib.status = IB_WC_REM_ACCESS_ERR;
 	qedr_write_cqe(&f->cq, &wc);
 	expect_entry(f, 0, 9, HANDLE, 0x07010000);
@@ -259,6 +261,25 @@ static void each_type_of_cqe_is_encoded(struct kunit *test)
 	wc = fixture_wc(f, false, 5);
 	qedr_write_cqe(&f->cq, &wc);
 	expect_entry(f, 3, 5, 0xff0003, 0x00070022);
+}
+
+static void one_entry_flushes_the_rest(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct softhca_wc wc = fixture_wc(f, true, U16_MAX);
+
+	pair(f)->sq.ring.fetched = 0x10002;
+	wc.ib.status = IB_WC_RETRY_EXC_ERR;
+	qedr_write_cqe(&f->cq, &wc);
+	expect_entry(f, 0, U16_MAX, HANDLE, 0x0a010000);
+	expect_entry(f, 1, 2, HANDLE, 0x0b010000);
+
+	pair(f)->rq.ring.fetched = 300;
+	wc = fixture_wc(f, false, 1);
+	wc.ib.status = IB_WC_WR_FLUSH_ERR;
+	qedr_write_cqe(&f->cq, &wc);
+	expect_entry(f, 2, 0, HANDLE, 0x07030000 | 300);
+	expect_entry(f, 3, 0, 0, 0);
 }
 
 static void cq_keeps_one_slot_spare(struct kunit *test)
@@ -352,6 +373,7 @@ static struct kunit_case qedr_cases[] = {
 	KUNIT_CASE(record_recovers_a_lost_doorbell),
 	KUNIT_CASE(srq_follows_its_producer),
 	KUNIT_CASE(each_type_of_cqe_is_encoded),
+	KUNIT_CASE(one_entry_flushes_the_rest),
 	KUNIT_CASE(cq_keeps_one_slot_spare),
 	KUNIT_CASE(each_arm_counts_once),
 	KUNIT_CASE(purge_leaves_entries_that_are_skipped),

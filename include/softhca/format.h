@@ -128,7 +128,8 @@ struct softhca_wc {
  *
  * @context_size: bytes of vendor state in each kind of object
  * @flush_whole_queue: one error CQE stands for all that is posted to its queue.
- *	It has the cookie of the oldest request. Later posts get another one.
+ *	It has the cookie of the oldest request, and is written with the queue held,
+ *	after the others have been fetched. Later posts get another one.
  * @retire_before_error: an error CQE must follow a successful one for the last
  *	unsignalled send, which the provider consumes silently
  * @reset: the QP has moved to RESET; called with both of its queues held

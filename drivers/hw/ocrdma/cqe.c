@@ -19,16 +19,27 @@ static u32 ocrdma_cqe_flags(const struct softhca_cq *cq, u32 position)
 /* These two fill all of @cqe but its flags, which they return. */
 static u32 ocrdma_encode_send(struct ocrdma_cqe *cqe, const struct softhca_wc *wc)
 {
+	const struct ocrdma_qp *oqp = wc->qp->object.priv;
+	enum ib_wc_status status = wc->ib.status;
+
+	/* The provider may have flushed this send already, and would then replay its whole ring. */
+	if (status == IB_WC_SUCCESS && READ_ONCE(oqp->receive_failed))
+		status = IB_WC_WR_FLUSH_ERR;
+
 	cqe->index_or_immediate = cpu_to_le32(wc->ib.wr_id);
 	cqe->length = cpu_to_le32(wc->ib.byte_len);
 	cqe->owner = le32_encode_bits(wc->qp->object.id, OCRDMA_CQE_QPN);
-	return FIELD_PREP(OCRDMA_CQE_STATUS, wc->ib.status);
+	return FIELD_PREP(OCRDMA_CQE_STATUS, status);
 }
 
 static u32 ocrdma_encode_recv(struct ocrdma_cqe *cqe, const struct softhca_wc *wc)
 {
+	struct ocrdma_qp *oqp = wc->qp->object.priv;
 	enum ib_wc_status status = wc->ib.status;
 	u32 flags = OCRDMA_CQE_RECEIVE;
+
+	if (status != IB_WC_SUCCESS)
+		WRITE_ONCE(oqp->receive_failed, true);
 
 	cqe->owner = le32_encode_bits(wc->qp->object.id, OCRDMA_CQE_QPN);
 	if (wc->srq)

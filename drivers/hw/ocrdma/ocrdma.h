@@ -138,6 +138,7 @@ struct ocrdma_queue {
 struct ocrdma_qp {
 	struct ocrdma_queue sq;
 	struct ocrdma_queue rq;
+	bool receive_failed;
 };
 
 struct ocrdma_cq {

@@ -235,6 +235,7 @@ void ocrdma_reset(struct softhca_qp *qp)
 	ocrdma_queue_reset(&oqp->sq);
 	if (softhca_qp_has_rq(qp))
 		ocrdma_queue_reset(&oqp->rq);
+	WRITE_ONCE(oqp->receive_failed, false);
 }
 
 /* A doorbell for more than the ring holds is dropped: it names no QP to fail. */

@@ -105,7 +105,7 @@ static u32 qedr_cq_unconsumed(struct qedr_cq *qcq)
 	return qcq->produced - qcq->consumed;
 }
 
-bool qedr_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
+static bool qedr_cq_append(struct softhca_cq *cq, const struct softhca_wc *wc)
 {
 	struct qedr_cq *qcq = cq->object.priv;
 	size_t offset = qcq->next * sizeof(struct qedr_cqe);
@@ -127,6 +127,30 @@ bool qedr_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 		qcq->toggle ^= QEDR_CQE_TOGGLE;
 	}
 	return true;
+}
+
+/*
+ * An error on a QP's own queue stands for all that has been fetched from it. The request at
+ * fault gets an entry, and one more flushes the rest.
+ */
+bool qedr_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
+{
+	const struct qedr_qp *qqp = wc->qp->object.priv;
+	struct softhca_wc flush;
+
+	if (wc->ib.status == IB_WC_SUCCESS || wc->srq)
+		return qedr_cq_append(cq, wc);
+
+	flush = *wc;
+	flush.ib.status = IB_WC_WR_FLUSH_ERR;
+	flush.ib.wr_id = (u16)(wc->is_send ? qqp->sq.ring.fetched : qqp->rq.ring.fetched);
+	if (wc->ib.status != IB_WC_WR_FLUSH_ERR) {
+		if (!qedr_cq_append(cq, wc))
+			return false;
+		if (wc->ib.wr_id == flush.ib.wr_id)
+			return true;
+	}
+	return qedr_cq_append(cq, &flush);
 }
 
 bool qedr_cq_empty(struct softhca_cq *cq)

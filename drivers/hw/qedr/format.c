@@ -36,7 +36,8 @@ const struct softhca_format qedr_format = {
 	.cq_size = sizeof(struct qedr_cq),
 	.qp_size = sizeof(struct qedr_qp),
 	.srq_size = sizeof(struct qedr_srq),
-	/* A flush covers every send before it that no CQE has covered. */
+	/* A flush covers every request before it that no CQE has covered. */
+	.flush_whole_queue = true,
 	.retire_before_error = true,
 
 	.fetch_send = qedr_fetch_send,
