@@ -306,6 +306,8 @@ static void each_arm_counts_once(struct kunit *test)
 	struct fixture *f = test->priv;
 
 	ring_cq(f, 0, 0x08);
+	qedr_ring_cq(&f->cq, 0);
+	ring_cq(f, 0, 0);
 	KUNIT_EXPECT_EQ(test, qedr_armed(&f->cq), SOFTHCA_ARM_SOLICITED);
 	for (int i = 0; i < 2; i++) {
 		ring_cq(f, 0, 0x10);

@@ -201,6 +201,12 @@ enum softhca_arm qedr_armed(struct softhca_cq *cq)
 	return qcq->arm;
 }
 
+/* Take the request now, before a poll can overwrite it. */
+void qedr_ring_cq(struct softhca_cq *cq, u64 value)
+{
+	qedr_armed(cq);
+}
+
 void qedr_disarm(struct softhca_cq *cq)
 {
 	struct qedr_cq *qcq = cq->object.priv;

@@ -243,6 +243,7 @@ u32 qedr_srq_posted(struct softhca_srq *srq);
 void qedr_cq_start(struct softhca_cq *cq);
 bool qedr_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc);
 enum softhca_arm qedr_armed(struct softhca_cq *cq);
+void qedr_ring_cq(struct softhca_cq *cq, u64 value);
 void qedr_disarm(struct softhca_cq *cq);
 bool qedr_cq_empty(struct softhca_cq *cq);
 void qedr_purge_cq(struct softhca_cq *cq, const struct softhca_qp *qp);
