@@ -12,15 +12,23 @@ static struct profile mlx4 = {
 	.bugs = BUG_INV_FLAGS_STALE,
 	.limits = {
 		.max_msg_sz = 0x40000000,
+		.max_qp = 262080,
 		.max_qp_wr = 16351,
 		.max_sge = 32,
 		.max_sge_rd = 30,
+		.max_cq = 65408,
 		.max_cqe = 0x3fffff,
+		.max_mr = 524272,
+		.max_pd = 32764,
 		.max_qp_rd_atom = 16,
 		.max_qp_init_rd_atom = 128,
+		.max_srq = 65472,
 		.max_srq_wr = 16383,
 		.max_srq_sge = 31,
+		.max_mcast_qp_attach = 248,
+		.max_inline = 928,
 		.max_mtu = 4096,
+		.gid_tbl_len = 128,
 	},
 };
 

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The ConnectX-3 Pro: its identity and limits. Documentation/adapters/mlx4.md has the sources. */
+
+#include <softhca/mlx4-abi.h>
+
+#include "mlx4.h"
+
+#define MLX4_PCI_DEVICE		0x1007
+
+/* The adapter keeps the lowest numbers of each kind for itself. */
+#define MLX4_FIRST_QPN		64
+#define MLX4_FIRST_CQN		128
+#define MLX4_FIRST_SRQN		64
+#define MLX4_FIRST_PDN		4
+
+#define MLX4_QPS		(MLX4_QP_TABLE_SIZE - MLX4_FIRST_QPN)
+#define MLX4_KEYS		(BIT(19) - 16)
+#define MLX4_INBOUND_READS	16
+#define MLX4_GROUPS		8192
+#define MLX4_QPS_PER_GROUP	248
+
+static const struct softhca_model connectx = {
+	.name = "Mellanox ConnectX-3 Pro",
+	.hca_type = "MT4103",
+	.board_id = "MT_1090111023",
+	.fw_version = "2.42.5000",
+	.driver_id = RDMA_DRIVER_MLX4,
+	.abi_version = MLX4_IB_UVERBS_ABI_VERSION,
+	.pci_vendor = MLNX_PCI_VENDOR,
+	.pci_device = MLX4_PCI_DEVICE,
+	.attrs = {
+		.fw_ver = 2ULL << 32 | 42 << 16 | 5000,
+		.vendor_id = MLNX_VENDOR_ID,
+		.vendor_part_id = MLX4_PCI_DEVICE,
+		.device_cap_flags = IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_PORT_ACTIVE_EVENT |
+				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_XRC |
+				    IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
+				    IB_DEVICE_MEM_WINDOW_TYPE_2B,
+		.max_mr_size = U64_MAX,
+		.max_qp = MLX4_QPS,
+		/* The largest ring, less the headroom of the smallest stride. */
+		.max_qp_wr = 16351,
+		.max_send_sge = 32,
+		.max_recv_sge = 32,
+		.max_sge_rd = 30,
+		.max_cq = BIT(16) - MLX4_FIRST_CQN,
+		.max_cqe = BIT(22) - 1,
+		.max_mr = MLX4_KEYS,
+		.max_mw = MLX4_KEYS,
+		.max_pd = BIT(15) - MLX4_FIRST_PDN,
+		.max_ah = INT_MAX,
+		.max_qp_rd_atom = MLX4_INBOUND_READS,
+		.max_qp_init_rd_atom = 128,
+		.max_res_rd_atom = MLX4_INBOUND_READS * MLX4_QPS,
+		.atomic_cap = IB_ATOMIC_HCA,
+		.max_mcast_grp = MLX4_GROUPS,
+		.max_mcast_qp_attach = MLX4_QPS_PER_GROUP,
+		.max_total_mcast_qp_attach = MLX4_GROUPS * MLX4_QPS_PER_GROUP,
+		.max_srq = BIT(16) - MLX4_FIRST_SRQN,
+		.max_srq_wr = BIT(MLX4_MAX_LOG_SLOTS) - 1,
+		.max_srq_sge = 31,
+		.max_pkeys = 128,
+		.local_ca_ack_delay = 15,
+		.timestamp_mask = MLX4_TIMESTAMP_MASK,
+		/* In kHz: a timestamp counts nanoseconds. */
+		.hca_core_clock = NSEC_PER_MSEC,
+	},
+	.limits = {
+		.first_qpn = MLX4_FIRST_QPN,
+		.last_qpn = MLX4_QP_TABLE_SIZE - 1,
+		.first_cqn = MLX4_FIRST_CQN,
+		.first_srqn = MLX4_FIRST_SRQN,
+		.first_pdn = MLX4_FIRST_PDN,
+		/* What the largest WQE of a connected QP holds. */
+		.max_inline = 928,
+		.qp_types = BIT(IB_QPT_RC) | BIT(IB_QPT_UC) | BIT(IB_QPT_UD) |
+			    BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT),
+		.send_opcodes = BIT_ULL(IB_WR_SEND) | BIT_ULL(IB_WR_SEND_WITH_IMM) |
+				BIT_ULL(IB_WR_SEND_WITH_INV) | BIT_ULL(IB_WR_RDMA_WRITE) |
+				BIT_ULL(IB_WR_RDMA_WRITE_WITH_IMM) | BIT_ULL(IB_WR_RDMA_READ) |
+				BIT_ULL(IB_WR_ATOMIC_CMP_AND_SWP) |
+				BIT_ULL(IB_WR_ATOMIC_FETCH_AND_ADD) | BIT_ULL(IB_WR_BIND_MW) |
+				BIT_ULL(IB_WR_LOCAL_INV),
+		.cq_flags = IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION,
+		.can_rereg_mr = true,
+	},
+	.port = {
+		.max_mtu = IB_MTU_4096,
+		.max_msg_size = SZ_1G,
+		.gids = 128,
+		.pkeys = 128,
+		.width = IB_WIDTH_4X,
+		.speed = IB_SPEED_QDR,
+	},
+	.abi = &mlx4_abi,
+};
+
+SOFTHCA_LINK_TYPE(mlx4_roce, "mlx4", &connectx, IB_LINK_LAYER_ETHERNET);
+module_softhca_types(&mlx4_roce);
+
+MODULE_DESCRIPTION("Software Mellanox ConnectX adapters");
+MODULE_LICENSE("GPL");

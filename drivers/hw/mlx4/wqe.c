@@ -1,0 +1,373 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Work queues: their geometry, and the requests in them. */
+
+#include "mlx4.h"
+
+#define MLX4_WQE_OWNER		BIT(31)
+#define MLX4_WQE_SRQN		GENMASK(31, 8)
+#define MLX4_WQE_STRONG_ORDER	BIT(7)
+#define MLX4_BIND_TYPE_2	BIT(31)
+#define MLX4_BIND_ZERO_BASED	BIT(30)
+#define MLX4_DATAGRAM_QPN	GENMASK(23, 0)
+/* A run of inline data stops at each of these boundaries, and resumes with a new header. */
+#define MLX4_INLINE_BLOCK	64
+
+struct mlx4_control_seg {
+	__be32 owner_opcode;
+	u8 reserved[3];
+	u8 fence_size;
+	__be32 srqn_flags;
+	__be32 immediate;
+};
+
+/* The kernel resolves the route itself, so it has no use for @vlan and @mac. */
+struct mlx4_datagram_seg {
+	struct mlnx_av av;
+	__be32 qpn;
+	__be32 qkey;
+	__be16 vlan;
+	u8 mac[6];
+};
+
+struct mlx4_invalidate_seg {
+	__be32 reserved1[2];
+	__be32 key;
+	__be32 reserved2[5];
+};
+
+struct mlx4_srq_link_seg {
+	__be16 reserved1;
+	__be16 next;
+	__be32 reserved2[3];
+};
+
+/* What is left of a WQE for data after the longest headers that precede any. */
+static u32 sq_data_room(enum ib_qp_type type, u32 shift)
+{
+	return BIT(shift) - sizeof(struct mlx4_control_seg) -
+	       (type == IB_QPT_UD ? sizeof(struct mlx4_datagram_seg) :
+				    sizeof(struct mlnx_remote_seg));
+}
+
+u32 mlx4_sq_max_sge(enum ib_qp_type type, u32 shift)
+{
+	return sq_data_room(type, shift) / sizeof(struct mlnx_data_seg);
+}
+
+u32 mlx4_sq_max_inline(enum ib_qp_type type, u32 shift)
+{
+	u32 room = sq_data_room(type, shift);
+
+	return room - DIV_ROUND_UP(room, MLX4_INLINE_BLOCK) * sizeof(__be32);
+}
+
+static void lay_out_rq(struct mlx4_ring *rq, struct ib_qp_cap *cap)
+{
+	cap->max_recv_wr = roundup_pow_of_two(max(cap->max_recv_wr, 1U));
+	cap->max_recv_sge = roundup_pow_of_two(max(cap->max_recv_sge, 1U));
+	rq->slots = cap->max_recv_wr;
+	rq->shift = ilog2(cap->max_recv_sge * sizeof(struct mlnx_data_seg));
+}
+
+/*
+ * Places both queues in one buffer as the provider does, and raises the caps to what
+ * they hold. Return: the buffer's size, or an errno.
+ */
+ssize_t mlx4_lay_out_qp(struct softhca_qp *qp, u32 log_sq_slots, u32 sq_shift)
+{
+	struct mlx4_qp *mqp = qp->object.priv;
+	struct mlx4_ring *sq = &mqp->sq, *rq = &mqp->rq;
+
+	if (sq_shift < MLX4_MIN_SQ_SHIFT || sq_shift > MLX4_MAX_SQ_SHIFT ||
+	    log_sq_slots > MLX4_MAX_LOG_SLOTS || BIT(log_sq_slots) <= mlx4_sq_headroom(sq_shift))
+		return -EINVAL;
+
+	sq->slots = BIT(log_sq_slots);
+	sq->shift = sq_shift;
+	qp->cap.max_send_wr = sq->slots - mlx4_sq_headroom(sq_shift);
+	qp->cap.max_send_sge = mlx4_sq_max_sge(qp->type, sq_shift);
+	qp->cap.max_inline_data = mlx4_sq_max_inline(qp->type, sq_shift);
+
+	if (softhca_qp_has_rq(qp)) {
+		lay_out_rq(rq, &qp->cap);
+	} else {
+		qp->cap.max_recv_wr = 0;
+		qp->cap.max_recv_sge = 0;
+	}
+
+	if (rq->shift > sq->shift)
+		sq->offset = mlx4_ring_size(rq);
+	else
+		rq->offset = mlx4_ring_size(sq);
+	return mlx4_ring_size(sq) + mlx4_ring_size(rq);
+}
+
+/* Return: the buffer's size. One slot always stays on the free list. */
+size_t mlx4_lay_out_srq(struct softhca_srq *srq)
+{
+	struct mlx4_srq *msrq = srq->object.priv;
+
+	msrq->ring.slots = roundup_pow_of_two(srq->max_wr + 1);
+	msrq->ring.shift = order_base_2(sizeof(struct mlx4_srq_link_seg) +
+					max(srq->max_sge, 1U) * sizeof(struct mlnx_data_seg));
+	srq->max_wr = msrq->ring.slots - 1;
+	return mlx4_ring_size(&msrq->ring);
+}
+
+static size_t slot_offset(const struct mlx4_ring *ring, u32 index)
+{
+	return ring->offset + ((size_t)(index & (ring->slots - 1)) << ring->shift);
+}
+
+/* The unread part of a send WQE, from @at to @end. Each byte is read once. */
+struct mlx4_reader {
+	const struct softhca_mem *buffer;
+	struct softhca_send *wr;
+	size_t at;
+	size_t end;
+};
+
+static bool malformed(struct mlx4_reader *reader)
+{
+	reader->wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
+	return false;
+}
+
+static bool take(struct mlx4_reader *reader, void *to, size_t length)
+{
+	if (length > reader->end - reader->at)
+		return malformed(reader);
+	softhca_mem_read(reader->buffer, reader->at, to, length);
+	reader->at += length;
+	return true;
+}
+
+static void take_datagram(struct mlx4_reader *reader, const struct softhca_qp *qp)
+{
+	const struct mlx4_qp *mqp = qp->object.priv;
+	struct softhca_send *wr = reader->wr;
+	struct mlx4_datagram_seg seg;
+
+	if (!take(reader, &seg, sizeof(seg)))
+		return;
+	mlnx_decode_av(wr, qp, &seg.av);
+	/* An Ethernet priority has three bits, which start where the four of an SL do. */
+	if (!mqp->infiniband)
+		wr->ud.av.sl >>= 1;
+	wr->ud.qpn = be32_get_bits(seg.qpn, MLX4_DATAGRAM_QPN);
+	wr->ud.qkey = be32_to_cpu(seg.qkey);
+}
+
+static void take_remote(struct mlx4_reader *reader)
+{
+	struct mlnx_remote_seg seg;
+
+	if (take(reader, &seg, sizeof(seg)))
+		mlnx_decode_remote(reader->wr, &seg);
+}
+
+static void take_atomic(struct mlx4_reader *reader)
+{
+	struct mlnx_atomic_seg seg;
+
+	if (take(reader, &seg, sizeof(seg)))
+		mlnx_decode_atomic(reader->wr, &seg);
+}
+
+static void take_bind(struct mlx4_reader *reader)
+{
+	struct softhca_send *wr = reader->wr;
+	struct mlnx_bind_seg seg;
+
+	if (!take(reader, &seg, sizeof(seg)))
+		return;
+	mlnx_decode_bind(wr, &seg);
+	if (be32_to_cpu(seg.kind) & MLX4_BIND_TYPE_2)
+		wr->bind.type = IB_MW_TYPE_2;
+	if (be32_to_cpu(seg.kind) & MLX4_BIND_ZERO_BASED)
+		wr->bind.access |= IB_ZERO_BASED;
+}
+
+static void take_invalidate(struct mlx4_reader *reader)
+{
+	struct mlx4_invalidate_seg seg;
+
+	if (take(reader, &seg, sizeof(seg)))
+		reader->wr->invalidate_rkey = be32_to_cpu(seg.key);
+}
+
+static void take_inline(struct mlx4_reader *reader, u32 length)
+{
+	void *to;
+
+	/* An empty SGE is written as an empty run, also between SGEs that are not inline. */
+	if (length) {
+		to = softhca_wqe_add_inline(&reader->wr->wqe, length);
+		if (!to || !take(reader, to, length))
+			return;
+	}
+	reader->at = ALIGN(reader->at, MLNX_WQE_UNIT);
+}
+
+static void take_data(struct mlx4_reader *reader)
+{
+	struct softhca_wqe *wqe = &reader->wr->wqe;
+	struct mlnx_data_seg seg;
+
+	while (wqe->status == IB_WC_SUCCESS && reader->at < reader->end &&
+	       take(reader, &seg, sizeof(seg))) {
+		if (be32_to_cpu(seg.byte_count) & MLNX_DATA_INLINE) {
+			reader->at -= sizeof(seg) - sizeof(seg.byte_count);
+			take_inline(reader, be32_get_bits(seg.byte_count, MLNX_DATA_LENGTH));
+		} else {
+			mlnx_decode_data(wqe, &seg);
+		}
+	}
+}
+
+/* Takes the segments that a connected QP's opcode calls for. Return: whether data follows. */
+static bool take_headers(struct mlx4_reader *reader)
+{
+	switch (reader->wr->opcode) {
+	case IB_WR_RDMA_WRITE:
+	case IB_WR_RDMA_WRITE_WITH_IMM:
+	case IB_WR_RDMA_READ:
+		take_remote(reader);
+		return true;
+	case IB_WR_ATOMIC_CMP_AND_SWP:
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		take_remote(reader);
+		take_atomic(reader);
+		return true;
+	case IB_WR_BIND_MW:
+		take_bind(reader);
+		return false;
+	case IB_WR_LOCAL_INV:
+		take_invalidate(reader);
+		return false;
+	default:
+		return true;
+	}
+}
+
+/* A WQE of 1024 bytes has one unit too many for its field, and carries into the fence bit. */
+static size_t wqe_size(const struct mlx4_control_seg *control)
+{
+	u8 units = control->fence_size & MLNX_WQE_SIZE;
+
+	return (units ?: control->fence_size & MLNX_WQE_FENCE) * MLNX_WQE_UNIT;
+}
+
+static void decode_control(struct softhca_send *wr, const struct softhca_qp *qp,
+			   const struct mlx4_control_seg *control)
+{
+	u32 flags = be32_to_cpu(control->srqn_flags);
+
+	wr->flags = mlnx_decode_flags(flags, control->fence_size & MLNX_WQE_FENCE ||
+					     flags & MLX4_WQE_STRONG_ORDER);
+	if (qp->type == IB_QPT_XRC_INI)
+		wr->srqn = FIELD_GET(MLX4_WQE_SRQN, flags);
+	if (wr->opcode == IB_WR_SEND_WITH_INV)
+		wr->invalidate_rkey = be32_to_cpu(control->immediate);
+	else
+		wr->imm_data = control->immediate;
+}
+
+bool mlx4_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
+{
+	struct mlx4_qp *mqp = qp->object.priv;
+	struct mlx4_ring *sq = &mqp->sq;
+	size_t slot = slot_offset(sq, sq->fetched);
+	u32 owner_opcode = softhca_mem_load_be32(&mqp->buffer, slot);
+	struct mlx4_reader reader = { .buffer = &mqp->buffer, .wr = wr };
+	struct mlx4_control_seg control;
+
+	/* A WQE is ours when its ownership bit matches the parity of the lap. */
+	if (!(owner_opcode & MLX4_WQE_OWNER) != !(sq->fetched & sq->slots))
+		return false;
+	wr->wqe.cookie = sq->fetched++;
+	if (!mlnx_decode_opcode(wr, FIELD_GET(MLNX_WQE_OPCODE, owner_opcode)))
+		return true;
+
+	softhca_mem_read(&mqp->buffer, slot, &control, sizeof(control));
+	decode_control(wr, qp, &control);
+	reader.at = slot + sizeof(control);
+	reader.end = slot + wqe_size(&control);
+	if (reader.end < reader.at || reader.end > slot + BIT(sq->shift)) {
+		malformed(&reader);
+		return true;
+	}
+
+	if (wr->opcode == SOFTHCA_WR_NOP)
+		return true;
+	if (qp->type == IB_QPT_UD)
+		take_datagram(&reader, qp);
+	else if (!take_headers(&reader))
+		return true;
+	take_data(&reader);
+	return true;
+}
+
+/* A record holds the low 16 bits of a running count of posts. */
+static u16 posted(const struct softhca_mem *record, const struct mlx4_ring *ring)
+{
+	return softhca_mem_load_be32(record, 0) - ring->fetched;
+}
+
+bool mlx4_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe)
+{
+	struct mlx4_qp *mqp = qp->object.priv;
+	struct mlx4_ring *rq = &mqp->rq;
+	u16 count = posted(&mqp->record, rq);
+
+	if (!count)
+		return false;
+	if (count > rq->slots) {
+		/* One failure stands for all that an impossible record claims. */
+		wqe->status = IB_WC_LOC_QP_OP_ERR;
+		rq->fetched += count;
+		return true;
+	}
+	wqe->cookie = rq->fetched++;
+	mlnx_decode_scatter(wqe, &mqp->buffer, slot_offset(rq, wqe->cookie), qp->cap.max_recv_sge);
+	return true;
+}
+
+void mlx4_reset_qp(struct softhca_qp *qp)
+{
+	struct mlx4_qp *mqp = qp->object.priv;
+
+	mqp->sq.fetched = 0;
+	mqp->rq.fetched = 0;
+}
+
+u32 mlx4_srq_posted(struct softhca_srq *srq)
+{
+	struct mlx4_srq *msrq = srq->object.priv;
+
+	return posted(&msrq->record, &msrq->ring);
+}
+
+bool mlx4_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
+{
+	struct mlx4_srq *msrq = srq->object.priv;
+	size_t slot = slot_offset(&msrq->ring, msrq->head);
+	u32 count = mlx4_srq_posted(srq);
+	struct mlx4_srq_link_seg link;
+	u16 next;
+
+	if (!count)
+		return false;
+	msrq->ring.fetched++;
+	wqe->cookie = msrq->head;
+
+	/* The link must be read now: the slot is reused as soon as its CQE has been polled. */
+	softhca_mem_read(&msrq->buffer, slot, &link, sizeof(link));
+	next = be16_to_cpu(link.next);
+	msrq->head = next & (msrq->ring.slots - 1);
+	if (next != msrq->head || count > srq->max_wr)
+		wqe->status = IB_WC_LOC_QP_OP_ERR;
+	else
+		mlnx_decode_scatter(wqe, &msrq->buffer, slot + sizeof(link), srq->max_sge);
+	return true;
+}
