@@ -4,11 +4,9 @@
 #include "../mellanox/umap.h"
 #include "mlx4.h"
 
-static int alloc_cq_ring(struct softhca_cq *cq, struct softhca_mem *ring, u32 *entries)
+static u32 round_entries(u32 entries)
 {
-	*entries = roundup_pow_of_two(*entries + 1) - 1;
-	return mlnx_umap_alloc_ring(&cq->object, ring, MLNX_UMAP_CQMEM_RSRC,
-				    mlx4_cq_ring_size(*entries));
+	return roundup_pow_of_two(entries + 1) - 1;
 }
 
 static int describe_cq(const struct softhca_cq *cq, const struct softhca_mem *ring,
@@ -33,7 +31,9 @@ static int umap_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *a
 	struct mlx4_cq *mcq = cq->object.priv;
 	int err;
 
-	err = alloc_cq_ring(cq, &cq->ring, &cq->entries) ?:
+	cq->entries = round_entries(cq->entries);
+	err = mlnx_umap_alloc_ring(&cq->object, &cq->ring, MLNX_UMAP_CQMEM_RSRC,
+				   mlx4_cq_ring_size(cq->entries)) ?:
 	      mlnx_umap_alloc_records(&cq->object, &mcq->record, &mcq->record_offset);
 	if (err)
 		return err;
@@ -42,11 +42,13 @@ static int umap_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *a
 	return describe_cq(cq, &cq->ring, udata);
 }
 
+/* The new ring takes over the mmap offset, while the old one may stay mapped. */
 static int umap_resize_cq(struct softhca_cq *cq, struct ib_udata *udata)
 {
 	int err;
 
-	err = alloc_cq_ring(cq, &cq->next_ring, &cq->next_entries);
+	cq->next_entries = round_entries(cq->next_entries);
+	err = softhca_mem_alloc(&cq->object, &cq->next_ring, mlx4_cq_ring_size(cq->next_entries));
 	if (err)
 		return err;
 
