@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Intel E810: the private halves of the uverbs commands, and the doorbell page.
+ *
+ * The provider registers each ring as a region of a special type. The command
+ * that creates the queue then names that region by its address.
+ */
+#include <linux/log2.h>
+
+#include "irdma.h"
+
+/* A ring's registration request, kept as its region's tag. */
+#define IRDMA_TAG_TYPE		GENMASK_ULL(15, 0)
+#define IRDMA_TAG_CQ_PAGES	GENMASK_ULL(31, 16)
+#define IRDMA_TAG_RQ_PAGES	GENMASK_ULL(47, 32)
+#define IRDMA_TAG_SQ_PAGES	GENMASK_ULL(63, 48)
+
+/* With @raw_depths, create_qp is told what the program asked for, not the rings' sizes. */
+struct irdma_context {
+	bool raw_depths;
+};
+
+static int irdma_open(struct softhca_context *ctx, struct ib_udata *udata)
+{
+	struct irdma_context *ictx = ctx->object.priv;
+	struct irdma_alloc_ucontext_resp resp = {
+		.kernel_ver = IRDMA_ABI_VER,
+		.feature_flags = IRDMA_FEATURE_CQ_RESIZE,
+		.max_hw_wq_frags = IRDMA_MAX_SGE,
+		.max_hw_read_sges = IRDMA_MAX_SGE,
+		.max_hw_inline = IRDMA_MAX_INLINE,
+		.max_hw_rq_quanta = IRDMA_MAX_QUANTA,
+		.max_hw_wq_quanta = IRDMA_MAX_QUANTA,
+		.min_hw_cq_size = 1,
+		.max_hw_cq_size = IRDMA_MAX_CQ_SIZE,
+		.max_hw_sq_chunk = IRDMA_CHUNK_QUANTA,
+		.hw_rev = IRDMA_GENERATION,
+		.comp_mask = IRDMA_ALLOC_UCTX_MIN_HW_WQ_SIZE,
+		.min_hw_wq_size = IRDMA_MIN_WQES,
+	};
+	struct irdma_alloc_ucontext_req req;
+	int err;
+
+	err = softhca_udata_read(udata, &req, sizeof(req), offsetof(typeof(req), comp_mask));
+	if (err)
+		return err;
+	if (req.userspace_ver < IRDMA_OLDEST_ABI_VER || req.userspace_ver > IRDMA_ABI_VER)
+		return -EINVAL;
+
+	ictx->raw_depths = req.comp_mask & IRDMA_ALLOC_UCTX_USE_RAW_ATTR;
+	resp.comp_mask |= req.comp_mask & IRDMA_ALLOC_UCTX_USE_RAW_ATTR;
+	err = softhca_doorbells_offer(ctx, resp.db_mmap_key);
+	if (err)
+		return err;
+	return softhca_udata_write(udata, &resp, sizeof(resp), offsetof(typeof(resp), comp_mask));
+}
+
+static int irdma_alloc_pd(struct softhca_context *ctx, struct softhca_pd *pd,
+			  struct ib_udata *udata)
+{
+	struct irdma_alloc_pd_resp resp = { .pd_id = pd->id };
+
+	return softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp));
+}
+
+static int irdma_reg_mr(struct softhca_context *ctx, struct ib_udata *udata, u64 *tag)
+{
+	struct irdma_mem_reg_req req;
+	int err;
+
+	err = softhca_udata_read(udata, &req, sizeof(req), sizeof(req));
+	if (err)
+		return err;
+
+	switch (req.reg_type) {
+	case IRDMA_MEMREG_TYPE_MEM:
+		*tag = 0;
+		return 0;
+	case IRDMA_MEMREG_TYPE_QP:
+	case IRDMA_MEMREG_TYPE_CQ:
+		*tag = FIELD_PREP(IRDMA_TAG_TYPE, req.reg_type) |
+		       FIELD_PREP(IRDMA_TAG_CQ_PAGES, req.cq_pages) |
+		       FIELD_PREP(IRDMA_TAG_RQ_PAGES, req.rq_pages) |
+		       FIELD_PREP(IRDMA_TAG_SQ_PAGES, req.sq_pages);
+		return 0;
+	case IRDMA_MEMREG_TYPE_SRQ:
+		return -EOPNOTSUPP;
+	default:
+		return -EINVAL;
+	}
+}
+
+static int irdma_borrow(struct softhca_object *owner, struct softhca_mem *mem, u64 address,
+			enum irdma_memreg_type type, u64 *tag)
+{
+	int err;
+
+	if (!IS_ALIGNED(address, IRDMA_PAGE_SIZE))
+		return -EINVAL;
+	err = softhca_mem_borrow_tagged(owner, mem, address, tag);
+	if (err)
+		return err;
+	return FIELD_GET(IRDMA_TAG_TYPE, *tag) == type ? 0 : -EINVAL;
+}
+
+static int irdma_borrow_for_cq(struct softhca_cq *cq, struct softhca_mem *mem, u64 address,
+			       size_t length)
+{
+	u64 tag;
+	int err;
+
+	err = irdma_borrow(&cq->object, mem, address, IRDMA_MEMREG_TYPE_CQ, &tag);
+	if (err)
+		return err;
+	if (length > mem->length || length > FIELD_GET(IRDMA_TAG_CQ_PAGES, tag) * IRDMA_PAGE_SIZE)
+		return -EINVAL;
+	return 0;
+}
+
+/* The size that a CQ is asked for is already that of its ring, in slots. */
+static int irdma_borrow_cq_ring(struct softhca_cq *cq, struct softhca_mem *ring, u64 address,
+				u32 slots)
+{
+	if (slots < IRDMA_CQ_SLOTS(1))
+		return -EINVAL;
+	return irdma_borrow_for_cq(cq, ring, address, slots * sizeof(struct irdma_cqe));
+}
+
+static int irdma_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *attr,
+			   struct ib_udata *udata)
+{
+	struct irdma_create_cq_resp resp = { .cq_id = cq->object.id, .cq_size = cq->entries };
+	struct irdma_cq *icq = cq->object.priv;
+	struct irdma_create_cq_req req;
+	int err;
+
+	err = softhca_udata_read(udata, &req, sizeof(req), sizeof(req));
+	if (err)
+		return err;
+	err = irdma_borrow_cq_ring(cq, &cq->ring, req.user_cq_buf, cq->entries);
+	if (err)
+		return err;
+	err = irdma_borrow_for_cq(cq, &icq->shadow, req.user_shadow_area, IRDMA_SHADOW_SIZE);
+	if (err)
+		return err;
+	return softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp));
+}
+
+static int irdma_resize_cq(struct softhca_cq *cq, struct ib_udata *udata)
+{
+	struct irdma_resize_cq_req req;
+	int err;
+
+	err = softhca_udata_read(udata, &req, sizeof(req), sizeof(req));
+	if (err)
+		return err;
+	return irdma_borrow_cq_ring(cq, &cq->next_ring, req.user_cq_buffer, cq->next_entries);
+}
+
+/* The provider sends neither queue's stride, so we must arrive at the same ones. */
+static u32 irdma_stride(u32 fragments, u32 inline_bytes)
+{
+	u32 quanta = max(1 + fragments / 2, irdma_inline_quanta(inline_bytes));
+
+	return roundup_pow_of_two(quanta);
+}
+
+/* Turns *@depth into the number of requests that the ring is sure to hold. */
+static int irdma_size_queue(struct irdma_queue *queue, u32 *depth, u32 reserved, bool raw_depth)
+{
+	u32 least = IRDMA_MIN_WQES * queue->stride;
+	u32 quanta = *depth * queue->stride;
+
+	if (raw_depth)
+		quanta = max_t(u32, roundup_pow_of_two(quanta + reserved), least);
+	if (!is_power_of_2(quanta) || quanta < least || quanta <= reserved ||
+	    quanta > IRDMA_MAX_QUANTA)
+		return -EINVAL;
+
+	queue->quanta = quanta;
+	*depth = (quanta - reserved) / queue->stride;
+	return 0;
+}
+
+static int irdma_size_queues(struct irdma_qp *iqp, struct ib_qp_cap *cap, bool raw_depths)
+{
+	int err;
+
+	/* Immediate data takes the place of one fragment. */
+	iqp->sq.stride = irdma_stride(cap->max_send_sge + 1, cap->max_inline_data);
+	iqp->rq.stride = irdma_stride(cap->max_recv_sge, 0);
+	err = irdma_size_queue(&iqp->sq, &cap->max_send_wr, IRDMA_SQ_RESERVED, raw_depths);
+	if (err)
+		return err;
+	return irdma_size_queue(&iqp->rq, &cap->max_recv_wr, IRDMA_RQ_RESERVED, raw_depths);
+}
+
+/* A QP's region holds the send queue, the receive queue and the shadow area, in whole pages. */
+static int irdma_divide_region(struct softhca_qp *qp, u64 tag)
+{
+	struct irdma_qp *iqp = qp->object.priv;
+	size_t sq_size = ALIGN(iqp->sq.quanta * IRDMA_QUANTUM, IRDMA_PAGE_SIZE);
+	size_t rq_size = ALIGN(iqp->rq.quanta * IRDMA_QUANTUM, IRDMA_PAGE_SIZE);
+	int err;
+
+	if (FIELD_GET(IRDMA_TAG_SQ_PAGES, tag) != sq_size / IRDMA_PAGE_SIZE ||
+	    FIELD_GET(IRDMA_TAG_RQ_PAGES, tag) != rq_size / IRDMA_PAGE_SIZE)
+		return -EINVAL;
+
+	err = softhca_mem_slice(&qp->object, &iqp->sq.ring, &iqp->region, 0, sq_size);
+	if (err)
+		return err;
+	err = softhca_mem_slice(&qp->object, &iqp->rq.ring, &iqp->region, sq_size, rq_size);
+	if (err)
+		return err;
+	return softhca_mem_slice(&qp->object, &iqp->shadow, &iqp->region, sq_size + rq_size,
+				 IRDMA_SHADOW_SIZE);
+}
+
+static int irdma_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
+{
+	const struct irdma_context *ictx = qp->object.ctx->object.priv;
+	struct irdma_create_qp_resp resp = {
+		.qp_id = qp->object.id,
+		.qp_caps = IRDMA_ROCE | IRDMA_SEND_WITH_IMM |
+			   (qp->type == IB_QPT_RC ? IRDMA_WRITE_WITH_IMM : 0),
+	};
+	struct irdma_qp *iqp = qp->object.priv;
+	struct irdma_create_qp_req req;
+	u64 tag;
+	int err;
+
+	err = softhca_udata_read(udata, &req, sizeof(req), sizeof(req));
+	if (err)
+		return err;
+	err = irdma_size_queues(iqp, &qp->cap, ictx->raw_depths);
+	if (err)
+		return err;
+	err = irdma_borrow(&qp->object, &iqp->region, req.user_wqe_bufs, IRDMA_MEMREG_TYPE_QP,
+			   &tag);
+	if (err)
+		return err;
+	err = irdma_divide_region(qp, tag);
+	if (err)
+		return err;
+
+	iqp->context = req.user_compl_ctx;
+	resp.actual_sq_size = iqp->sq.quanta / iqp->sq.stride;
+	resp.actual_rq_size = iqp->rq.quanta / iqp->rq.stride;
+	return softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp));
+}
+
+/*
+ * The request can only ask for one queue of a QP in ERR to be flushed again,
+ * and the core flushes both on any move to ERR. The response declines push mode.
+ */
+static int irdma_modify_qp(struct softhca_qp *qp, const struct ib_qp_attr *attr, int mask,
+			   struct ib_udata *udata)
+{
+	struct irdma_modify_qp_resp resp = {};
+
+	return softhca_udata_write(udata, &resp, sizeof(resp), 0);
+}
+
+static int irdma_create_ah(struct softhca_context *ctx, struct softhca_ah *ah,
+			   struct ib_udata *udata)
+{
+	struct irdma_create_ah_resp resp = {};
+	int err;
+
+	err = softhca_ah_publish(ah, 1, IRDMA_MAX_AH);
+	if (err)
+		return err;
+	resp.ah_id = ah->id;
+	return softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp));
+}
+
+/* A store to IRDMA_DB_ARM needs no action: the shadow area is read after each CQE. */
+static bool irdma_decode_doorbell(const struct softhca_context *ctx,
+				  const struct softhca_store *store,
+				  struct softhca_doorbell *doorbell)
+{
+	if (store->offset != IRDMA_DB_SEND || store->size != sizeof(u32))
+		return false;
+
+	*doorbell = (struct softhca_doorbell){ .queue = SOFTHCA_QUEUE_SEND, .id = store->value };
+	return true;
+}
+
+static const struct softhca_doorbell_layout irdma_doorbells = {
+	.ranges = { { PAGE_SIZE, SOFTHCA_PAGE_LEVEL } },
+	.has_send_register = true,
+	.send_register = IRDMA_DB_SEND,
+	.decode = irdma_decode_doorbell,
+};
+
+static const struct softhca_format irdma_format = {
+	.context_size = sizeof(struct irdma_context),
+	.cq_size = sizeof(struct irdma_cq),
+	.qp_size = sizeof(struct irdma_qp),
+	.flush_whole_queue = true,
+	.fetch_send = irdma_fetch_send,
+	.fetch_recv = irdma_fetch_recv,
+	.reset = irdma_reset,
+	.write_cqe = irdma_write_cqe,
+	.armed = irdma_armed,
+	.disarm = irdma_disarm,
+	.switch_ring = irdma_switch_ring,
+};
+
+const struct softhca_abi irdma_abi = {
+	.format = &irdma_format,
+	.doorbells = &irdma_doorbells,
+	.open = irdma_open,
+	.alloc_pd = irdma_alloc_pd,
+	.reg_mr = irdma_reg_mr,
+	.create_cq = irdma_create_cq,
+	.resize_cq = irdma_resize_cq,
+	.create_qp = irdma_create_qp,
+	.modify_qp = irdma_modify_qp,
+	.create_ah = irdma_create_ah,
+};

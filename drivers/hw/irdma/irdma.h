@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Intel E810: its limits, and our state for each of its queues. */
+#ifndef SOFTHCA_IRDMA_H
+#define SOFTHCA_IRDMA_H
+
+#include <softhca/softhca.h>
+#include <softhca/irdma-abi.h>
+
+#include "layout.h"
+
+#define IRDMA_GENERATION	2
+#define IRDMA_MAX_SGE		13
+#define IRDMA_MAX_INLINE	101
+#define IRDMA_MIN_WQES		8
+#define IRDMA_MAX_QUANTA	SZ_32K
+#define IRDMA_MAX_CQ_SIZE	(SZ_1M - 1)
+#define IRDMA_MAX_AH		IRDMA_WQE_AH	/* the highest id that a WQE can name */
+
+/* The provider leaves room for an immediate in each completion, and for one spare. */
+#define IRDMA_CQ_SLOTS(completions)	(2 * ((completions) + 1))
+
+/* A request's cookie: its queue's position when it was fetched, and a send's opcode. */
+#define IRDMA_COOKIE_POSITION	GENMASK_ULL(31, 0)
+#define IRDMA_COOKIE_OPCODE	GENMASK_ULL(37, 32)
+
+/**
+ * struct irdma_queue - a send or receive queue
+ * @quanta: its size, a power of two
+ * @stride: the quanta of a receive WQE, or the most that a send is expected to take
+ * @next: the position to fetch from: a count of quanta that runs on across laps
+ */
+struct irdma_queue {
+	struct softhca_mem ring;
+	u32 quanta;
+	u32 stride;
+	u32 next;
+};
+
+/**
+ * struct irdma_qp - a queue pair
+ * @region: the registration that holds both rings and the shadow area
+ * @context: the provider's pointer to its own QP, which each CQE gives back
+ * @published_tail: the position last written to the shadow area
+ * @unreported: the send queue's position after the last one that a CQE named
+ * @flushing: an error CQE has been written for the send queue
+ */
+struct irdma_qp {
+	struct softhca_mem region;
+	struct softhca_mem shadow;
+	struct irdma_queue sq;
+	struct irdma_queue rq;
+	u64 context;
+	u32 published_tail;
+	u32 unreported;
+	bool flushing;
+};
+
+/**
+ * struct irdma_cq - a completion queue, of cq->entries slots
+ * @tail: the slot to write next
+ * @odd_lap: whether that slot's valid bit is to be cleared
+ * @resizes: how many rings have been replaced
+ */
+struct irdma_cq {
+	struct softhca_mem shadow;
+	u32 tail;
+	bool odd_lap;
+	u32 resizes;
+};
+
+extern const struct softhca_abi irdma_abi;
+
+bool irdma_fetch_send(struct softhca_qp *qp, struct softhca_send *wr);
+bool irdma_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe);
+void irdma_send_reported(struct irdma_qp *iqp, u32 position, bool failed);
+void irdma_reset(struct softhca_qp *qp);
+
+bool irdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc);
+enum softhca_arm irdma_armed(struct softhca_cq *cq);
+void irdma_disarm(struct softhca_cq *cq);
+int irdma_switch_ring(struct softhca_cq *cq);
+
+#endif
