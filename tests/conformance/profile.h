@@ -29,8 +29,6 @@ enum bug {
 	BUG_WRITE_IMM_AS_RECV		= 0x00001,
 	/* The extended CQ may report a SEND with immediate as a WRITE with immediate. */
 	BUG_EX_SEND_IMM_AS_WRITE	= 0x00002,
-	/* The oldest unsignalled request takes the status of a later one's error. */
-	BUG_ERROR_ON_OLDEST		= 0x00004,
 	/* A receive without SGEs inherits the buffer of the receive before it. */
 	BUG_EMPTY_RECV_INHERITS		= 0x00008,
 	/* Running out of RNR retries may be reported as IBV_WC_FATAL_ERR. */
@@ -61,8 +59,6 @@ enum bug {
 	BUG_CQ_CANNOT_GROW		= 0x10000,
 	/* wc_flags of a receive that invalidates holds stale bits. */
 	BUG_INV_FLAGS_STALE		= 0x20000,
-	/* RESET does not discard posted requests. */
-	BUG_RESET_KEEPS_RINGS		= 0x40000,
 	/* Not the provider but the device: a responder that fails raises no event. */
 	BUG_SILENT_RESPONDER		= 0x80000,
 };

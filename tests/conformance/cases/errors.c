@@ -290,12 +290,7 @@ TEST(errors, after_unsignalled_successes, 0)
 	wr->next->next = small_write(&scene, 3, 24);
 	wr->next->next->wr.rdma.rkey = WILD_KEY;
 	POST_SEND(end, wr);
-	if (has_bug(local, BUG_ERROR_ON_OLDEST)) {
-		EXPECT_WC(end->send_cq, 1, IBV_WC_REM_ACCESS_ERR);
-		EXPECT_FLUSHED(end, end->send_cq, 2, 2);
-	} else {
-		EXPECT_WC(end->send_cq, 3, IBV_WC_REM_ACCESS_ERR);
-	}
+	EXPECT_WC(end->send_cq, 3, IBV_WC_REM_ACCESS_ERR);
 	EXPECT_EMPTY(end->send_cq);
 	CHECK_ONLY(scene.far, 0, 16, 1);
 }

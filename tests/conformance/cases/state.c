@@ -263,7 +263,7 @@ TEST(state, reset_discards_work, 0)
 	struct pair pair = pair_new(IBV_QPT_RC);
 	struct buffer *buffer = buffer_new(local, 8);
 
-	if (has_bug(local, BUG_RESET_ONLY_FROM_ERR | BUG_RESET_KEEPS_RINGS))
+	if (has_bug(local, BUG_RESET_ONLY_FROM_ERR))
 		skip("the provider cannot discard work on RESET");
 	transfer(pair.a, pair.b, IBV_WR_SEND, 8);
 	POST_RECV(pair.a, 1, buffer_sge(buffer, 0, 8));

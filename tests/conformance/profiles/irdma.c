@@ -13,7 +13,7 @@ static struct profile irdma = {
 	.late_release = 65,
 	.bugs = BUG_WRITE_IMM_AS_RECV | BUG_EX_SEND_IMM_AS_WRITE |
 		BUG_EMPTY_RECV_INHERITS | BUG_RNR_AS_FATAL | BUG_SEND_DEPTH_UNCHECKED |
-		BUG_RECV_DEPTH_UNCHECKED | BUG_DEPTH_HIDDEN | BUG_RESET_KEEPS_RINGS,
+		BUG_RECV_DEPTH_UNCHECKED | BUG_DEPTH_HIDDEN,
 	.limits = {
 		.max_mr_size = 1ULL << 45,
 		.max_msg_sz = 0x7fffffff,
