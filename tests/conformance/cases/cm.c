@@ -252,7 +252,7 @@ TEST(field, disconnect_flushes_receives_once, 0)
 	}
 }
 
-/* A process that, given a port, listens there, says where, and serves until it is killed. */
+/* A process that listens on the port it is told, and serves one client until it is killed. */
 struct server {
 	pid_t pid;
 	int socket;
@@ -268,7 +268,8 @@ static noreturn void serve(int socket)
 	listener = listen_on(port);
 	port = rdma_get_src_port(listener);
 	CHECK_EQ(write(socket, &port, sizeof(port)), sizeof(port));
-	answer(listener);
+	expect_cm_event(answer(listener)->id, RDMA_CM_EVENT_ESTABLISHED, NULL, 0);
+	CHECK_EQ(write(socket, &port, sizeof(port)), sizeof(port));
 	for (;;)
 		pause();
 }
@@ -287,16 +288,26 @@ static struct server server_fork(void)
 	return (struct server){ pid, sockets[0] };
 }
 
+/* The server names its port once it listens, and again once it is connected. */
+static __be16 server_hear(struct server server)
+{
+	__be16 port;
+
+	/* A server that failed has left its reason in the verdict. */
+	if (read(server.socket, &port, sizeof(port)) != sizeof(port))
+		_exit(1);
+	return port;
+}
+
 static struct connection *server_connect(struct server server, __be16 *port)
 {
 	struct connection *client;
 
 	CHECK_EQ(write(server.socket, port, sizeof(*port)), sizeof(*port));
-	/* A server that failed has left its reason in the verdict. */
-	if (read(server.socket, port, sizeof(*port)) != sizeof(*port))
-		_exit(1);
+	*port = server_hear(server);
 	client = dial(*port, TIMEOUT_67_MS);
 	await_acceptance(client);
+	server_hear(server);
 	return client;
 }
 

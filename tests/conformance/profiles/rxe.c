@@ -5,7 +5,7 @@
 static const char as_flush[] = "a local error is reported as a flush, or too late";
 static const char receive_status[] = "every receive error is reported as LOC_QP_OP_ERR";
 static const char no_late_flush[] = "a receive posted in ERR never flushes";
-static const char no_join[] = "a group is heard only once the IP stack has joined it";
+static const char no_loop[] = "multicast does not loop back to the sending device";
 static const char too_deep[] = "queues of a million entries take too long to fill";
 
 static const struct exemption exemptions[] = {
@@ -17,11 +17,11 @@ static const struct exemption exemptions[] = {
 	{ "errors/later_work_flushes", no_late_flush },
 	{ "field/post_to_a_qp_in_error", no_late_flush },
 	{ "field/last_wqe_event", "the event is raised more than once" },
-	{ "field/multicast_*", no_join },
+	{ "field/multicast_*", no_loop },
 	{ "limits/queue_depth", too_deep },
 	{ "limits/srq_depth", too_deep },
 	{ "limits/read_depth", "any inbound depth is accepted" },
-	{ "multicast/*member*", no_join },
+	{ "multicast/*member*", no_loop },
 	{ "notify/flush_counts_as_solicited", "an error raises no solicited event" },
 	{ "region/deregister_write_source", as_flush },
 	{ "retry/peer_destroyed", "a retry count of 7 means for ever" },
