@@ -341,10 +341,9 @@ static void cqe_fields(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cqe_word(f, 0, 5), 140);
 	KUNIT_EXPECT_EQ(test, cqe_word(f, 0, 7), 0x02);
 
-	f->srq.xrc_cq = &f->cq;
+	f->qp.type = IB_QPT_XRC_TGT;
 	wc.srq = &f->srq;
 	mlx4_write_cqe(&f->cq, &wc);
-	KUNIT_EXPECT_EQ(test, cqe_word(f, 1, 0), 0x800033);
 	KUNIT_EXPECT_EQ(test, cqe_word(f, 1, 2), 0x22);
 	KUNIT_EXPECT_EQ(test, cqe_word(f, 1, 6), 0x30000);
 

@@ -14,17 +14,28 @@ void softhca_table_init(struct softhca_table *table, u32 first, u32 last, u32 ca
 	table->capacity = capacity;
 }
 
-int softhca_table_reserve_below(struct softhca_table *table, u32 last, u32 *id)
+static int reserve_in(struct softhca_table *table, struct xa_limit range, u32 *next, u32 *id)
 {
-	struct xa_limit range = XA_LIMIT(table->range.min, min(table->range.max, last));
-
 	if (!atomic_add_unless(&table->used, 1, table->capacity))
 		return -ENOMEM;
-	if (xa_alloc_cyclic(&table->entries, id, NULL, range, &table->next, GFP_KERNEL) < 0) {
+	if (xa_alloc_cyclic(&table->entries, id, NULL, range, next, GFP_KERNEL) < 0) {
 		atomic_dec(&table->used);
 		return -ENOMEM;
 	}
 	return 0;
+}
+
+int softhca_table_reserve_below(struct softhca_table *table, u32 last, u32 *id)
+{
+	return reserve_in(table, XA_LIMIT(table->range.min, min(table->range.max, last)),
+			  &table->next, id);
+}
+
+/* From a second range, which is the table's with @flag set, a bit above all its numbers. */
+int softhca_table_reserve_flagged(struct softhca_table *table, u32 flag, u32 *id)
+{
+	return reserve_in(table, XA_LIMIT(table->range.min | flag, table->range.max | flag),
+			  &table->next_flagged, id);
 }
 
 /* For a number below the table's range, which does not count against its capacity. */

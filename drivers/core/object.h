@@ -11,12 +11,14 @@ struct softhca_table {
 	struct xarray entries;
 	struct xa_limit range;
 	u32 next;
+	u32 next_flagged;
 	u32 capacity;
 	atomic_t used;
 };
 
 void softhca_table_init(struct softhca_table *table, u32 first, u32 last, u32 capacity);
 int softhca_table_reserve_below(struct softhca_table *table, u32 last, u32 *id);
+int softhca_table_reserve_flagged(struct softhca_table *table, u32 flag, u32 *id);
 int softhca_table_reserve_exact(struct softhca_table *table, u32 id);
 void softhca_table_release(struct softhca_table *table, u32 id);
 

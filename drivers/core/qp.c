@@ -56,6 +56,10 @@ static void describe(struct softhca_qp *qp, struct ib_qp *ibqp, const struct ib_
 
 static int reserve_number(struct softhca_table *qps, struct softhca_qp *qp)
 {
+	u32 xrc_flag = qp->object.model->limits.xrc_target_qpn_flag;
+
+	if (qp->type == IB_QPT_XRC_TGT && xrc_flag)
+		return softhca_table_reserve_flagged(qps, xrc_flag, &qp->object.id);
 	if (!softhca_qp_is_management(qp))
 		return softhca_table_reserve(qps, &qp->object.id);
 	qp->object.id = qp->type == IB_QPT_GSI;

@@ -55,6 +55,7 @@ int softhca_ah_publish(struct softhca_ah *ah, u32 first, u32 last);
 /**
  * struct softhca_limits - the limits that struct ib_device_attr has no room for
  * @first_qpn: QP numbers run from here (at least 2) to @last_qpn
+ * @xrc_target_qpn_flag: a bit, above @last_qpn, that the numbers of XRC targets have set
  * @first_cqn: CQs, SRQs and PDs are numbered from these, for as many as are allowed
  * @max_xrc_srqn: XRC SRQs' numbers go no higher; 0 if they are like any other's
  * @max_ring_wr: where the provider rounds a depth up before it asks, the most
@@ -70,6 +71,7 @@ int softhca_ah_publish(struct softhca_ah *ah, u32 first, u32 last);
 struct softhca_limits {
 	u32 first_qpn;
 	u32 last_qpn;
+	u32 xrc_target_qpn_flag;
 	u32 first_cqn;
 	u32 first_srqn;
 	u32 first_pdn;

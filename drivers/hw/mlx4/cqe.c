@@ -176,12 +176,10 @@ bool mlx4_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 		encode_receive(&cqe, &wc->ib, mcq->infiniband);
 	}
 
-	if (wc->is_send) {
+	if (wc->is_send)
 		cqe.owner_opcode |= MLX4_CQE_IS_SEND;
-	} else if (wc->srq && wc->srq->xrc_cq) {
-		cqe.qpn |= cpu_to_be32(MLX4_XRC_TARGET_QPN);
+	else if (wc->qp->type == IB_QPT_XRC_TGT)
 		cqe.source = cpu_to_be32(wc->srq->object.id);
-	}
 	if (mcq->timestamps)
 		encode_time(&cqe, ktime_get_ns());
 

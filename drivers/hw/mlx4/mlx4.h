@@ -9,7 +9,7 @@
 
 /* The provider looks a CQE's QP up by its number modulo this. */
 #define MLX4_QP_TABLE_SIZE	BIT(18)
-/* In the QP number of a receive's CQE: look up the XRC SRQ instead. */
+/* With this bit in its QP number, the provider looks a receive's CQE up by its SRQ. */
 #define MLX4_XRC_TARGET_QPN	BIT(23)
 
 #define MLX4_MIN_SQ_SHIFT	6

@@ -68,6 +68,7 @@ static const struct softhca_model connectx = {
 	.limits = {
 		.first_qpn = MLX4_FIRST_QPN,
 		.last_qpn = MLX4_QP_TABLE_SIZE - 1,
+		.xrc_target_qpn_flag = MLX4_XRC_TARGET_QPN,
 		.first_cqn = MLX4_FIRST_CQN,
 		.first_srqn = MLX4_FIRST_SRQN,
 		.first_pdn = MLX4_FIRST_PDN,
