@@ -5,7 +5,7 @@
 static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			struct ib_udata *udata)
 {
-	struct softhca_context *ctx;
+	const struct softhca_abi *abi = to_device(ibdev)->model->abi;
 
 	*attr = to_device(ibdev)->model->attrs;
 	attr->sys_image_guid = ibdev->node_guid;
@@ -17,11 +17,8 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 	attr->max_fast_reg_page_list_len = SOFTHCA_MAX_FAST_REG_PAGES;
 	attr->kernel_cap_flags = IBK_ALLOW_USER_UNREG;
 
-	/* The RDMA core's own query comes with an empty udata, and no context behind it. */
-	if (!udata || !udata->outlen)
-		return 0;
-	ctx = softhca_context_of(udata);
-	return ctx->abi->query_device ? ctx->abi->query_device(ctx, udata) : 0;
+	/* This command names no object, so its udata leads to no context. */
+	return abi->query_device && udata && udata->outlen ? abi->query_device(udata) : 0;
 }
 
 static int modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *change)

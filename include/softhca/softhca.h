@@ -29,7 +29,7 @@ struct softhca_abi {
 	const struct softhca_doorbell_layout *doorbells;
 
 	int (*open)(struct softhca_context *ctx, struct ib_udata *udata);
-	int (*query_device)(struct softhca_context *ctx, struct ib_udata *udata);
+	int (*query_device)(struct ib_udata *udata);
 	int (*alloc_pd)(struct softhca_context *ctx, struct softhca_pd *pd,
 			struct ib_udata *udata);
 	int (*reg_mr)(struct softhca_context *ctx, struct ib_udata *udata, u64 *tag);

@@ -67,7 +67,7 @@ static int mlx4_open(struct softhca_context *ctx, struct ib_udata *udata)
 }
 
 /* There is no clock page, inline receive, RSS or TSO to report. */
-static int mlx4_query_device(struct softhca_context *ctx, struct ib_udata *udata)
+static int mlx4_query_device(struct ib_udata *udata)
 {
 	struct mlx4_uverbs_ex_query_device_resp response = {
 		.response_length = min(udata->outlen, sizeof(response)),
