@@ -19,6 +19,7 @@ struct softhca_parent;
 struct softhca_port {
 	bool active;
 	enum ib_mtu mtu;
+	enum ib_mtu netdev_mtu;		/* on Ethernet; it may be more than the adapter's */
 	u16 num_pkeys;
 	u16 pkeys[SOFTHCA_MAX_PKEYS];
 };

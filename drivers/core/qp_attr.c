@@ -10,13 +10,15 @@ static bool values_allowed(const struct softhca_device *dev, const struct ib_qp_
 			   int mask)
 {
 	const struct softhca_model *model = dev->model;
+	/* rdma_cm takes a path's MTU from the netdev, whatever the port reports. */
+	enum ib_mtu max_mtu = max(model->port.max_mtu, READ_ONCE(dev->port.netdev_mtu));
 	const struct {
 		int attribute;
 		u32 value, min, max;
 	} ranges[] = {
 		{ IB_QP_PORT, attr->port_num, SOFTHCA_PORT, SOFTHCA_PORT },
 		{ IB_QP_PKEY_INDEX, attr->pkey_index, 0, dev->port.num_pkeys - 1 },
-		{ IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, model->port.max_mtu },
+		{ IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, max_mtu },
 		{ IB_QP_TIMEOUT, attr->timeout, 0, MAX_TIMER_CODE },
 		{ IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, MAX_TIMER_CODE },
 		{ IB_QP_RETRY_CNT, attr->retry_cnt, 0, MAX_RETRIES },

@@ -16,6 +16,7 @@ static void follow_netdev(struct softhca_device *dev)
 {
 	enum ib_mtu mtu = iboe_get_mtu(READ_ONCE(dev->netdev->mtu)) ?: IB_MTU_256;
 
+	WRITE_ONCE(dev->port.netdev_mtu, mtu);
 	WRITE_ONCE(dev->port.mtu, min(mtu, dev->model->port.max_mtu));
 	softhca_port_set_active(dev, netif_running(dev->netdev) && netif_carrier_ok(dev->netdev));
 }

@@ -122,7 +122,8 @@ TEST(state, values_out_of_range, 0)
 	mask = end_transition(pair.a, pair.b, IBV_QPS_RTR, &good);
 	step("MTU");
 	bad = good;
-	bad.path_mtu = local->port.max_mtu + 1;
+	/* On Ethernet a path may have the netdev's MTU. */
+	bad.path_mtu = (side_is_ethernet(local) ? IBV_MTU_4096 : local->port.max_mtu) + 1;
 	expect_invalid(pair.a, bad, mask);
 	bad.path_mtu = 0;
 	expect_invalid(pair.a, bad, mask);
