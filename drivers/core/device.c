@@ -96,7 +96,7 @@ static void set_ops(struct softhca_device *dev)
 		&softhca_pd_ops, &softhca_port_ops, &softhca_qp_attr_ops, &softhca_qp_ops,
 		dev->link->ops,
 		model->attrs.max_mcast_grp ? &softhca_multicast_ops : NULL,
-		model->attrs.max_mw ? &softhca_window_ops : NULL,
+		softhca_max_windows(model) ? &softhca_window_ops : NULL,
 		model->attrs.max_srq ? &softhca_srq_ops : NULL,
 		model->limits.can_rereg_mr ? &softhca_rereg_ops : NULL,
 		model->limits.qp_types & BIT(IB_QPT_XRC_TGT) ? &softhca_xrcd_ops : NULL,

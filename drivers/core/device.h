@@ -64,6 +64,11 @@ extern struct workqueue_struct *softhca_poll_wq;
 extern struct workqueue_struct *softhca_removal_wq;
 extern struct notifier_block softhca_netdev_notifier;
 
+static inline u32 softhca_max_windows(const struct softhca_model *model)
+{
+	return model->attrs.max_mw ?: model->limits.unadvertised_mw;
+}
+
 static inline struct softhca_device *to_device(const struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct softhca_device, ibdev);

@@ -64,6 +64,7 @@ int softhca_ah_publish(struct softhca_ah *ah, u32 first, u32 last);
  * @qp_types: BIT(IB_QPT_*) of those that a process may create
  * @send_opcodes: BIT_ULL(IB_WR_*) of those that a process may post
  * @cq_flags: the IB_UVERBS_CQ_FLAGS_* that the create hook honours
+ * @unadvertised_mw: how many windows an adapter has whose max_mw is 0
  * @can_rereg_mr: whether regions can be re-registered
  *
  * A memory key is an index, from 2 to max_mr + 1, above a tag of eight bits.
@@ -82,6 +83,7 @@ struct softhca_limits {
 	u32 qp_types;
 	u64 send_opcodes;
 	u32 cq_flags;
+	u32 unadvertised_mw;
 	bool can_rereg_mr;
 };
 

@@ -94,7 +94,7 @@ static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	if (type_2 && !(dev->model->attrs.device_cap_flags &
 			(IB_DEVICE_MEM_WINDOW_TYPE_2A | IB_DEVICE_MEM_WINDOW_TYPE_2B)))
 		return -EOPNOTSUPP;
-	if (!atomic_add_unless(&dev->windows, 1, dev->model->attrs.max_mw))
+	if (!atomic_add_unless(&dev->windows, 1, softhca_max_windows(dev->model)))
 		return -ENOMEM;
 	mw->key = softhca_key_alloc(ibmw->pd, type_2 ? SOFTHCA_KEY_WINDOW_2 : SOFTHCA_KEY_WINDOW_1);
 	if (!mw->key) {

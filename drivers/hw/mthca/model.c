@@ -33,7 +33,6 @@
 	.max_cq = SZ_64K - FIRST_CQN,						\
 	.max_cqe = SZ_128K - 1,							\
 	.max_mr = MAX_MR,							\
-	.max_mw = MAX_MR,							\
 	.max_pd = SZ_32K,							\
 	.max_ah = INT_MAX,							\
 	.max_qp_rd_atom = MAX_READS_IN,						\
@@ -55,6 +54,7 @@
 	.first_srqn = FIRST_SRQN,						\
 	.first_pdn = 1,								\
 	.max_inline = MTHCA_MAX_INLINE(max_wqe),				\
+	.unadvertised_mw = MAX_MR,						\
 	.qp_types = BIT(IB_QPT_RC) | BIT(IB_QPT_UC) | BIT(IB_QPT_UD),		\
 	.send_opcodes = BIT_ULL(IB_WR_SEND) | BIT_ULL(IB_WR_SEND_WITH_IMM) |	\
 			BIT_ULL(IB_WR_RDMA_WRITE) |				\
