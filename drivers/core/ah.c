@@ -69,7 +69,8 @@ EXPORT_SYMBOL_GPL(softhca_ah_find);
 /* Kernel consumers call this and destroy_ah() with interrupts off. */
 static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
 {
-	return softhca_av_from_attr(to_device(ibah->device), init->ah_attr, &to_ah(ibah)->av);
+	return softhca_fault_in_verb(ibah->device, SOFTHCA_VERB_CREATE_AH) ?:
+	       softhca_av_from_attr(to_device(ibah->device), init->ah_attr, &to_ah(ibah)->av);
 }
 
 static int destroy_ah(struct ib_ah *ibah, u32 flags)

@@ -50,6 +50,9 @@ static int alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata
 	struct softhca_device *dev = to_device(ibucontext->device);
 	int err;
 
+	err = softhca_fault_in_verb(ibucontext->device, SOFTHCA_VERB_OPEN_DEVICE);
+	if (err)
+		return err;
 	ctx->abi = dev->model->abi;
 	softhca_object_init(&ctx->object, dev, ctx);
 	ctx->mm = current->mm;

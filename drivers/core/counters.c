@@ -32,6 +32,14 @@ static const struct rdma_stat_desc descriptions[SOFTHCA_COUNTERS] = {
 	[SOFTHCA_DROPPED_NO_ROUTE].name = "dropped_no_route",
 	[SOFTHCA_DROPPED_NO_MEMORY].name = "dropped_no_memory",
 	[SOFTHCA_DROPPED_PORT_DOWN].name = "dropped_port_down",
+	[SOFTHCA_INJECTED_DROPS].name = "injected_drops",
+	[SOFTHCA_INJECTED_DUPLICATES].name = "injected_duplicates",
+	[SOFTHCA_INJECTED_REORDERS].name = "injected_reorders",
+	[SOFTHCA_INJECTED_CORRUPTIONS].name = "injected_corruptions",
+	[SOFTHCA_INJECTED_DELAYS].name = "injected_delays",
+	[SOFTHCA_INJECTED_QP_FAILURES].name = "injected_qp_failures",
+	[SOFTHCA_INJECTED_VERB_FAILURES].name = "injected_verb_failures",
+	[SOFTHCA_INJECTED_FATAL_EVENTS].name = "injected_fatal_events",
 };
 
 u64 softhca_counter_read(const struct softhca_device *dev, enum softhca_counter counter)

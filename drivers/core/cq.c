@@ -111,6 +111,9 @@ static int add_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struct
 	struct softhca_cq *cq;
 	int err;
 
+	err = softhca_fault_in_verb(ibcq->device, SOFTHCA_VERB_CREATE_CQ);
+	if (err)
+		return err;
 	if (attr->flags & ~dev->model->limits.cq_flags)
 		return -EOPNOTSUPP;
 	if (!size_allowed(dev, ctx, attr->cqe))
@@ -198,6 +201,9 @@ static int resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
 	const struct softhca_abi *abi = softhca_abi_of(cq->object.ctx);
 	int err;
 
+	err = softhca_fault_in_verb(ibcq->device, SOFTHCA_VERB_RESIZE_CQ);
+	if (err)
+		return err;
 	if (!abi->resize_cq)
 		return -EOPNOTSUPP;
 	if (!size_allowed(cq->object.dev, cq->object.ctx, entries))

@@ -68,6 +68,7 @@ static void dealloc_driver(struct ib_device *ibdev)
 	dev->doomed = true;
 	mutex_unlock(&devices_lock);
 
+	softhca_faults_stop(dev);
 	if (dev->link_state)
 		dev->link->detach(dev);
 	softhca_parent_remove(dev);
@@ -94,7 +95,7 @@ static void set_ops(struct softhca_device *dev)
 		&device_ops, &softhca_ah_ops, &softhca_context_ops, &softhca_counter_ops,
 		&softhca_cq_ops, &softhca_identity_ops, &softhca_kernel_ops, &softhca_mr_ops,
 		&softhca_pd_ops, &softhca_port_ops, &softhca_qp_attr_ops, &softhca_qp_ops,
-		dev->link->ops,
+		&softhca_resource_ops, dev->link->ops,
 		model->attrs.max_mcast_grp ? &softhca_multicast_ops : NULL,
 		softhca_max_windows(model) ? &softhca_window_ops : NULL,
 		model->attrs.max_srq ? &softhca_srq_ops : NULL,
@@ -130,6 +131,7 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 	INIT_LIST_HEAD(&dev->node);
 	INIT_WORK(&dev->removal, remove_device);
 	mutex_init(&dev->groups.lock);
+	softhca_faults_init(dev);
 
 	init_table(&dev->pds, limits->first_pdn, model->attrs.max_pd);
 	/* Index 1 would give the key 0x100, which ends a scatter list in some formats. */
@@ -142,6 +144,8 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = num_online_cpus();
 	snprintf(ibdev->node_desc, sizeof(ibdev->node_desc), "softhca %s", model->name);
+	/* The RDMA core fills the first two, and its ops have room for only one of ours. */
+	ibdev->groups[2] = &softhca_faults_group;
 	set_ops(dev);
 }
 

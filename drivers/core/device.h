@@ -6,6 +6,7 @@
 #include <linux/hashtable.h>
 
 #include "counters.h"
+#include "faults/faults.h"
 #include "object.h"
 
 #define SOFTHCA_PORT			1
@@ -50,6 +51,7 @@ struct softhca_device {
 	atomic_t user_ahs;
 	atomic_t windows;
 	struct softhca_groups groups;
+	struct softhca_faults faults;
 
 	/* Under the lock of the list of devices. */
 	struct list_head node;
@@ -91,6 +93,11 @@ static inline bool softhca_device_leaving(struct softhca_device *dev)
 	return mutex_is_locked(&dev->ibdev.unregistration_lock);
 }
 
+static inline bool softhca_port_forced_down(const struct softhca_device *dev)
+{
+	return READ_ONCE(dev->faults.port_down);
+}
+
 void softhca_port_set_active(struct softhca_device *dev, bool active);
 void softhca_device_raise(struct softhca_device *dev, enum ib_event_type type);
 
@@ -108,6 +115,7 @@ extern const struct ib_device_ops softhca_port_ops;
 extern const struct ib_device_ops softhca_qp_attr_ops;
 extern const struct ib_device_ops softhca_qp_ops;
 extern const struct ib_device_ops softhca_rereg_ops;
+extern const struct ib_device_ops softhca_resource_ops;
 extern const struct ib_device_ops softhca_srq_ops;
 extern const struct ib_device_ops softhca_window_ops;
 extern const struct ib_device_ops softhca_xrcd_ops;

@@ -120,6 +120,9 @@ static int attach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
 	struct softhca_device *dev = to_device(ibqp->device);
 	int err;
 
+	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_ATTACH_MCAST);
+	if (err)
+		return err;
 	mutex_lock(&dev->groups.lock);
 	err = add_member(dev, group, ibqp->qp_num);
 	mutex_unlock(&dev->groups.lock);

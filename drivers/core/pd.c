@@ -19,6 +19,9 @@ static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	struct softhca_pd *pd = to_pd(ibpd);
 	int err;
 
+	err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_ALLOC_PD);
+	if (err)
+		return err;
 	pd->ctx = ctx;
 	err = softhca_table_reserve(&to_device(ibpd->device)->pds, &pd->id);
 	if (err || !ctx || !ctx->abi->alloc_pd)
@@ -39,7 +42,11 @@ const struct ib_device_ops softhca_pd_ops = {
 static int alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
 	struct softhca_xrcd *xrcd = container_of(ibxrcd, struct softhca_xrcd, ibxrcd);
+	int err;
 
+	err = softhca_fault_in_verb(ibxrcd->device, SOFTHCA_VERB_OPEN_XRCD);
+	if (err)
+		return err;
 	return softhca_table_reserve(&to_device(ibxrcd->device)->pds, &xrcd->id);
 }
 

@@ -89,6 +89,9 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 	struct softhca_qp *qp;
 	int err;
 
+	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_CREATE_QP);
+	if (err)
+		return err;
 	/* An XRC target belongs to its domain, and can outlive the context that made it. */
 	if (init->qp_type != IB_QPT_XRC_TGT)
 		ctx = softhca_context_of(udata);

@@ -83,7 +83,7 @@ static void change_state(struct softhca_engine *engine, enum ib_qp_state next, b
 			engine->requester.draining = true;
 			engine->requester.announce_drained = notify;
 		}
-		WRITE_ONCE(engine->qp.state, next);
+		softhca_set_state(&engine->qp, next);
 	}
 }
 
@@ -126,6 +126,9 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 	struct softhca_av av;
 	int err;
 
+	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_MODIFY_QP);
+	if (err)
+		return err;
 	if (mask & UNSUPPORTED_ATTRS)
 		return -EOPNOTSUPP;
 	if (!values_allowed(dev, attr, mask))
@@ -173,7 +176,11 @@ static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		    struct ib_qp_init_attr *init)
 {
 	struct softhca_engine *engine = to_engine(ibqp);
+	int err;
 
+	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_QUERY_QP);
+	if (err)
+		return err;
 	memset(attr, 0, sizeof(*attr));
 	softhca_engine_lock(engine);
 	load_attributes(engine, attr);

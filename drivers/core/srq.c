@@ -55,6 +55,9 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 	u32 last_id = U32_MAX;
 	int err;
 
+	err = softhca_fault_in_verb(ibsrq->device, SOFTHCA_VERB_CREATE_SRQ);
+	if (err)
+		return err;
 	err = check_request(dev->model, abi, init);
 	if (err)
 		return err;
@@ -110,7 +113,11 @@ static int modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_sr
 		      struct ib_udata *udata)
 {
 	struct softhca_srq *srq = to_srq(ibsrq);
+	int err;
 
+	err = softhca_fault_in_verb(ibsrq->device, SOFTHCA_VERB_MODIFY_SRQ);
+	if (err)
+		return err;
 	if (mask & ~IB_SRQ_LIMIT)
 		return -EOPNOTSUPP;
 	if (!mask)

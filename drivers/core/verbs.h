@@ -4,6 +4,7 @@
 #define SOFTHCA_CORE_VERBS_H
 
 #include "device.h"
+#include "trace.h"
 
 struct softhca_engine;
 
@@ -45,6 +46,25 @@ static inline struct softhca_srq *to_srq(struct ib_srq *ibsrq)
 static inline struct softhca_engine *to_engine(struct ib_qp *ibqp)
 {
 	return container_of(ibqp, struct softhca_qp_handle, ibqp)->engine;
+}
+
+/* Say why a work request or a QP is about to fail. */
+static inline void softhca_blame(const struct softhca_qp *qp, const char *reason)
+{
+	trace_softhca_error(qp->object.dev, qp->object.id, reason);
+}
+
+static inline enum ib_wc_status softhca_because(const struct softhca_qp *qp,
+						enum ib_wc_status status, const char *reason)
+{
+	softhca_blame(qp, reason);
+	return status;
+}
+
+static inline void softhca_set_state(struct softhca_qp *qp, enum ib_qp_state state)
+{
+	trace_softhca_qp_state(qp, state);
+	WRITE_ONCE(qp->state, state);
 }
 
 int softhca_av_from_attr(const struct softhca_device *dev, const struct rdma_ah_attr *attr,

@@ -36,7 +36,7 @@ static void ring_qp(struct softhca_engine *engine, const struct softhca_doorbell
 
 		spin_lock_bh(lock);
 		if (READ_ONCE(qp->state) != IB_QPS_RESET && !hook(qp, doorbell->value))
-			softhca_engine_abort(engine);
+			softhca_engine_abort(engine, "the doorbell is malformed");
 		spin_unlock_bh(lock);
 	}
 	/* A receive waits for its message, unless it is to be flushed. */
@@ -57,6 +57,7 @@ void softhca_doorbells_ring(struct softhca_doorbells *area, const struct softhca
 	if (!object)
 		return;
 
+	trace_softhca_doorbell(object->dev, &doorbell);
 	if (doorbell.queue == SOFTHCA_QUEUE_CQ)
 		softhca_cq_ring(container_of(object, struct softhca_cq, object), &doorbell.value);
 	else if (doorbell.queue == SOFTHCA_QUEUE_SRQ)

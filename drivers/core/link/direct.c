@@ -14,6 +14,12 @@ bool softhca_direct = true;
 module_param_named(direct, softhca_direct, bool, 0644);
 MODULE_PARM_DESC(direct, "Copy straight between QPs of one namespace or subnet (default on)");
 
+/* Injected faults need packets to act on. */
+static bool is_healthy(const struct softhca_device *dev)
+{
+	return READ_ONCE(dev->port.active) && !READ_ONCE(dev->faults.spoils_packets);
+}
+
 /* Return: the device at the other end, if a copy can reach it now. */
 struct softhca_device *softhca_direct_peer(struct softhca_engine *engine)
 {
@@ -22,8 +28,7 @@ struct softhca_device *softhca_direct_peer(struct softhca_engine *engine)
 
 	if (!READ_ONCE(softhca_direct) || dev->link->resolve(dev, route) || !route->peer)
 		return NULL;
-	return READ_ONCE(dev->port.active) && READ_ONCE(route->peer->port.active) ?
-	       route->peer : NULL;
+	return is_healthy(dev) && is_healthy(route->peer) ? route->peer : NULL;
 }
 
 static bool expects(struct softhca_engine *target, const struct softhca_engine *source,
@@ -57,6 +62,7 @@ static void count_exchange(struct softhca_engine *engine, struct softhca_device 
 		     packet->dma_length : 0;
 	struct softhca_device *dev = engine->qp.object.dev;
 
+	trace_softhca_packet_direct(&engine->qp, packet);
 	count_traffic(dev, peer, softhca_packets_for(engine, packet->length), packet->length);
 	if (!softhca_qp_is_reliable(&engine->qp))
 		return;

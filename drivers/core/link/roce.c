@@ -18,7 +18,8 @@ static void follow_netdev(struct softhca_device *dev)
 
 	WRITE_ONCE(dev->port.netdev_mtu, mtu);
 	WRITE_ONCE(dev->port.mtu, min(mtu, dev->model->port.max_mtu));
-	softhca_port_set_active(dev, netif_running(dev->netdev) && netif_carrier_ok(dev->netdev));
+	softhca_port_set_active(dev, netif_running(dev->netdev) && netif_carrier_ok(dev->netdev) &&
+				     !softhca_port_forced_down(dev));
 }
 
 static int attach(struct softhca_device *dev)

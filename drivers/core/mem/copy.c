@@ -10,32 +10,41 @@ struct cursor {
 	struct softhca_key *key;
 };
 
-static bool grants(const struct softhca_key *key, const struct softhca_data *data,
-		   const struct ib_sge *sge)
+/* Return: why @key does not grant @sge, or NULL. */
+static const char *objection(const struct softhca_key *key, const struct softhca_data *data,
+			     const struct ib_sge *sge)
 {
-	if (!key->valid || key->value != sge->lkey || key->pd != data->pd ||
-	    (key->access & data->access) != data->access)
-		return false;
+	if (!key->valid || key->value != sge->lkey)
+		return "the key is stale or invalid";
+	if (key->pd != data->pd)
+		return "the key is another PD's";
+	if ((key->access & data->access) != data->access)
+		return "the key lacks the access right";
 	if (softhca_key_is_window(key) && !(data->access & SOFTHCA_ACCESS_REMOTE))
-		return false;
+		return "a window's key is used locally";
 	if (key->kind == SOFTHCA_KEY_WINDOW_2 && key->window.qpn != data->qp->object.id)
-		return false;
-	return softhca_region_contains(&key->region, sge->addr, sge->length);
+		return "the window is bound to another QP";
+	if (!softhca_region_contains(&key->region, sge->addr, sge->length))
+		return "the range is outside the key's region";
+	return NULL;
 }
 
 /* With softirqs off this is an RCU reader, and read locks nest whoever waits to write. */
 static struct softhca_key *hold(const struct softhca_data *data, const struct ib_sge *sge)
 {
 	struct softhca_key *key = softhca_key_find(data->qp->object.dev, sge->lkey);
+	const char *reason = "there is no such key";
 
 	lockdep_assert_in_softirq();
 
-	if (!key)
-		return NULL;
-	read_lock(&key->lock);
-	if (grants(key, data, sge))
-		return key;
-	read_unlock(&key->lock);
+	if (key) {
+		read_lock(&key->lock);
+		reason = objection(key, data, sge);
+		if (!reason)
+			return key;
+		read_unlock(&key->lock);
+	}
+	softhca_blame(data->qp, reason);
 	return NULL;
 }
 

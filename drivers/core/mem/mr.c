@@ -85,6 +85,9 @@ static struct ib_mr *reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, u6
 	u64 tag = 0;
 	int err;
 
+	err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_REG_MR);
+	if (err)
+		return ERR_PTR(err);
 	err = ctx && ctx->abi->reg_mr ? ctx->abi->reg_mr(ctx, udata, &tag) : 0;
 	if (err)
 		return ERR_PTR(err);
@@ -146,7 +149,11 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u
 {
 	struct softhca_key *key = to_mr(ibmr)->key;
 	struct softhca_pages *pages, *old;
+	int err;
 
+	err = softhca_fault_in_verb(ibmr->device, SOFTHCA_VERB_REREG_MR);
+	if (err)
+		return ERR_PTR(err);
 	if (to_mr(ibmr)->tagged_in)
 		return ERR_PTR(-EINVAL);
 	if (!(flags & IB_MR_REREG_ACCESS))
@@ -181,7 +188,11 @@ static struct ib_mr *alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_
 	struct softhca_device *dev = to_device(ibpd->device);
 	struct softhca_key *key;
 	struct softhca_mr *mr;
+	int err;
 
+	err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_ALLOC_MR);
+	if (err)
+		return ERR_PTR(err);
 	if (type != IB_MR_TYPE_MEM_REG)
 		return ERR_PTR(-EOPNOTSUPP);
 	if (max_pages > SOFTHCA_MAX_FAST_REG_PAGES)

@@ -90,7 +90,11 @@ static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	struct softhca_mw *mw = container_of(ibmw, struct softhca_mw, ibmw);
 	struct softhca_device *dev = to_device(ibmw->device);
 	bool type_2 = ibmw->type == IB_MW_TYPE_2;
+	int err;
 
+	err = softhca_fault_in_verb(ibmw->device, SOFTHCA_VERB_ALLOC_MW);
+	if (err)
+		return err;
 	if (type_2 && !(dev->model->attrs.device_cap_flags &
 			(IB_DEVICE_MEM_WINDOW_TYPE_2A | IB_DEVICE_MEM_WINDOW_TYPE_2B)))
 		return -EOPNOTSUPP;

@@ -32,6 +32,11 @@ void softhca_retire(struct softhca_engine *engine)
 	}
 }
 
+static void give_up(struct softhca_engine *engine, enum ib_wc_status status, const char *reason)
+{
+	softhca_fail_requester(engine, softhca_because(&engine->qp, status, reason));
+}
+
 void softhca_restart_ack_timer(struct softhca_engine *engine)
 {
 	u64 timeout_us = div_u64(4096ULL << engine->attrs.timeout, NSEC_PER_USEC);
@@ -82,7 +87,7 @@ static void wait_for_receiver(struct softhca_engine *engine, u8 code)
 		return;
 	if (engine->attrs.rnr_retry != ENDLESS_RNR_RETRY &&
 	    requester->rnr_retries++ >= engine->attrs.rnr_retry) {
-		softhca_fail_requester(engine, IB_WC_RNR_RETRY_EXC_ERR);
+		give_up(engine, IB_WC_RNR_RETRY_EXC_ERR, "the peer had no receive, at every try");
 		return;
 	}
 	go_back(requester);
@@ -106,16 +111,16 @@ void softhca_refused(struct softhca_engine *engine, u8 syndrome)
 		go_back(&engine->requester);
 		break;
 	case IB_NAK_INVALID_REQUEST:
-		softhca_fail_requester(engine, IB_WC_REM_INV_REQ_ERR);
+		give_up(engine, IB_WC_REM_INV_REQ_ERR, "the peer found the request invalid");
 		break;
 	case IB_NAK_REMOTE_ACCESS_ERROR:
-		softhca_fail_requester(engine, IB_WC_REM_ACCESS_ERR);
+		give_up(engine, IB_WC_REM_ACCESS_ERR, "the peer denied access");
 		break;
 	case IB_NAK_REMOTE_OPERATIONAL_ERROR:
-		softhca_fail_requester(engine, IB_WC_REM_OP_ERR);
+		give_up(engine, IB_WC_REM_OP_ERR, "the peer's receive failed");
 		break;
 	default:
-		softhca_fail_requester(engine, IB_WC_BAD_RESP_ERR);
+		give_up(engine, IB_WC_BAD_RESP_ERR, "the NAK has an unknown code");
 	}
 }
 
@@ -149,13 +154,12 @@ static enum ib_wc_status store_answer(struct softhca_engine *engine,
 	u32 length = min_t(u32, request->wr.wqe.length - offset, softhca_mtu(engine));
 	struct softhca_data sink = softhca_wr_data(engine, &request->wr, offset);
 
-	if (packet->traits & SOFTHCA_HAS_ORIGINAL) {
-		if (!softhca_wr_is_atomic(&request->wr))
-			return IB_WC_BAD_RESP_ERR;
+	if (packet->traits & SOFTHCA_HAS_ORIGINAL && softhca_wr_is_atomic(&request->wr))
 		payload->bytes = &packet->original;
-	} else if (request->wr.opcode != IB_WR_RDMA_READ || packet->length != length) {
-		return IB_WC_BAD_RESP_ERR;
-	}
+	else if (packet->traits & SOFTHCA_HAS_ORIGINAL || request->wr.opcode != IB_WR_RDMA_READ ||
+		 packet->length != length)
+		return softhca_because(&engine->qp, IB_WC_BAD_RESP_ERR,
+				       "the response does not fit the request");
 	return softhca_copy(&sink, payload, length) == SOFTHCA_COPIED ?
 	       IB_WC_SUCCESS : IB_WC_LOC_PROT_ERR;
 }
@@ -239,7 +243,7 @@ void softhca_check_timers(struct softhca_engine *engine)
 
 	softhca_count(engine->qp.object.dev, SOFTHCA_ACK_TIMEOUTS);
 	if (requester->retries++ >= engine->attrs.retry_count) {
-		softhca_fail_requester(engine, IB_WC_RETRY_EXC_ERR);
+		give_up(engine, IB_WC_RETRY_EXC_ERR, "the peer did not answer, at any try");
 		return;
 	}
 	go_back(requester);

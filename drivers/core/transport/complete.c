@@ -36,8 +36,9 @@ static void post(struct softhca_engine *engine, struct softhca_cq *cq, struct so
 	wc->qp = &engine->qp;
 	wc->ib.qp = engine->qp.ibqp;
 	wc->ib.port_num = SOFTHCA_PORT;
+	trace_softhca_completion(wc);
 	if (!softhca_cq_post(cq, wc))
-		softhca_engine_abort(engine);
+		softhca_engine_abort(engine, "its CQ has overflowed");
 }
 
 static void report_send(struct softhca_engine *engine, u64 cookie, enum ib_wr_opcode opcode,
@@ -119,6 +120,7 @@ void softhca_complete_recv(const struct softhca_scope *scope, struct softhca_wc 
 	wc->ib.wr_id = responder->recv.cookie;
 	wc->srq = scope->srq;
 	responder->has_recv = false;
+	responder->completed++;
 	post(scope->engine, scope->cq, wc);
 }
 
@@ -184,7 +186,7 @@ void softhca_enter_error(struct softhca_engine *engine, enum ib_wc_status send_s
 {
 	enum ib_qp_state was = engine->qp.state;
 
-	WRITE_ONCE(engine->qp.state, IB_QPS_ERR);
+	softhca_set_state(&engine->qp, IB_QPS_ERR);
 	softhca_flush_sends(engine, send_status);
 	stop_responder(engine, IB_WC_WR_FLUSH_ERR, was != IB_QPS_ERR);
 }
@@ -199,7 +201,7 @@ void softhca_fail_requester(struct softhca_engine *engine, enum ib_wc_status sta
 	    qp->state == IB_QPS_ERR) {
 		softhca_enter_error(engine, status);
 	} else {
-		WRITE_ONCE(qp->state, IB_QPS_SQE);
+		softhca_set_state(qp, IB_QPS_SQE);
 		softhca_flush_sends(engine, status);
 	}
 	spin_unlock(&engine->responder.lock);
@@ -208,7 +210,7 @@ void softhca_fail_requester(struct softhca_engine *engine, enum ib_wc_status sta
 /* The requester's lock comes before ours, so the sends are left to the next pass. */
 void softhca_fail_responder(struct softhca_engine *engine, enum ib_wc_status recv_status)
 {
-	WRITE_ONCE(engine->qp.state, IB_QPS_ERR);
+	softhca_set_state(&engine->qp, IB_QPS_ERR);
 	stop_responder(engine, recv_status, true);
 	softhca_engine_kick(engine);
 }

@@ -29,10 +29,11 @@ static enum ib_wc_status send(struct softhca_engine *engine, struct softhca_pass
 	};
 
 	if (wr->wqe.length > port_mtu(dev))
-		return IB_WC_LOC_LEN_ERR;
+		return softhca_because(&engine->qp, IB_WC_LOC_LEN_ERR,
+				       "the datagram exceeds the port's MTU");
 	if (engine->qp.type == IB_QPT_GSI) {
 		if (wr->ud.pkey_index >= dev->port.num_pkeys)
-			return IB_WC_LOC_QP_OP_ERR;
+			return softhca_because(&engine->qp, IB_WC_LOC_QP_OP_ERR, "no such P_Key");
 		packet.pkey = READ_ONCE(dev->port.pkeys[wr->ud.pkey_index]);
 	}
 	softhca_packet_set_opcode(&packet, wr->opcode == IB_WR_SEND ? IB_OPCODE_UD_SEND_ONLY :
@@ -43,7 +44,10 @@ static enum ib_wc_status send(struct softhca_engine *engine, struct softhca_pass
 	switch (softhca_emit(engine, pass, &packet, &payload)) {
 	case SOFTHCA_EMIT_BAD_ADDRESS:
 		/* The connection manager's QP must survive an address that has just gone. */
-		return softhca_qp_is_management(&engine->qp) ? IB_WC_SUCCESS : IB_WC_LOC_QP_OP_ERR;
+		if (softhca_qp_is_management(&engine->qp))
+			return IB_WC_SUCCESS;
+		return softhca_because(&engine->qp, IB_WC_LOC_QP_OP_ERR,
+				       "the address lacks a GRH or names no source GID");
 	case SOFTHCA_EMIT_BAD_DATA:
 		return IB_WC_LOC_PROT_ERR;
 	default:
@@ -82,7 +86,8 @@ static enum ib_wc_status store(const struct softhca_scope *scope, u32 length,
 	if (recv->status != IB_WC_SUCCESS)
 		return recv->status;
 	if (recv->length < sizeof(origin->header) + length)
-		return IB_WC_LOC_LEN_ERR;
+		return softhca_because(&scope->engine->qp, IB_WC_LOC_LEN_ERR,
+				       "the receive is too short for the datagram and its GRH");
 	sink = softhca_wqe_data(&scope->engine->qp, scope->pd, recv, 0, IB_ACCESS_LOCAL_WRITE);
 	if (origin->wc_flags & IB_WC_GRH &&
 	    softhca_copy(&sink, &header, sizeof(origin->header)) != SOFTHCA_COPIED)

@@ -146,10 +146,11 @@ void softhca_engine_kick(struct softhca_engine *engine)
 }
 
 /* Fail the QP for a reason that no one work request can be blamed for. */
-void softhca_engine_abort(struct softhca_engine *engine)
+void softhca_engine_abort(struct softhca_engine *engine, const char *reason)
 {
 	if (READ_ONCE(engine->qp.state) == IB_QPS_ERR)
 		return;
+	softhca_blame(&engine->qp, reason);
 	WRITE_ONCE(engine->abort_requested, true);
 	softhca_engine_kick(engine);
 }
@@ -232,7 +233,7 @@ void softhca_engine_reset(struct softhca_engine *engine)
 	lockdep_assert_held(&requester->lock);
 	lockdep_assert_held(&responder->lock);
 
-	WRITE_ONCE(qp->state, IB_QPS_RESET);
+	softhca_set_state(qp, IB_QPS_RESET);
 	WRITE_ONCE(engine->abort_requested, false);
 	memset(&engine->attrs, 0, sizeof(engine->attrs));
 	memset_startat(requester, 0, head);
@@ -262,8 +263,9 @@ void softhca_engine_stop(struct softhca_engine *engine)
 	kvfree(engine->requester.slots);
 }
 
-/* An address is going, perhaps with its namespace, which no cached route may outlive. */
-void softhca_forget_routes(struct softhca_device *dev)
+/* @visit is called with both locks. */
+void softhca_for_each_engine(struct softhca_device *dev,
+			     void (*visit)(struct softhca_engine *engine))
 {
 	struct softhca_engine *engine;
 	unsigned long qpn;
@@ -274,8 +276,19 @@ void softhca_forget_routes(struct softhca_device *dev)
 		if (!engine)
 			continue;
 		softhca_engine_lock(engine);
-		softhca_route_forget(&engine->route);
+		visit(engine);
 		softhca_engine_unlock(engine);
 		softhca_engine_put(engine);
 	}
+}
+
+static void forget_route(struct softhca_engine *engine)
+{
+	softhca_route_forget(&engine->route);
+}
+
+/* An address is going, perhaps with its namespace, which no cached route may outlive. */
+void softhca_forget_routes(struct softhca_device *dev)
+{
+	softhca_for_each_engine(dev, forget_route);
 }

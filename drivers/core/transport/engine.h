@@ -109,6 +109,7 @@ struct softhca_responder {
 	/* RESET clears the rest. */
 	u32 expected_psn;
 	u32 msn;
+	u32 completed;
 	struct softhca_gap gap;
 	bool established;
 
@@ -306,7 +307,9 @@ void softhca_engine_lock(struct softhca_engine *engine);
 void softhca_engine_unlock(struct softhca_engine *engine);
 bool softhca_engine_run(struct softhca_engine *engine);
 void softhca_engine_kick(struct softhca_engine *engine);
-void softhca_engine_abort(struct softhca_engine *engine);
+void softhca_engine_abort(struct softhca_engine *engine, const char *reason);
+void softhca_for_each_engine(struct softhca_device *dev,
+			     void (*visit)(struct softhca_engine *engine));
 
 /* wire.c */
 enum softhca_emitted {
@@ -360,7 +363,7 @@ void softhca_arm_timers(struct softhca_engine *engine);
 
 u8 softhca_execute(struct softhca_engine *engine, struct softhca_packet *packet,
 		   const struct softhca_data *data);
-u8 softhca_refuse(struct softhca_engine *engine, u8 nak);
+u8 softhca_refuse(struct softhca_engine *engine, u8 nak, const char *reason);
 void softhca_count_refusal(struct softhca_device *dev, u8 syndrome, bool sent);
 
 /* responder.c */

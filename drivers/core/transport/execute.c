@@ -17,14 +17,25 @@ void softhca_count_refusal(struct softhca_device *dev, u8 syndrome, bool sent)
 }
 
 /* The request is at fault. A reliable connection ends; UC only loses the message. */
-u8 softhca_refuse(struct softhca_engine *engine, u8 nak)
+u8 softhca_refuse(struct softhca_engine *engine, u8 nak, const char *reason)
 {
+	softhca_blame(&engine->qp, reason);
 	if (softhca_qp_is_reliable(&engine->qp)) {
 		softhca_object_raise(&engine->qp.object, nak == IB_NAK_REMOTE_ACCESS_ERROR ?
 				     IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_REQ_ERR);
 		softhca_fail_responder(engine, IB_WC_WR_FLUSH_ERR);
 	}
 	return nak;
+}
+
+static u8 deny(struct softhca_engine *engine, const char *reason)
+{
+	return softhca_refuse(engine, IB_NAK_REMOTE_ACCESS_ERROR, reason);
+}
+
+static u8 reject(struct softhca_engine *engine, const char *reason)
+{
+	return softhca_refuse(engine, IB_NAK_INVALID_REQUEST, reason);
 }
 
 /* The receive in hand is at fault, and its completion tells of it. */
@@ -79,7 +90,8 @@ static u8 execute_send(const struct softhca_scope *scope, const struct softhca_p
 		return fail_receive(engine, recv->status);
 	if ((u64)responder->offset + packet->length >
 	    min_t(u64, recv->length, engine->qp.object.model->port.max_msg_size))
-		return fail_receive(engine, IB_WC_LOC_LEN_ERR);
+		return fail_receive(engine, softhca_because(&engine->qp, IB_WC_LOC_LEN_ERR,
+							    "the receive is too short"));
 
 	sink = softhca_wqe_data(&engine->qp, scope->pd, recv, responder->offset,
 				IB_ACCESS_LOCAL_WRITE);
@@ -93,7 +105,7 @@ static u8 execute_send(const struct softhca_scope *scope, const struct softhca_p
 	}
 	if (packet->traits & SOFTHCA_HAS_IETH &&
 	    !softhca_key_invalidate(&engine->qp, scope->pd, packet->invalidate_rkey))
-		return softhca_refuse(engine, IB_NAK_REMOTE_ACCESS_ERROR);
+		return deny(engine, "this QP cannot invalidate that key");
 	responder->offset += packet->length;
 	if (packet->traits & SOFTHCA_LAST)
 		complete_message(scope, packet);
@@ -113,11 +125,13 @@ static u8 execute_write(const struct softhca_scope *scope, const struct softhca_
 						      packet->rkey };
 	left = responder->target.length - responder->offset;
 	if (packet->traits & SOFTHCA_LAST ? packet->length != left : packet->length >= left)
-		return softhca_refuse(engine, IB_NAK_INVALID_REQUEST);
+		return reject(engine, "the packets do not add up to the WRITE's length");
 	if (!(engine->attrs.access & IB_ACCESS_REMOTE_WRITE))
-		return softhca_refuse(engine, IB_NAK_REMOTE_ACCESS_ERROR);
+		return deny(engine, "this QP does not allow remote writes");
 	if (packet->traits & SOFTHCA_HAS_IMM && !softhca_fetch_recv(scope))
 		return not_ready(engine);
+	if (packet->traits & SOFTHCA_HAS_IMM && responder->recv.status != IB_WC_SUCCESS)
+		return fail_receive(engine, responder->recv.status);
 
 	/* The key is checked for the whole message with each piece, and never for an empty one. */
 	sink = softhca_remote_data(scope, &responder->target, responder->offset,
@@ -126,7 +140,7 @@ static u8 execute_write(const struct softhca_scope *scope, const struct softhca_
 	case SOFTHCA_BAD_SOURCE:
 		return SOFTHCA_NOT_EXECUTED;
 	case SOFTHCA_BAD_DESTINATION:
-		return softhca_refuse(engine, IB_NAK_REMOTE_ACCESS_ERROR);
+		return deny(engine, "the WRITE's key was refused");
 	case SOFTHCA_COPIED:
 		break;
 	}
@@ -146,10 +160,10 @@ static u8 execute_atomic(const struct softhca_scope *scope, struct softhca_packe
 
 	if (!responder->num_atomics || !engine->attrs.max_dest_rd_atomic ||
 	    !IS_ALIGNED(packet->address, sizeof(u64)))
-		return softhca_refuse(engine, IB_NAK_INVALID_REQUEST);
+		return reject(engine, "atomics are off, or the address is unaligned");
 	if (!(engine->attrs.access & IB_ACCESS_REMOTE_ATOMIC) ||
 	    !softhca_atomic(&target, is_swap, packet->compare, packet->swap_add, &packet->original))
-		return softhca_refuse(engine, IB_NAK_REMOTE_ACCESS_ERROR);
+		return deny(engine, "the QP or the key does not allow the atomic");
 
 	responder->atomics[responder->next_atomic] = (struct softhca_saved_atomic) {
 		.valid = true,
@@ -169,12 +183,12 @@ static u8 execute_read(const struct softhca_scope *scope, const struct softhca_p
 	struct softhca_engine *engine = scope->engine;
 
 	if (!engine->attrs.max_dest_rd_atomic)
-		return softhca_refuse(engine, IB_NAK_INVALID_REQUEST);
+		return reject(engine, "max_dest_rd_atomic is 0");
 	if (!(engine->attrs.access & IB_ACCESS_REMOTE_READ))
-		return softhca_refuse(engine, IB_NAK_REMOTE_ACCESS_ERROR);
+		return deny(engine, "this QP does not allow remote reads");
 	switch (sink ? softhca_copy(sink, &source, range.length) : SOFTHCA_COPIED) {
 	case SOFTHCA_BAD_SOURCE:
-		return softhca_refuse(engine, IB_NAK_REMOTE_ACCESS_ERROR);
+		return deny(engine, "the READ's key was refused");
 	case SOFTHCA_BAD_DESTINATION:
 		return SOFTHCA_NOT_EXECUTED;
 	default:
@@ -194,7 +208,7 @@ static u8 execute_in_scope(const struct softhca_scope *scope, struct softhca_pac
 	    (packet->traits & SOFTHCA_HAS_RETH &&
 	     packet->dma_length > engine->qp.object.model->port.max_msg_size) ||
 	    (scope->srq && responder->has_recv && scope->srq->object.id != responder->recv_srqn))
-		return softhca_refuse(engine, IB_NAK_INVALID_REQUEST);
+		return reject(engine, "the packet does not continue its message, or is too long");
 	if (!continues)
 		responder->offset = 0;
 
@@ -240,7 +254,7 @@ u8 softhca_execute(struct softhca_engine *engine, struct softhca_packet *packet,
 		syndrome = execute_in_scope(&scope, packet, data);
 		softhca_scope_close(&scope);
 	} else {
-		syndrome = softhca_refuse(engine, IB_NAK_REMOTE_ACCESS_ERROR);
+		syndrome = deny(engine, "the XRC domain has no such SRQ");
 	}
 
 	if (syndrome == SOFTHCA_SYNDROME_ACK) {

@@ -21,16 +21,22 @@ static u64 allowed_opcodes(const struct softhca_qp *qp)
 	return opcodes;
 }
 
+#define MALFORMED	"the WQE is malformed, exceeds the queue's caps or names a bad address"
+
 static enum ib_wc_status judge(const struct softhca_qp *qp, const struct softhca_send *wr)
 {
+	if (wr->wqe.status != IB_WC_SUCCESS)
+		return softhca_because(qp, wr->wqe.status, MALFORMED);
 	if (wr->opcode == SOFTHCA_WR_NOP)
 		return IB_WC_SUCCESS;
-	if (wr->opcode >= BITS_PER_TYPE(u64) || !(allowed_opcodes(qp) & BIT_ULL(wr->opcode)) ||
-	    (wr->wqe.is_inline && softhca_wr_reads(wr)))
-		return IB_WC_LOC_QP_OP_ERR;
-	if (wr->wqe.length > qp->object.model->port.max_msg_size ||
-	    (softhca_wr_is_atomic(wr) && wr->wqe.length != sizeof(u64)))
-		return IB_WC_LOC_LEN_ERR;
+	if (wr->opcode >= BITS_PER_TYPE(u64) || !(allowed_opcodes(qp) & BIT_ULL(wr->opcode)))
+		return softhca_because(qp, IB_WC_LOC_QP_OP_ERR, "this QP has no such opcode");
+	if (wr->wqe.is_inline && softhca_wr_reads(wr))
+		return softhca_because(qp, IB_WC_LOC_QP_OP_ERR, "a READ or an atomic is inline");
+	if (wr->wqe.length > qp->object.model->port.max_msg_size)
+		return softhca_because(qp, IB_WC_LOC_LEN_ERR, "the message exceeds max_msg_sz");
+	if (softhca_wr_is_atomic(wr) && wr->wqe.length != sizeof(u64))
+		return softhca_because(qp, IB_WC_LOC_LEN_ERR, "an atomic's buffer is not 8 bytes");
 	return IB_WC_SUCCESS;
 }
 
@@ -55,8 +61,8 @@ bool softhca_fetch_send(struct softhca_engine *engine)
 	if (!qp->object.format->fetch_send(qp, wr))
 		return false;
 
-	if (wr->wqe.status == IB_WC_SUCCESS)
-		wr->wqe.status = judge(qp, wr);
+	trace_softhca_send_request(qp, wr);
+	wr->wqe.status = judge(qp, wr) ?: softhca_fault_in_qp(qp->object.dev, qp->object.id);
 	if (qp->signal_all)
 		wr->flags |= IB_SEND_SIGNALED;
 	requester->tail++;
@@ -83,7 +89,15 @@ bool softhca_fetch_recv(const struct softhca_scope *scope)
 	} else {
 		responder->has_recv = qp->object.format->fetch_recv(qp, &responder->recv);
 	}
-	return responder->has_recv;
+	if (!responder->has_recv)
+		return false;
+
+	trace_softhca_recv_request(qp, &responder->recv);
+	if (responder->recv.status != IB_WC_SUCCESS)
+		softhca_blame(qp, MALFORMED);
+	else
+		responder->recv.status = softhca_fault_in_qp(qp->object.dev, qp->object.id);
+	return true;
 }
 
 /* An XRC SRQ is held for one packet at a time, so no peer can keep it from being destroyed. */

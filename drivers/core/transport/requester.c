@@ -27,6 +27,11 @@ static bool must_wait(const struct softhca_engine *engine, const struct softhca_
 	return wr->flags & IB_SEND_FENCE && requester->reads;
 }
 
+static enum ib_wc_status key_changed(const struct softhca_qp *qp, bool done, const char *or_else)
+{
+	return done ? IB_WC_SUCCESS : softhca_because(qp, IB_WC_MW_BIND_ERR, or_else);
+}
+
 /* Do all of a local request. Check another's memory, so that none of it is sent in vain. */
 static enum ib_wc_status start(struct softhca_engine *engine, struct softhca_request *request)
 {
@@ -40,12 +45,14 @@ static enum ib_wc_status start(struct softhca_engine *engine, struct softhca_req
 	case SOFTHCA_WR_NOP:
 		return IB_WC_SUCCESS;
 	case IB_WR_BIND_MW:
-		return softhca_window_bind(qp, wr) ? IB_WC_SUCCESS : IB_WC_MW_BIND_ERR;
+		return key_changed(qp, softhca_window_bind(qp, wr),
+				   "the window or the region does not allow this bind");
 	case IB_WR_REG_MR:
-		return softhca_key_register(qp, wr) ? IB_WC_SUCCESS : IB_WC_MW_BIND_ERR;
+		return key_changed(qp, softhca_key_register(qp, wr),
+				   "the key is not a free fast-registration key of this PD");
 	case IB_WR_LOCAL_INV:
-		return softhca_key_invalidate(qp, qp->pd, wr->invalidate_rkey) ?
-		       IB_WC_SUCCESS : IB_WC_MW_BIND_ERR;
+		return key_changed(qp, softhca_key_invalidate(qp, qp->pd, wr->invalidate_rkey),
+				   "this QP cannot invalidate that key");
 	}
 
 	data = softhca_wr_data(engine, wr, 0);

@@ -103,7 +103,8 @@ static void continue_reply(struct softhca_engine *engine, struct softhca_pass *p
 	}
 	if (!readable) {
 		send_nak(engine, pass, reply->psn,
-			 softhca_refuse(engine, IB_NAK_REMOTE_ACCESS_ERROR));
+			 softhca_refuse(engine, IB_NAK_REMOTE_ACCESS_ERROR,
+					"the READ's key was refused"));
 		return;
 	}
 	reply->psn = (reply->psn + 1) & SOFTHCA_PSN_MASK;
@@ -160,7 +161,8 @@ static u8 execute_packet(struct softhca_engine *engine, struct softhca_packet *p
 	u32 mtu = softhca_mtu(engine);
 
 	if (packet->traits & SOFTHCA_LAST ? packet->length > mtu : packet->length != mtu)
-		return softhca_refuse(engine, IB_NAK_INVALID_REQUEST);
+		return softhca_refuse(engine, IB_NAK_INVALID_REQUEST,
+				      "the packet does not fit the path MTU");
 	return softhca_execute(engine, packet, packet->traits & SOFTHCA_READ ? NULL : payload);
 }
 

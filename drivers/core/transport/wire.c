@@ -35,6 +35,7 @@ enum softhca_emitted softhca_emit(struct softhca_engine *engine, struct softhca_
 	}
 	dev->link->seal(skb);
 	__skb_queue_tail(&pass->output, skb);
+	trace_softhca_packet_sent(&engine->qp, packet);
 	softhca_count(dev, SOFTHCA_SENT_PACKETS);
 	softhca_count_many(dev, SOFTHCA_SENT_BYTES, packet->length);
 	return SOFTHCA_EMITTED;
@@ -42,7 +43,10 @@ enum softhca_emitted softhca_emit(struct softhca_engine *engine, struct softhca_
 
 void softhca_transmit(struct softhca_device *dev, struct sk_buff *skb)
 {
-	dev->link->transmit(dev, skb);
+	if (unlikely(READ_ONCE(dev->faults.spoils_packets)))
+		softhca_faults_transmit(dev, skb);
+	else
+		dev->link->transmit(dev, skb);
 }
 
 /* The pass comes after the network's present batch, so one ACK can answer all of it. */
@@ -130,6 +134,7 @@ bool softhca_admit(struct softhca_engine *engine, const struct sk_buff *skb,
 		softhca_count(dev, reason);
 		return false;
 	}
+	trace_softhca_packet_received(&engine->qp, packet);
 	softhca_count_many(dev, SOFTHCA_RECEIVED_BYTES, packet->length);
 	return true;
 }

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Spoiling the packets that a device sends. They all pass through one ordered queue. */
+#include "../link/link.h"
+
+#define MAX_DELAYED	4096
+#define BATCH		64
+/* How long a reordered packet waits for another to overtake it. */
+#define OVERTAKE_US	1000
+/* Every packet's last bytes are covered by its ICRC, or are a CRC. */
+#define CORRUPTED_BYTES	8
+
+/* A queued packet keeps its netdev, and with that its namespace, for the delay at most. */
+static void hold(struct softhca_faults *faults, struct sk_buff *skb)
+{
+	dev_hold(skb->dev);
+	skb->tstamp = ktime_add_us(ktime_get(), faults->packet[SOFTHCA_FAULT_DELAY]);
+}
+
+static void discard(struct sk_buff *skb)
+{
+	struct net_device *netdev = skb->dev;
+
+	kfree_skb(skb);
+	dev_put(netdev);
+}
+
+static void release_overtaken(struct softhca_faults *faults)
+{
+	if (faults->overtaken)
+		__skb_queue_tail(&faults->delayed, faults->overtaken);
+	faults->overtaken = NULL;
+}
+
+/* Take the next packet if it is due, and otherwise set the timer for it. */
+static struct sk_buff *take_due(struct softhca_faults *faults)
+{
+	struct sk_buff *skb = skb_peek(&faults->delayed);
+	ktime_t due;
+
+	if (faults->stopped || (!skb && !faults->overtaken))
+		return NULL;
+	due = skb ? skb->tstamp : ktime_add_us(faults->overtaken->tstamp, OVERTAKE_US);
+	if (ktime_before(ktime_get(), due)) {
+		hrtimer_start(&faults->timer, due, HRTIMER_MODE_ABS);
+		return NULL;
+	}
+	if (!skb)
+		release_overtaken(faults);
+	return __skb_dequeue(&faults->delayed);
+}
+
+static void send_due(struct tasklet_struct *sender)
+{
+	struct softhca_device *dev = from_tasklet(dev, sender, faults.sender);
+	struct net_device *netdev;
+	struct sk_buff *skb;
+	unsigned int i;
+
+	for (i = 0; i < BATCH; i++) {
+		spin_lock_irq(&dev->faults.lock);
+		skb = take_due(&dev->faults);
+		spin_unlock_irq(&dev->faults.lock);
+		if (!skb)
+			return;
+		netdev = skb->dev;
+		skb->tstamp = 0;
+		dev->link->transmit(dev, skb);
+		dev_put(netdev);
+	}
+	tasklet_schedule(sender);
+}
+
+static enum hrtimer_restart timer_expired(struct hrtimer *timer)
+{
+	tasklet_schedule(&container_of(timer, struct softhca_faults, timer)->sender);
+	return HRTIMER_NORESTART;
+}
+
+/* Every packet draws the same count of numbers, so one setting does not shift another's. */
+static unsigned long draw(struct softhca_faults *faults, u32 *bit)
+{
+	unsigned long hits = 0;
+	unsigned int fault;
+
+	spin_lock_irq(&faults->lock);
+	for (fault = 0; fault < SOFTHCA_FAULT_DELAY; fault++)
+		if (reciprocal_scale(prandom_u32_state(&faults->random), SOFTHCA_PPM) <
+		    faults->packet[fault])
+			hits |= BIT(fault);
+	*bit = prandom_u32_state(&faults->random) % (CORRUPTED_BYTES * BITS_PER_BYTE);
+	spin_unlock_irq(&faults->lock);
+	return hits;
+}
+
+static void enqueue(struct softhca_device *dev, struct sk_buff *skb, bool reorder)
+{
+	struct softhca_faults *faults = &dev->faults;
+	bool full;
+
+	spin_lock_irq(&faults->lock);
+	full = skb_queue_len(&faults->delayed) >= MAX_DELAYED;
+	if (!full) {
+		hold(faults, skb);
+		if (faults->packet[SOFTHCA_FAULT_DELAY])
+			softhca_count(dev, SOFTHCA_INJECTED_DELAYS);
+		if (reorder && !faults->overtaken) {
+			softhca_count(dev, SOFTHCA_INJECTED_REORDERS);
+			faults->overtaken = skb;
+		} else {
+			__skb_queue_tail(&faults->delayed, skb);
+			release_overtaken(faults);
+		}
+	}
+	spin_unlock_irq(&faults->lock);
+	if (full)
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_BACKLOG);
+}
+
+void softhca_faults_transmit(struct softhca_device *dev, struct sk_buff *skb)
+{
+	struct sk_buff *copy = NULL;
+	unsigned long hits;
+	u32 bit;
+
+	hits = draw(&dev->faults, &bit);
+	if (hits & BIT(SOFTHCA_FAULT_DROP)) {
+		softhca_drop(dev, skb, SOFTHCA_INJECTED_DROPS);
+		return;
+	}
+	if (hits & BIT(SOFTHCA_FAULT_DUPLICATE))
+		copy = skb_copy(skb, GFP_ATOMIC | __GFP_NOWARN);
+	if (hits & BIT(SOFTHCA_FAULT_CORRUPT)) {
+		skb->data[skb->len - 1 - bit / BITS_PER_BYTE] ^= BIT(bit % BITS_PER_BYTE);
+		softhca_count(dev, SOFTHCA_INJECTED_CORRUPTIONS);
+	}
+	enqueue(dev, skb, hits & BIT(SOFTHCA_FAULT_REORDER));
+	if (copy) {
+		softhca_count(dev, SOFTHCA_INJECTED_DUPLICATES);
+		enqueue(dev, copy, false);
+	}
+	tasklet_schedule(&dev->faults.sender);
+}
+
+void softhca_faults_init(struct softhca_device *dev)
+{
+	struct softhca_faults *faults = &dev->faults;
+
+	spin_lock_init(&faults->lock);
+	prandom_seed_state(&faults->random, faults->seed);
+	__skb_queue_head_init(&faults->delayed);
+	hrtimer_init(&faults->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	faults->timer.function = timer_expired;
+	tasklet_setup(&faults->sender, send_due);
+}
+
+/* The device has no QP left to send more. */
+void softhca_faults_stop(struct softhca_device *dev)
+{
+	struct softhca_faults *faults = &dev->faults;
+	struct sk_buff *skb;
+
+	spin_lock_irq(&faults->lock);
+	faults->stopped = true;
+	spin_unlock_irq(&faults->lock);
+	hrtimer_cancel(&faults->timer);
+	tasklet_kill(&faults->sender);
+
+	release_overtaken(faults);
+	while ((skb = __skb_dequeue(&faults->delayed)))
+		discard(skb);
+}
