@@ -264,7 +264,7 @@ static inline u32 fixture_random_step(struct fixture *f)
 	u32 fetched = 0;
 
 	/* Small values pass as counts and indices. */
-	for (int queue = 0; queue <= SOFTHCA_QUEUE_CQ; queue++)
+	for (int queue = 0; queue <= SOFTHCA_QUEUE_SRQ; queue++)
 		fixture_ring_doorbell(f, queue,
 				      seeded_u64(&f->random) >> (8 * seeded_below(&f->random, 8)));
 	if (fixture_fetch_send(f)) {

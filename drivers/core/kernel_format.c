@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Kernel consumers' queues, as one more format: the engine's side of them. */
 #include "kernel_format.h"
+#include "object.h"
 
 static int create_ring(struct softhca_object *owner, struct softhca_kernel_ring *ring, u32 depth,
 		       size_t header, u32 max_sge, u32 max_inline)
@@ -192,3 +193,4 @@ const struct softhca_abi softhca_kernel_abi = {
 	.create_srq = create_srq,
 	.create_qp = create_qp,
 };
+SOFTHCA_EXPORT_FOR_TESTS(softhca_kernel_abi);

@@ -6,6 +6,12 @@
 #include <rdma/uverbs_ioctl.h>
 #include <softhca/softhca.h>
 
+#ifdef SOFTHCA_KUNIT
+#define SOFTHCA_EXPORT_FOR_TESTS(symbol)	EXPORT_SYMBOL_GPL(symbol)
+#else
+#define SOFTHCA_EXPORT_FOR_TESTS(symbol)	static_assert(true)
+#endif
+
 /* Numbers are handed out in a cycle, so that a late packet seldom meets a new owner. */
 struct softhca_table {
 	struct xarray entries;

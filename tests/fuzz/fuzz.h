@@ -3,7 +3,7 @@
 #ifndef SOFTHCA_FUZZ_H
 #define SOFTHCA_FUZZ_H
 
-#include <linux/minmax.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/types.h>
 

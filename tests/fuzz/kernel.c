@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel functions that fuzzed code calls. A call to any other one crashes. */
+#include <linux/crc32.h>
 #include <linux/sched.h>
 #include <linux/timekeeping.h>
 
@@ -16,6 +17,14 @@ pid_t __task_pid_nr_ns(struct task_struct *task, enum pid_type type, struct pid_
 int __cond_resched(void)
 {
 	return 0;
+}
+
+/* Not a CRC, but it reads the same bytes. */
+u32 crc32_le(u32 crc, const u8 *bytes, size_t length)
+{
+	while (length--)
+		crc += *bytes++;
+	return crc;
 }
 
 ktime_t ktime_get(void)

@@ -118,6 +118,7 @@ enum softhca_copy_result softhca_copy(const struct softhca_data *to,
 	let_go(&source);
 	return result;
 }
+SOFTHCA_EXPORT_FOR_TESTS(softhca_copy);
 
 bool softhca_data_valid(const struct softhca_data *data)
 {

@@ -65,6 +65,7 @@ bool softhca_key_invalidate(const struct softhca_qp *qp, const struct softhca_pd
 	write_unlock(&key->lock);
 	return allowed;
 }
+SOFTHCA_EXPORT_FOR_TESTS(softhca_key_invalidate);
 
 /* Give effect to the pages that map_mr_sg() staged. */
 bool softhca_key_register(const struct softhca_qp *qp, const struct softhca_send *wr)

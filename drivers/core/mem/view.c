@@ -26,6 +26,7 @@ void softhca_mem_detach(struct softhca_object *owner, struct softhca_mem *mem)
 	softhca_pages_put(mem->pages);
 	memset(mem, 0, sizeof(*mem));
 }
+SOFTHCA_EXPORT_FOR_TESTS(softhca_mem_detach);
 
 /* Both are attached to one owner, and each keeps its mmap offset. */
 void softhca_mem_exchange(struct softhca_mem *a, struct softhca_mem *b)

@@ -84,6 +84,7 @@ bool softhca_window_bind(const struct softhca_qp *qp, const struct softhca_send 
 	write_unlock(&window->lock);
 	return allowed;
 }
+SOFTHCA_EXPORT_FOR_TESTS(softhca_window_bind);
 
 static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {

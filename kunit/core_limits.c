@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Object counts. Real adapters allow more than a guest can create, so the fake one allows few. */
+#include "fake.h"
+#include "verbs.h"
+
+struct scene {
+	struct fake_device *device;
+	struct ib_cq *cq;
+	struct uverbs_attr_bundle command;
+};
+
+/* @used: how many the RDMA core and the scene have taken for themselves */
+struct kind {
+	const char *name;
+	void *(*create)(struct scene *scene);
+	void (*destroy)(void *object);
+	int limit;
+	size_t used;
+};
+
+static void *create_pd(struct scene *scene)
+{
+	struct ib_pd *pd = rdma_zalloc_drv_obj(scene->device->ibdev, ib_pd);
+	int err;
+
+	/* ib_alloc_pd() would take a key too, and run out of those first. */
+	KUNIT_ASSERT_NOT_NULL(scene->device->test, pd);
+	pd->device = scene->device->ibdev;
+	err = pd->device->ops.alloc_pd(pd, NULL);
+	if (err)
+		kfree(pd);
+	return err ? ERR_PTR(err) : pd;
+}
+
+static void destroy_pd(void *pd)
+{
+	((struct ib_pd *)pd)->device->ops.dealloc_pd(pd, NULL);
+	kfree(pd);
+}
+
+static void *create_xrcd(struct scene *scene)
+{
+	return ib_alloc_xrcd_user(scene->device->ibdev, NULL, NULL);
+}
+
+static void destroy_xrcd(void *xrcd)
+{
+	ib_dealloc_xrcd_user(xrcd, NULL);
+}
+
+static void *create_mr(struct scene *scene)
+{
+	return ib_alloc_mr(scene->device->pd, IB_MR_TYPE_MEM_REG, 1);
+}
+
+static void *create_mw(struct scene *scene)
+{
+	return fake_mw_alloc(scene->device->pd, IB_MW_TYPE_1);
+}
+
+static void *create_cq(struct scene *scene)
+{
+	struct ib_cq_init_attr attr = { .cqe = 1 };
+
+	return ib_create_cq(scene->device->ibdev, NULL, NULL, NULL, &attr);
+}
+
+static void *create_srq(struct scene *scene)
+{
+	struct ib_srq_init_attr init = { .attr = { .max_wr = 1, .max_sge = 1 } };
+
+	return ib_create_srq(scene->device->pd, &init);
+}
+
+static void *create_qp(struct scene *scene)
+{
+	struct ib_qp_init_attr init = {
+		.send_cq = scene->cq,
+		.recv_cq = scene->cq,
+		.qp_type = IB_QPT_RC,
+	};
+
+	return ib_create_qp(scene->device->pd, &init);
+}
+
+static void *create_ah(struct scene *scene)
+{
+	struct rdma_ah_attr path = fake_path(scene->device, scene->device);
+
+	return rdma_create_user_ah(scene->device->pd, &path, &scene->command.driver_udata);
+}
+
+KUNIT_DEFINE_ACTION_WRAPPER(destroy_mr, ib_dereg_mr, struct ib_mr *);
+KUNIT_DEFINE_ACTION_WRAPPER(destroy_cq, ib_destroy_cq, struct ib_cq *);
+KUNIT_DEFINE_ACTION_WRAPPER(destroy_srq, ib_destroy_srq, struct ib_srq *);
+KUNIT_DEFINE_ACTION_WRAPPER(destroy_qp, ib_destroy_qp, struct ib_qp *);
+
+#define KIND(name, object, limit, used) \
+	{ name, create_##object, destroy_##object, limit, offsetof(struct softhca_device, used) }
+
+static const struct kind kinds[] = {
+	KIND("PDs", pd, FAKE_MAX_OBJECTS, pds.used),
+	KIND("XRC domains", xrcd, FAKE_MAX_OBJECTS, pds.used),
+	KIND("regions", mr, FAKE_MAX_OBJECTS, keys.used),
+	KIND("CQs", cq, FAKE_MAX_OBJECTS, cqs.used),
+	KIND("SRQs", srq, FAKE_MAX_OBJECTS, srqs.used),
+	KIND("QPs", qp, FAKE_MAX_OBJECTS, qps.used),
+	{ "windows", create_mw, fake_mw_free, FAKE_MAX_OBJECTS / 2,
+	  offsetof(struct softhca_device, windows) },
+	{ "address handles", create_ah, fake_ah_free, FAKE_MAX_OBJECTS,
+	  offsetof(struct softhca_device, user_ahs) },
+};
+
+KUNIT_ARRAY_PARAM_DESC(kind, kinds, name);
+
+static void one_more_is_refused(struct kunit *test)
+{
+	struct fake_device *device = &fake_net_new(test)->devices[0];
+	struct scene scene = { device, fake_cq_new(device) };
+	const struct kind *kind = test->param_value;
+	void *object = NULL;
+	int room;
+
+	fake_user_memory(test, PAGE_SIZE);
+	scene.command.context = &fake_open(device)->ibucontext;
+	room = kind->limit - atomic_read((void *)to_device(device->ibdev) + kind->used);
+	KUNIT_ASSERT_GT(test, room, kind->limit / 2);
+
+	while (room--) {
+		object = kind->create(&scene);
+		fake_defer(test, kind->destroy, object);
+	}
+	/* Enough times for the numbers to go round. */
+	for (int i = 0; i < 3 * FAKE_MAX_OBJECTS; i++) {
+		KUNIT_ASSERT_EQ(test, PTR_ERR_OR_ZERO(kind->create(&scene)), -ENOMEM);
+		kunit_release_action(test, kind->destroy, object);
+		object = kind->create(&scene);
+		fake_defer(test, kind->destroy, object);
+	}
+}
+
+/* The model allows 3 groups, 2 QPs in each, and 5 attachments in all. */
+static void multicast_attachments(struct kunit *test)
+{
+	static const struct { u8 qp, group; int result; } attempts[] = {
+		{ 0, 1 }, { 1, 1 }, { 2, 1, -ENOMEM },
+		{ 0, 2 }, { 0, 3 }, { 0, 4, -ENOMEM },
+		{ 1, 2 }, { 1, 3, -ENOMEM },
+	};
+	struct fake_device *device = &fake_net_new(test)->devices[0];
+	union ib_gid group = { .raw = { 0xff, 0x0e } };
+	struct ib_qp *qps[3];
+
+	for (int i = 0; i < ARRAY_SIZE(qps); i++)
+		qps[i] = fake_qp_new(device, IB_QPT_UD)->qp;
+	for (int i = 0; i < ARRAY_SIZE(attempts); i++) {
+		group.raw[15] = attempts[i].group;
+		KUNIT_EXPECT_EQ(test, ib_attach_mcast(qps[attempts[i].qp], &group, 0),
+				attempts[i].result);
+	}
+	for (int i = 0; i < ARRAY_SIZE(attempts); i++) {
+		group.raw[15] = attempts[i].group;
+		KUNIT_EXPECT_EQ(test, ib_detach_mcast(qps[attempts[i].qp], &group, 0),
+				attempts[i].result ? -EINVAL : 0);
+	}
+}
+
+static struct kunit_case limits_cases[] = {
+	KUNIT_CASE_PARAM_ATTR(one_more_is_refused, kind_gen_params, { KUNIT_SPEED_SLOW }),
+	KUNIT_CASE(multicast_attachments),
+	{}
+};
+
+static struct kunit_suite limits_suite = {
+	.name = "softhca_limits",
+	.test_cases = limits_cases,
+};
+
+kunit_test_suite(limits_suite);
