@@ -12,8 +12,8 @@
 
 /* Every event starts with the device, and the number of a queue. */
 #define QUEUE_FIELDS		__array(char, device, 24) __field(u32, id)
-#define QUEUE_ASSIGN(dev, n)	do {							\
-	strscpy(__entry->device, dev_name(&(dev)->ibdev.dev), sizeof(__entry->device));	\
+#define QUEUE_ASSIGN(hca, n)	do {							\
+	strscpy(__entry->device, dev_name(&(hca)->ibdev.dev), sizeof(__entry->device));	\
 	__entry->id = (n);								\
 } while (0)
 
