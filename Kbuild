@@ -6,3 +6,5 @@ ifeq ($(SOFTHCA_KUNIT),y)
 subdir-ccflags-y += -DSOFTHCA_KUNIT
 obj-m += kunit/
 endif
+
+include $(src)/drivers/compat/Kbuild.include

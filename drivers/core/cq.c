@@ -152,9 +152,9 @@ free:
 }
 
 static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-		     struct uverbs_attr_bundle *bundle)
+		     struct softhca_cq_command *command)
 {
-	return add_cq(ibcq, attr, bundle ? &bundle->driver_udata : NULL);
+	return add_cq(ibcq, attr, softhca_cq_udata(command));
 }
 
 static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)

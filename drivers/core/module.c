@@ -4,8 +4,6 @@
 #include "link/roce.h"
 #include "parent.h"
 
-static_assert(IS_ENABLED(CONFIG_INFINIBAND_VIRT_DMA), "softhca needs CONFIG_INFINIBAND_VIRT_DMA");
-
 struct workqueue_struct *softhca_engine_wq;
 struct workqueue_struct *softhca_event_wq;
 struct workqueue_struct *softhca_poll_wq;

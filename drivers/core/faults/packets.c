@@ -148,8 +148,7 @@ void softhca_faults_init(struct softhca_device *dev)
 	spin_lock_init(&faults->lock);
 	prandom_seed_state(&faults->random, faults->seed);
 	__skb_queue_head_init(&faults->delayed);
-	hrtimer_init(&faults->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	faults->timer.function = timer_expired;
+	hrtimer_setup(&faults->timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	tasklet_setup(&faults->sender, send_due);
 }
 

@@ -176,8 +176,7 @@ void softhca_engine_init(struct softhca_engine *engine)
 	tasklet_setup(&engine->tasklet, run_from_tasklet);
 	INIT_WORK(&engine->work, run_from_work);
 	timer_setup(&engine->timer, timer_expired, 0);
-	hrtimer_init(&engine->rnr_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	engine->rnr_timer.function = rnr_timer_expired;
+	hrtimer_setup(&engine->rnr_timer, rnr_timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 }
 
 /* Room for the private copies of requests, so that running one allocates nothing. */

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Forced into every source file, so that the rest is written for one kernel.
+ * HAVE_NAME is defined if probes/name.c compiles; version numbers would lie,
+ * since stable kernels take backports.
+ */
+#ifndef SOFTHCA_COMPAT_H
+#define SOFTHCA_COMPAT_H
+
+#include "features.h"
+
+#if !IS_ENABLED(CONFIG_INFINIBAND_USER_ACCESS)
+#error "softhca needs a kernel with CONFIG_INFINIBAND_USER_ACCESS"
+#elif !IS_ENABLED(CONFIG_INFINIBAND_VIRT_DMA)
+#error "softhca needs a kernel with CONFIG_INFINIBAND_VIRT_DMA, which CONFIG_HIGHMEM rules out"
+#elif !IS_ENABLED(CONFIG_64BIT)
+#error "softhca needs a kernel with CONFIG_64BIT"
+#elif !IS_ENABLED(CONFIG_NETFILTER)
+#error "softhca needs a kernel with CONFIG_NETFILTER"
+#elif !IS_ENABLED(CONFIG_IPV6)
+#error "softhca needs a kernel with CONFIG_IPV6"
+#elif !IS_ENABLED(CONFIG_CRC32)
+#error "softhca needs a kernel with CONFIG_CRC32"
+#endif
+
+#ifndef HAVE_VM_FLAGS_SET
+#define vm_flags_set(vma, flags)	((vma)->vm_flags |= (flags))
+#endif
+
+#ifndef HAVE_HRTIMER_SETUP
+#define hrtimer_setup(timer, callback, clock, mode) ({	\
+	struct hrtimer *__timer = (timer);		\
+							\
+	hrtimer_init(__timer, clock, mode);		\
+	__timer->function = (callback);			\
+})
+#endif
+
+/* The last parameter of the create_cq op, and the udata in it. */
+#ifdef HAVE_CREATE_CQ_BUNDLE
+#define softhca_cq_command	uverbs_attr_bundle
+#define softhca_cq_udata(command) ({			\
+	struct uverbs_attr_bundle *__bundle = (command);	\
+							\
+	__bundle ? &__bundle->driver_udata : NULL;	\
+})
+#else
+#define softhca_cq_command	ib_udata
+#define softhca_cq_udata(command)	(command)
+#endif
+
+#endif
