@@ -9,6 +9,7 @@ override CMD := $(value CMD)
 export CMD T TYPE KERNEL ARGS FILES
 
 .PHONY: modules modules_install kernel-headers clean help demo shell test test-full lint kunit fuzz
+.PHONY: tools tools_install
 
 modules: kernel-headers
 	+$(KBUILD) modules
@@ -22,8 +23,15 @@ kernel-headers:
 		echo "Install them, name others with KDIR=, or try 'make demo', which needs none."; \
 		exit 2; } >&2
 
+tools:
+	+$(MAKE) -C tools
+
+tools_install:
+	+$(MAKE) -C tools install
+
 clean:
 	rm -rf build dist
+	+$(MAKE) -C tools clean
 	+if test -f "$(KDIR)/Makefile"; then $(KBUILD) clean; fi
 
 demo:
@@ -59,6 +67,8 @@ define HELP
 On this machine's kernel:
   make [KDIR=DIR]        build the modules
   make modules_install   install them
+  make tools             build the mlnx_umap library and umap_pingpong
+  make tools_install     install those; takes DESTDIR, PREFIX and LIBDIR
   make clean             remove what was built; cached kernels stay
 
 In a throw-away guest, installing the Debian packages that are missing:
