@@ -7,6 +7,8 @@
 CONFIGFS=/sys/kernel/config
 DISK=/dev/ram0
 LIO=$CONFIGFS/target
+NVMET=$CONFIGFS/nvmet
+nvme_ports=0
 
 add_disk()
 {
@@ -47,4 +49,34 @@ add_lun()
 	echo "udev_path=$DISK" >"$store/control"
 	echo 1 >"$store/enable"
 	ln -s "$store" "$1/lun/lun_0/disk"
+}
+
+# add_nvme_subsystem: export $DISK as the subsystem "test".
+add_nvme_subsystem()
+{
+	local subsystem=$NVMET/subsystems/test
+
+	modprobe -a nvmet-rdma nvme-rdma
+	mkdir "$subsystem" "$subsystem/namespaces/1"
+	echo 1 >"$subsystem/attr_allow_any_host"
+	printf %s "$DISK" >"$subsystem/namespaces/1/device_path"
+	echo 1 >"$subsystem/namespaces/1/enable"
+}
+
+# add_nvme_port END: offer that subsystem at END's address.
+add_nvme_port()
+{
+	local port=$NVMET/ports/$((++nvme_ports))
+
+	mkdir "$port"
+	echo rdma >"$port/addr_trtype"
+	echo ipv4 >"$port/addr_adrfam"
+	echo "${ADDR[$1]}" >"$port/addr_traddr"
+	echo 4420 >"$port/addr_trsvcid"
+	ln -s "$NVMET/subsystems/test" "$port/subsystems/test"
+}
+
+remove_nvme_ports()
+{
+	rm "$NVMET"/ports/*/subsystems/test
 }
