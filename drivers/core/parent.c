@@ -17,6 +17,8 @@ struct softhca_parent {
 	u16 vendor;
 	u16 device;
 	u16 class;
+	u8 pcie_generation;
+	u8 pcie_lanes;
 	struct kobject *net;
 	char netdev_name[IFNAMSIZ];
 };
@@ -40,6 +42,24 @@ static ssize_t device_show(struct device *device, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(device);
 
+static ssize_t class_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "0x%04x00\n", to_parent(device)->class);
+}
+static DEVICE_ATTR_RO(class);
+
+static ssize_t local_cpus_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%*pb\n", cpumask_pr_args(cpu_online_mask));
+}
+static DEVICE_ATTR_RO(local_cpus);
+
+static ssize_t local_cpulist_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(cpu_online_mask));
+}
+static DEVICE_ATTR_RO(local_cpulist);
+
 static ssize_t numa_node_show(struct device *device, struct device_attribute *attr, char *buf)
 {
 	return sysfs_emit(buf, "%d\n", dev_to_node(device));
@@ -56,14 +76,57 @@ static ssize_t modalias_show(struct device *device, struct device_attribute *att
 }
 static DEVICE_ATTR_RO(modalias);
 
-static struct attribute *parent_attrs[] = {
+static struct attribute *card_attrs[] = {
 	&dev_attr_vendor.attr,
 	&dev_attr_device.attr,
+	&dev_attr_class.attr,
+	&dev_attr_local_cpus.attr,
+	&dev_attr_local_cpulist.attr,
 	&dev_attr_numa_node.attr,
 	&dev_attr_modalias.attr,
 	NULL
 };
-ATTRIBUTE_GROUPS(parent);
+
+static ssize_t link_speed_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	u8 generation = to_parent(device)->pcie_generation;
+
+	/* From the third generation on, each doubles the rate. */
+	if (generation >= 3)
+		return sysfs_emit(buf, "%u.0 GT/s PCIe\n", 1U << generation);
+	return sysfs_emit(buf, "%s GT/s PCIe\n", generation == 1 ? "2.5" : "5.0");
+}
+
+static ssize_t link_width_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", to_parent(device)->pcie_lanes);
+}
+
+static DEVICE_ATTR(current_link_speed, 0444, link_speed_show, NULL);
+static DEVICE_ATTR(current_link_width, 0444, link_width_show, NULL);
+static DEVICE_ATTR(max_link_speed, 0444, link_speed_show, NULL);
+static DEVICE_ATTR(max_link_width, 0444, link_width_show, NULL);
+
+static struct attribute *pcie_attrs[] = {
+	&dev_attr_current_link_speed.attr,
+	&dev_attr_current_link_width.attr,
+	&dev_attr_max_link_speed.attr,
+	&dev_attr_max_link_width.attr,
+	NULL
+};
+
+static umode_t pcie_attr_mode(struct kobject *kobj, struct attribute *attr, int index)
+{
+	return to_parent(kobj_to_dev(kobj))->pcie_generation ? attr->mode : 0;
+}
+
+static const struct attribute_group card_group = { .attrs = card_attrs };
+static const struct attribute_group pcie_group = {
+	.attrs = pcie_attrs,
+	.is_visible = pcie_attr_mode,
+};
+
+static const struct attribute_group *parent_groups[] = { &card_group, &pcie_group, NULL };
 
 static void release_parent(struct device *device)
 {
@@ -82,6 +145,8 @@ int softhca_parent_add(struct softhca_device *dev)
 		return -ENOMEM;
 	parent->vendor = dev->model->pci_vendor;
 	parent->device = dev->model->pci_device;
+	parent->pcie_generation = dev->model->pcie_generation;
+	parent->pcie_lanes = dev->model->pcie_lanes;
 	parent->class = dev->type->layer == IB_LINK_LAYER_ETHERNET ?
 			PCI_CLASS_NETWORK_ETHERNET : PCI_CLASS_NETWORK_INFINIBAND;
 

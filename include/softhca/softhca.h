@@ -108,6 +108,7 @@ struct softhca_port_model {
  * struct softhca_model - one adapter
  * @name: for node_desc, such as "Acme X100"
  * @hca_type: the sysfs file of that name; so are @board_id and @fw_version
+ * @pcie_generation: of the card's bus link, which has @pcie_lanes; 0 if it is not PCIe
  * @attrs: what query_device reports and the core enforces. The core adds the
  *	GUID, the page sizes and what kernel consumers need for fast registration.
  *	Zero max_srq, max_mw, max_mcast_grp or atomic_cap turns that feature off.
@@ -121,6 +122,8 @@ struct softhca_model {
 	u32 abi_version;
 	u16 pci_vendor;
 	u16 pci_device;
+	u8 pcie_generation;
+	u8 pcie_lanes;
 	struct ib_device_attr attrs;
 	struct softhca_limits limits;
 	struct softhca_port_model port;

@@ -98,6 +98,7 @@ struct profile {
 	__u32 part_id;
 	const char *node_desc;		/* a word that the node description holds */
 	int ethernet_lid;		/* the LID that a RoCE port reports */
+	int ipv4_sl;			/* wc.sl of a datagram that came over IPv4 */
 	unsigned int features;
 	/* Features that the provider offers only from rdma-core @late_release on. */
 	unsigned int late_features;

@@ -28,6 +28,8 @@ static const struct softhca_model connectx = {
 	.abi_version = MLX4_IB_UVERBS_ABI_VERSION,
 	.pci_vendor = MLNX_PCI_VENDOR,
 	.pci_device = MLX4_PCI_DEVICE,
+	.pcie_generation = 3,
+	.pcie_lanes = 8,
 	.attrs = {
 		.fw_ver = 2ULL << 32 | 42 << 16 | 5000,
 		.vendor_id = MLNX_VENDOR_ID,
@@ -90,6 +92,7 @@ static const struct softhca_model connectx = {
 		.max_msg_size = SZ_1G,
 		.gids = 128,
 		.pkeys = 128,
+		.ipv4_sl = MLNX_IPV4_SL,
 		.width = IB_WIDTH_4X,
 		.speed = IB_SPEED_QDR,
 	},

@@ -70,6 +70,7 @@
 	.max_msg_size = SZ_2G,		\
 	.gids = 32,			\
 	.pkeys = 64,			\
+	.ipv4_sl = MLNX_IPV4_SL,	\
 	.width = IB_WIDTH_4X,		\
 	.speed = (lane_speed),		\
 }
@@ -102,6 +103,8 @@ static const struct softhca_model arbel_model = {
 	.abi_version = MTHCA_UVERBS_ABI_VERSION,
 	.pci_vendor = MLNX_PCI_VENDOR,
 	.pci_device = ARBEL_PCI_DEVICE,
+	.pcie_generation = 1,
+	.pcie_lanes = 8,
 	.attrs = {
 		MTHCA_ATTRS(ARBEL_PCI_DEVICE, 16384, ARBEL_MAX_WQE),
 		.fw_ver = FIRMWARE(5, 3, 0),

@@ -35,6 +35,14 @@ static void send_with_qkey(const struct exchange *x, size_t length, __u32 qkey)
 	EXPECT_SENT(x->pair.a, 1, IBV_WR_SEND);
 }
 
+static bool is_ipv4(const union ibv_gid *gid)
+{
+	struct in6_addr address;
+
+	memcpy(&address, gid, sizeof(address));
+	return IN6_IS_ADDR_V4MAPPED(&address);
+}
+
 static struct ibv_wc deliver(const struct exchange *x, __u32 qkey)
 {
 	struct ibv_wc wc;
@@ -48,6 +56,8 @@ static struct ibv_wc deliver(const struct exchange *x, __u32 qkey)
 	CHECK_EQ(!!(wc.wc_flags & IBV_WC_GRH), local->gid_index >= 0);
 	if (!side_is_ethernet(peer))
 		CHECK_EQ(wc.slid, local->port.lid);
+	else
+		CHECK_EQ(wc.sl, is_ipv4(&peer->gid) ? peer->profile->ipv4_sl : 0);
 	return wc;
 }
 
@@ -107,10 +117,8 @@ static void check_header(const __u8 *header)
 {
 	const struct ibv_grh *grh = (const void *)header;
 	const struct iphdr *ip = (const void *)(header + GRH_BYTES - sizeof(*ip));
-	struct in6_addr source;
 
-	memcpy(&source, &local->gid, sizeof(source));
-	if (IN6_IS_ADDR_V4MAPPED(&source)) {
+	if (is_ipv4(&local->gid)) {
 		CHECK(ip->version == 4 && ip->ihl == 5 && ip->protocol == IPPROTO_UDP);
 		CHECK(!memcmp(&ip->saddr, local->gid.raw + 12, sizeof(ip->saddr)));
 		CHECK(!memcmp(&ip->daddr, peer->gid.raw + 12, sizeof(ip->daddr)));

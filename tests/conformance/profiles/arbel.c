@@ -7,6 +7,7 @@ static struct profile arbel = {
 	.vendor_id = 0x02c9,
 	.part_id = 0x6282,
 	.node_desc = "softhca",
+	.ipv4_sl = 2,
 	.features = F_UC | F_UD | F_MULTICAST | F_SRQ | F_ATOMIC | F_CQ_RESIZE,
 	.bugs = BUG_ERRNO_UNSET,
 	.limits = {

@@ -7,6 +7,7 @@ static struct profile mlx4 = {
 	.vendor_id = 0x02c9,
 	.part_id = 0x1007,
 	.node_desc = "softhca",
+	.ipv4_sl = 2,
 	.features = F_UC | F_UD | F_MULTICAST | F_SRQ | F_XRC | F_ATOMIC | F_MW_TYPE1 |
 		    F_MW_TYPE2 | F_REREG | F_CQ_RESIZE | F_CQ_EX | F_TIMESTAMP | F_SEND_INV,
 	.bugs = BUG_INV_FLAGS_STALE,
