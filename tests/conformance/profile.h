@@ -104,6 +104,8 @@ struct profile {
 	unsigned int late_features;
 	int late_release;
 	unsigned int bugs;
+	int send_sges;			/* if a send may have more than max_sge */
+	int cq_slots;			/* if every CQ has this many, whatever its size */
 	struct limits limits;
 	const struct exemption *exemptions;	/* ends with an empty entry */
 	struct profile *next;

@@ -254,7 +254,7 @@ u8 softhca_execute(struct softhca_engine *engine, struct softhca_packet *packet,
 		syndrome = execute_in_scope(&scope, packet, data);
 		softhca_scope_close(&scope);
 	} else {
-		syndrome = deny(engine, "the XRC domain has no such SRQ");
+		syndrome = reject(engine, "the XRC domain has no such SRQ");
 	}
 
 	if (syndrome == SOFTHCA_SYNDROME_ACK) {

@@ -71,8 +71,8 @@ TEST(cq, overflow, 0)
 {
 	struct ibv_cq *cq = cq_new(peer, 4);
 	/* The ring may be a good deal longer than the size reported. */
-	size_t flood = smaller(2 * cq->cqe + 140, smaller(local->attr.max_qp_wr,
-							  peer->attr.max_qp_wr));
+	size_t flood = smaller((peer->profile->cq_slots ?: 2 * cq->cqe) + 140,
+			       smaller(local->attr.max_qp_wr, peer->attr.max_qp_wr));
 	struct batch *batch = batch_new(pair_into(cq, flood), flood);
 	struct pair bystander = pair_new(IBV_QPT_RC);
 	bool cq_err = false, qp_fatal = false;

@@ -24,13 +24,18 @@ static bool qp_possible(struct ibv_cq *cq, struct ibv_qp_cap cap)
 	return qp;
 }
 
+static int most_send_sges(void)
+{
+	return local->profile->send_sges ?: local->attr.max_sge;
+}
+
 TEST(limits, one_more_is_refused, 0)
 {
 	__u32 depth = local->attr.max_qp_wr, sges = local->attr.max_sge;
 	struct ibv_cq *cq = cq_new(local, 8);
 
 	CHECK(qp_possible(cq, (struct ibv_qp_cap){ 1, 1, 1, 1, 0 }));
-	CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, 1, sges + 1, 1, 0 }));
+	CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, 1, most_send_sges() + 1, 1, 0 }));
 	CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, 1, 1, sges + 1, 0 }));
 	if (has_bug(local, BUG_DEPTH_HIDDEN)) {
 		CHECK(!qp_possible(cq, (struct ibv_qp_cap){ depth + 1, 1, sges, 1, 0 }));
@@ -120,14 +125,14 @@ TEST(limits, sges, 0)
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct pair pair;
 
-	options.cap.max_send_sge = most;
+	options.cap.max_send_sge = most_send_sges();
 	options.cap.max_recv_sge = most;
 	pair = lopsided_pair(&options);
 
 	step("gathering");
-	POST_SEND(pair.a, wr_pieces(IBV_WR_RDMA_WRITE, source, most, far));
+	POST_SEND(pair.a, wr_pieces(IBV_WR_RDMA_WRITE, source, most_send_sges(), far));
 	EXPECT_SENT(pair.a, 1, IBV_WR_RDMA_WRITE);
-	check_reversed(far, most);
+	check_reversed(far, most_send_sges());
 
 	step("scattering a READ");
 	pattern_fill(far->data, far->size, 1, 0);

@@ -33,7 +33,8 @@ TEST(lists, refused_post_leaves_no_trace, 0)
 
 	options.cap.max_send_wr = 4;
 	pair = pair_with(&options);
-	excessive->num_sge = local->attr.max_sge + 1;
+	/* Some providers let a few too many through, for the device to refuse. */
+	excessive->num_sge = 128;
 	excessive->sg_list = zalloc(excessive->num_sge * sizeof(struct ibv_sge));
 	for (int i = 0; i < excessive->num_sge; i++)
 		excessive->sg_list[i] = buffer_sge(source, 0, 1);

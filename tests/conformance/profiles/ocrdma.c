@@ -10,11 +10,14 @@ static struct profile ocrdma = {
 	.features = F_UD | F_SRQ | F_CQ_RESIZE,
 	.bugs = BUG_NO_POST_IN_ERR | BUG_FLUSH_WITHOUT_QP_NUM | BUG_SRQ_ERROR_LOST |
 		BUG_RESET_ONLY_FROM_ERR | BUG_ARM_DEFERRED | BUG_NO_UD_INLINE,
+	.send_sges = 14,
+	.cq_slots = 4096,
 	.limits = {
 		.max_mr_size = 1ULL << 40,
 		.max_msg_sz = 0x80000000,
 		.max_qp = 2046,
 		.max_qp_wr = 16383,
+		.max_sge = 7,
 		.max_sge_rd = 14,
 		.max_cq = 2048,
 		.max_cqe = 4095,
