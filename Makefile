@@ -6,9 +6,9 @@ KBUILD = $(MAKE) -C "$(KDIR)" M="$(CURDIR)"
 
 # Typed text reaches the scripts through the environment, unexpanded.
 override CMD := $(value CMD)
-export CMD T TYPE KERNEL ARGS FILES
+export CMD ROUNDS T TYPE KERNEL ARGS FILES
 
-.PHONY: modules modules_install kernel-headers clean help demo shell test test-full lint kunit fuzz
+.PHONY: modules modules_install kernel-headers clean help demo shell test test-full bench lint kunit fuzz
 .PHONY: tools tools_install
 
 modules: kernel-headers
@@ -51,6 +51,10 @@ test-full:
 	@scripts/install-packages test
 	@tests/run --full
 
+bench:
+	@scripts/install-packages bench
+	@tests/bench/run $$ARGS
+
 kunit:
 	@scripts/install-packages kunit
 	@T=kunit tests/run
@@ -76,6 +80,7 @@ In a throw-away guest, installing the Debian packages that are missing:
   make shell             a prompt beside those devices; CMD='...' runs one command
   make test              lint, KUnit and a selection of end-to-end tests
   make test-full         every test on every type
+  make bench             speed beside rxe; ARGS='ROW...' picks rows, ROUNDS=N how often
   make kunit             KUnit alone; ARGS=GLOB picks suites
   make fuzz              each fuzzer for FUZZ_SECONDS (600); ARGS=NAME picks one
   make lint              checkpatch, shellcheck, sparse and W=1; FILES='...' picks files
