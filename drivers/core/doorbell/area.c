@@ -160,8 +160,9 @@ bool softhca_doorbells_unmap(struct softhca_doorbells *area, struct mm_struct *m
 		return false;
 	}
 	mutex_lock(&area->lock);
-	if (alive)
-		xa_for_each(&area->vmas, index, vma)
+	xa_for_each(&area->vmas, index, vma)
+		/* munmap() frees a detached vma's page tables with only a read lock. */
+		if (alive && vma_lookup(mm, vma->vm_start) == vma)
 			zap_vma_ptes(vma, vma->vm_start, vma->vm_end - vma->vm_start);
 	WRITE_ONCE(area->polling, false);
 	mutex_unlock(&area->lock);
