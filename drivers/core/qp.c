@@ -144,12 +144,14 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	if (confiscated) {
 		softhca_engine_lock(engine);
 		if (qp->state != IB_QPS_RESET)
-			softhca_enter_error(engine, IB_WC_WR_FLUSH_ERR);
+			softhca_enter_error(engine, softhca_because(qp, IB_WC_WR_FLUSH_ERR,
+								    "the device is being removed"));
 		softhca_engine_unlock(engine);
 	}
 	softhca_engine_stop(engine);
 	if (!confiscated)
 		softhca_purge_completions(qp);
+	softhca_fault_forget_qp(dev, qp->object.id);
 	softhca_table_release(&dev->qps, qp->object.id);
 	softhca_object_free(&qp->object);
 	return 0;

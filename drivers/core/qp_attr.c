@@ -77,6 +77,7 @@ static void change_state(struct softhca_engine *engine, enum ib_qp_state next, b
 	if (next == IB_QPS_RESET) {
 		softhca_engine_reset(engine);
 	} else if (next == IB_QPS_ERR) {
+		softhca_blame(&engine->qp, "its owner has moved it to ERR");
 		softhca_enter_error(engine, IB_WC_WR_FLUSH_ERR);
 	} else {
 		if (next == IB_QPS_SQD && engine->qp.state == IB_QPS_RTS) {

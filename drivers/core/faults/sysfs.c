@@ -7,6 +7,8 @@
 
 #define MAX_LINE	128
 #define MAX_WORDS	3
+/* The RDMA core would never revive QP0 or QP1. */
+#define FIRST_QPN	2
 
 static const char *const verb_names[SOFTHCA_VERBS] = {
 	[SOFTHCA_VERB_OPEN_DEVICE] = "open_device",
@@ -260,7 +262,7 @@ static ssize_t fail_qp_store(struct device *device, struct device_attribute *att
 	u64 qpn = 0;
 
 	if (given) {
-		if (given != 2 || !parse_number(words.word[0], 0, IB_QPN_MASK, &qpn))
+		if (given != 2 || !parse_number(words.word[0], FIRST_QPN, IB_QPN_MASK, &qpn))
 			return -EINVAL;
 		status = parse_status(words.word[1]);
 		if (status == IB_WC_SUCCESS || !xa_load(&dev->qps.entries, qpn))

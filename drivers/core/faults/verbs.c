@@ -44,9 +44,21 @@ enum ib_wc_status softhca_fault_in_qp(struct softhca_device *dev, u32 qpn)
 	return status;
 }
 
+/* The QP is going, and another may get its number. */
+void softhca_fault_forget_qp(struct softhca_device *dev, u32 qpn)
+{
+	struct softhca_faults *faults = &dev->faults;
+
+	spin_lock_irq(&faults->lock);
+	if (faults->qpn == qpn)
+		WRITE_ONCE(faults->qp_status, IB_WC_SUCCESS);
+	spin_unlock_irq(&faults->lock);
+}
+
 static void fail_engine(struct softhca_engine *engine)
 {
-	if (engine->qp.state == IB_QPS_RESET)
+	/* The RDMA core never revives a management QP, and without one nobody could reconnect. */
+	if (engine->qp.state == IB_QPS_RESET || softhca_qp_is_management(&engine->qp))
 		return;
 	softhca_blame(&engine->qp, "injected through fatal");
 	softhca_enter_error(engine, IB_WC_WR_FLUSH_ERR);
@@ -57,6 +69,7 @@ static void fail_engine(struct softhca_engine *engine)
 void softhca_fault_fatal(struct softhca_device *dev)
 {
 	softhca_count(dev, SOFTHCA_INJECTED_FATAL_EVENTS);
-	softhca_device_raise(dev, IB_EVENT_DEVICE_FATAL);
 	softhca_for_each_engine(dev, fail_engine);
+	/* Last, so that the QPs which a program makes in answer are spared. */
+	softhca_device_raise(dev, IB_EVENT_DEVICE_FATAL);
 }
