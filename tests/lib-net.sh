@@ -11,6 +11,9 @@ subnets=0
 
 [[ -d /run/guest ]] || { echo "$0 runs only in a guest; see 'make help'" >&2 && exit 2; }
 
+# shellcheck source=tests/lib-ib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib-ib.sh"
+
 fail()
 {
 	echo "$*" >&2
@@ -31,16 +34,21 @@ wait_for()
 	done
 }
 
-# Every link type that the modules offer, but for those that need a subnet manager.
-roce_types()
+# Every link type that the modules offer.
+link_types()
 {
 	local types
 
-	types=$(sed -n '/-ib /d; s/^alias rdma-link-\([^ ]*\) softhca.*/\1/p' \
+	types=$(sed -n 's/^alias rdma-link-\([^ ]*\) softhca.*/\1/p' \
 		"/lib/modules/$(uname -r)/modules.alias" | sort -u)
 	# UML cannot trap doorbells, which the others need.
-	[[ $SOFTHCA_KERNEL != uml ]] || types=$(grep -xE 'irdma|qedr|mlx4' <<<"$types")
+	[[ $SOFTHCA_KERNEL != uml ]] || types=$(grep -xE 'irdma|qedr|mlx4(-ib)?' <<<"$types")
 	echo "$types"
+}
+
+roce_types()
+{
+	link_types | grep -ve '-ib$'
 }
 
 # at END COMMAND...: run a program in END's network namespace.
@@ -116,9 +124,12 @@ configure()
 # add_device END TYPE: on END's netdev.
 add_device()
 {
+	if [[ $2 == *-ib ]]; then
+		add_ib_device "$@"
+		return
+	fi
 	KIND[$1]=$2 DEV[$1]=$(free_name "$2")
 	at "$1" rdma link add "${DEV[$1]}" type "$2" netdev "${NETDEV[$1]}"
-	[[ $2 != *-ib ]] || return 0
 	wait_for port_is "$1" ACTIVE
 	use_address "$1" "${ADDR[$1]}"
 }
@@ -292,6 +303,7 @@ exchange()
 
 	shift 2
 	[[ $1 == ibv_* ]] || gid=-x
-	converse "$server" "$@" -d "${DEV[$server]}" "$gid" "${GID[$server]}" -- \
-		"$client" "$@" -d "${DEV[$client]}" "$gid" "${GID[$client]}" "${ADDR[$server]}"
+	converse "$server" "$@" -d "${DEV[$server]}" ${GID[$server]:+"$gid" "${GID[$server]}"} -- \
+		"$client" "$@" -d "${DEV[$client]}" ${GID[$client]:+"$gid" "${GID[$client]}"} \
+		"${ADDR[$server]:-127.0.0.1}"
 }

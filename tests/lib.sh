@@ -159,8 +159,9 @@ conform()
 	local end=$1 peer=$2
 
 	shift 2
-	conformance -d "${DEV[$end]}" -g "${GID[$end]}" ${NETNS[$end]:+-n "${NETNS[$end]}"} \
-		-D "${DEV[$peer]}" -G "${GID[$peer]}" ${NETNS[$peer]:+-N "${NETNS[$peer]}"} "$@"
+	conformance -d "${DEV[$end]}" -D "${DEV[$peer]}" \
+		${GID[$end]:+-g "${GID[$end]}"} ${NETNS[$end]:+-n "${NETNS[$end]}"} \
+		${GID[$peer]:+-G "${GID[$peer]}"} ${NETNS[$peer]:+-N "${NETNS[$peer]}"} "$@"
 }
 
 # set_parameter NAME VALUE: of the core module, which rxe does without.
@@ -220,6 +221,7 @@ finish()
 	local status=$?
 
 	((status == 0)) || echo "not ok - the test ended early"
+	remove_ipoib
 	stop_jobs
 	check 'devices and modules go without a word' remove_modules
 	[[ ! -e /sys/kernel/debug/kmemleak ]] || check 'no memory leaks' no_leaks

@@ -117,7 +117,7 @@ static void init_table(struct softhca_table *table, u32 first, u32 count)
 }
 
 static void set_up(struct softhca_device *dev, const struct softhca_link_type *type,
-		   const struct softhca_link *link, struct net_device *netdev)
+		   struct net_device *netdev)
 {
 	const struct softhca_model *model = type->model;
 	const struct softhca_limits *limits = &model->limits;
@@ -125,7 +125,7 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 
 	dev->type = type;
 	dev->model = model;
-	dev->link = link;
+	dev->link = type->layer == IB_LINK_LAYER_INFINIBAND ? &softhca_ib_link : &softhca_roce_link;
 	dev->netdev = netdev;
 	dev_hold(netdev);
 	INIT_LIST_HEAD(&dev->node);
@@ -235,7 +235,7 @@ static int add_device(const struct softhca_link_type *type, const char *name,
 	dev = ib_alloc_device(softhca_device, ibdev);
 	if (!dev)
 		return -ENOMEM;
-	set_up(dev, type, &softhca_roce_link, netdev);
+	set_up(dev, type, netdev);
 	err = start(dev, name);
 	if (err)
 		ib_dealloc_device(&dev->ibdev);
@@ -249,6 +249,8 @@ static const char *refusal(int err)
 		return "it is not an Ethernet device";
 	case -EBUSY:
 		return "it already has a RoCE device";
+	case -EXFULL:
+		return "its switch has no free port";
 	case -ENFILE:
 	case -EEXIST:
 		return "the name is in use";

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a device says about itself. */
-#include "device.h"
+#include "link/link.h"
 
 static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			struct ib_udata *udata)
@@ -23,9 +23,13 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 
 static int modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *change)
 {
+	struct softhca_device *dev = to_device(ibdev);
+
 	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
 		return -EOPNOTSUPP;
 	memcpy(ibdev->node_desc, change->node_desc, sizeof(ibdev->node_desc));
+	if (dev->link->description_changed)
+		dev->link->description_changed(dev);
 	return 0;
 }
 

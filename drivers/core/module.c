@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading and unloading the core. */
 #include "device.h"
+#include "link/ib/frame.h"
 #include "link/roce.h"
 #include "parent.h"
 
@@ -46,6 +47,7 @@ static int __init softhca_init(void)
 {
 	int err;
 
+	softhca_ib_vcrc_init();
 	err = create_workqueues();
 	if (err)
 		return err;

@@ -92,12 +92,15 @@ struct softhca_limits {
  * @ethernet_lid: the LID that it reports on Ethernet, where LIDs mean nothing
  * @ipv4_sl: the service level that it reports for a datagram that came over IPv4
  * @pkeys: the length of its P_Key table on InfiniBand
+ * @blank_attribute: a vendor's own subnet management attribute, which managers ask this
+ *	adapter for, and which it answers with zeroes; or 0
  */
 struct softhca_port_model {
 	enum ib_mtu max_mtu;
 	u32 max_msg_size;
 	u16 gids;
 	u16 pkeys;
+	u16 blank_attribute;
 	u16 ethernet_lid;
 	u8 ipv4_sl;
 	enum ib_port_width width;

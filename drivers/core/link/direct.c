@@ -53,6 +53,8 @@ static void count_traffic(struct softhca_device *from, struct softhca_device *to
 	softhca_count_many(from, SOFTHCA_DIRECT_BYTES, bytes);
 	softhca_count_many(to, SOFTHCA_RECEIVED_PACKETS, packets);
 	softhca_count_many(to, SOFTHCA_RECEIVED_BYTES, bytes);
+	if (from->link->count_direct)
+		from->link->count_direct(from, to, packets, bytes);
 }
 
 static void count_exchange(struct softhca_engine *engine, struct softhca_device *peer,

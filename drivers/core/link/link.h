@@ -49,6 +49,8 @@ struct softhca_origin {
  * @transmit: called with softirqs off and no lock held
  * @origin: read the headers of an skb that the link gave to softhca_receive()
  * @join: optional; the first QP has been attached to a multicast group
+ * @count_direct: optional; the direct link has stood in for packets with so much payload
+ * @description_changed: optional; node_desc has been written
  */
 struct softhca_link {
 	u32 core_cap_flags;
@@ -67,8 +69,12 @@ struct softhca_link {
 		       struct softhca_origin *origin);
 	int (*join)(struct softhca_device *dev, const union ib_gid *group);
 	void (*leave)(struct softhca_device *dev, const union ib_gid *group);
+	void (*count_direct)(struct softhca_device *from, struct softhca_device *to, u32 packets,
+			     u32 bytes);
+	void (*description_changed)(struct softhca_device *dev);
 };
 
+extern const struct softhca_link softhca_ib_link;
 extern const struct softhca_link softhca_roce_link;
 extern bool softhca_direct;
 

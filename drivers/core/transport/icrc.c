@@ -38,3 +38,16 @@ u32 softhca_icrc(enum softhca_network network, const u8 *packet, size_t length)
 	return ~crc32_le(crc32_le(~0, masked, LRH_BYTES + headers), packet + headers,
 			 length - headers);
 }
+
+/* A packet without a GRH meets no router, so its LRH is covered too, but for the lane. */
+u32 softhca_local_icrc(const u8 *packet, size_t length)
+{
+	u8 masked[LRH_BYTES + SOFTHCA_BTH_BYTES];
+
+	memcpy(masked, packet, sizeof(masked));
+	masked[0] |= 0xf0;
+	masked[LRH_BYTES + BTH_CONGESTION_BYTE] = 0xff;
+
+	return ~crc32_le(crc32_le(~0, masked, sizeof(masked)), packet + sizeof(masked),
+			 length - sizeof(masked));
+}

@@ -12,5 +12,6 @@ enum softhca_network {
 };
 
 u32 softhca_icrc(enum softhca_network network, const u8 *packet, size_t length);
+u32 softhca_local_icrc(const u8 *packet, size_t length);
 
 #endif

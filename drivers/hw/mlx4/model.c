@@ -19,6 +19,9 @@
 #define MLX4_GROUPS		8192
 #define MLX4_QPS_PER_GROUP	248
 
+/* It lists the speeds that are Mellanox's own, of which the port has none. */
+#define MLX4_EXTENDED_PORT_INFO	0xff90
+
 static const struct softhca_model connectx = {
 	.name = "Mellanox ConnectX-3 Pro",
 	.hca_type = "MT4103",
@@ -93,6 +96,7 @@ static const struct softhca_model connectx = {
 		.gids = 128,
 		.pkeys = 128,
 		.ipv4_sl = MLNX_IPV4_SL,
+		.blank_attribute = MLX4_EXTENDED_PORT_INFO,
 		.width = IB_WIDTH_4X,
 		.speed = IB_SPEED_QDR,
 	},
@@ -100,7 +104,8 @@ static const struct softhca_model connectx = {
 };
 
 SOFTHCA_LINK_TYPE(mlx4_roce, "mlx4", &connectx, IB_LINK_LAYER_ETHERNET);
-module_softhca_types(&mlx4_roce);
+SOFTHCA_LINK_TYPE(mlx4_ib, "mlx4-ib", &connectx, IB_LINK_LAYER_INFINIBAND);
+module_softhca_types(&mlx4_roce, &mlx4_ib);
 
 MODULE_DESCRIPTION("Software Mellanox ConnectX adapters");
 MODULE_LICENSE("GPL");
