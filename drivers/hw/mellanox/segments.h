@@ -160,22 +160,6 @@ static inline void mlnx_decode_scatter(struct softhca_wqe *wqe, const struct sof
 	}
 }
 
-static inline void mlnx_decode_remote(struct softhca_send *wr, const struct mlnx_remote_seg *seg)
-{
-	wr->remote.address = be64_to_cpu(seg->address);
-	wr->remote.rkey = be32_to_cpu(seg->rkey);
-}
-
-static inline void mlnx_decode_atomic(struct softhca_send *wr, const struct mlnx_atomic_seg *seg)
-{
-	if (wr->opcode == IB_WR_ATOMIC_CMP_AND_SWP) {
-		wr->remote.compare_add = be64_to_cpu(seg->compare);
-		wr->remote.swap = be64_to_cpu(seg->swap_add);
-	} else {
-		wr->remote.compare_add = be64_to_cpu(seg->swap_add);
-	}
-}
-
 /* Decodes a bind of type 1. Hermon adds what @seg->kind says. */
 static inline void mlnx_decode_bind(struct softhca_send *wr, const struct mlnx_bind_seg *seg)
 {

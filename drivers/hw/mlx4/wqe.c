@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Work queues: their geometry, and the requests in them. */
 
+#include "../mellanox/reader.h"
 #include "mlx4.h"
 
 #define MLX4_WQE_OWNER		BIT(31)
@@ -119,143 +120,68 @@ static size_t slot_offset(const struct mlx4_ring *ring, u32 index)
 	return ring->offset + ((size_t)(index & (ring->slots - 1)) << ring->shift);
 }
 
-/* The unread part of a send WQE, from @at to @end. Each byte is read once. */
-struct mlx4_reader {
-	const struct softhca_mem *buffer;
-	struct softhca_send *wr;
-	size_t at;
-	size_t end;
-};
-
-static bool malformed(struct mlx4_reader *reader)
-{
-	reader->wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
-	return false;
-}
-
-static bool take(struct mlx4_reader *reader, void *to, size_t length)
-{
-	if (length > reader->end - reader->at)
-		return malformed(reader);
-	softhca_mem_read(reader->buffer, reader->at, to, length);
-	reader->at += length;
-	return true;
-}
-
-static void take_datagram(struct mlx4_reader *reader, const struct softhca_qp *qp)
+static bool take_datagram(struct mlnx_reader *reader, const struct softhca_qp *qp,
+			  struct softhca_send *wr)
 {
 	const struct mlx4_qp *mqp = qp->object.priv;
-	struct softhca_send *wr = reader->wr;
 	struct mlx4_datagram_seg seg;
 
-	if (!take(reader, &seg, sizeof(seg)))
-		return;
+	if (!mlnx_take(reader, &seg, sizeof(seg)))
+		return false;
 	mlnx_decode_av(wr, qp, &seg.av);
 	/* An Ethernet priority has three bits, which start where the four of an SL do. */
 	if (!mqp->infiniband)
 		wr->ud.av.sl >>= 1;
 	wr->ud.qpn = be32_get_bits(seg.qpn, MLX4_DATAGRAM_QPN);
 	wr->ud.qkey = be32_to_cpu(seg.qkey);
+	return true;
 }
 
-static void take_remote(struct mlx4_reader *reader)
+static bool take_bind(struct mlnx_reader *reader, struct softhca_send *wr)
 {
-	struct mlnx_remote_seg seg;
-
-	if (take(reader, &seg, sizeof(seg)))
-		mlnx_decode_remote(reader->wr, &seg);
-}
-
-static void take_atomic(struct mlx4_reader *reader)
-{
-	struct mlnx_atomic_seg seg;
-
-	if (take(reader, &seg, sizeof(seg)))
-		mlnx_decode_atomic(reader->wr, &seg);
-}
-
-static void take_bind(struct mlx4_reader *reader)
-{
-	struct softhca_send *wr = reader->wr;
 	struct mlnx_bind_seg seg;
 
-	if (!take(reader, &seg, sizeof(seg)))
-		return;
+	if (!mlnx_take(reader, &seg, sizeof(seg)))
+		return false;
 	mlnx_decode_bind(wr, &seg);
 	if (be32_to_cpu(seg.kind) & MLX4_BIND_TYPE_2)
 		wr->bind.type = IB_MW_TYPE_2;
 	if (be32_to_cpu(seg.kind) & MLX4_BIND_ZERO_BASED)
 		wr->bind.access |= IB_ZERO_BASED;
+	return true;
 }
 
-static void take_invalidate(struct mlx4_reader *reader)
+static bool take_invalidate(struct mlnx_reader *reader, struct softhca_send *wr)
 {
 	struct mlx4_invalidate_seg seg;
 
-	if (take(reader, &seg, sizeof(seg)))
-		reader->wr->invalidate_rkey = be32_to_cpu(seg.key);
+	if (!mlnx_take(reader, &seg, sizeof(seg)))
+		return false;
+	wr->invalidate_rkey = be32_to_cpu(seg.key);
+	return true;
 }
 
-static void take_inline(struct mlx4_reader *reader, u32 length)
+/* The segments that follow the first. */
+static bool take_operation(struct mlnx_reader *reader, const struct softhca_qp *qp,
+			   struct softhca_send *wr)
 {
-	void *to;
-
-	/* An empty SGE is written as an empty run, also between SGEs that are not inline. */
-	if (length) {
-		to = softhca_wqe_add_inline(&reader->wr->wqe, length);
-		if (!to || !take(reader, to, length))
-			return;
-	}
-	reader->at = ALIGN(reader->at, MLNX_WQE_UNIT);
-}
-
-static void take_data(struct mlx4_reader *reader)
-{
-	struct softhca_wqe *wqe = &reader->wr->wqe;
-	struct mlnx_data_seg seg;
-
-	while (wqe->status == IB_WC_SUCCESS && reader->at < reader->end &&
-	       take(reader, &seg, sizeof(seg))) {
-		if (be32_to_cpu(seg.byte_count) & MLNX_DATA_INLINE) {
-			reader->at -= sizeof(seg) - sizeof(seg.byte_count);
-			take_inline(reader, be32_get_bits(seg.byte_count, MLNX_DATA_LENGTH));
-		} else {
-			mlnx_decode_data(wqe, &seg);
-		}
-	}
-}
-
-/* Takes the segments that a connected QP's opcode calls for. Return: whether data follows. */
-static bool take_headers(struct mlx4_reader *reader)
-{
-	switch (reader->wr->opcode) {
-	case IB_WR_RDMA_WRITE:
-	case IB_WR_RDMA_WRITE_WITH_IMM:
-	case IB_WR_RDMA_READ:
-		take_remote(reader);
-		return true;
-	case IB_WR_ATOMIC_CMP_AND_SWP:
-	case IB_WR_ATOMIC_FETCH_AND_ADD:
-		take_remote(reader);
-		take_atomic(reader);
+	switch (wr->opcode) {
+	case SOFTHCA_WR_NOP:
 		return true;
 	case IB_WR_BIND_MW:
-		take_bind(reader);
-		return false;
+		return take_bind(reader, wr);
 	case IB_WR_LOCAL_INV:
-		take_invalidate(reader);
-		return false;
+		return take_invalidate(reader, wr);
 	default:
-		return true;
+		return (qp->type != IB_QPT_UD || take_datagram(reader, qp, wr)) &&
+		       mlnx_take_transfer(reader, wr);
 	}
 }
 
 /* A WQE of 1024 bytes has one unit too many for its field, and carries into the fence bit. */
-static size_t wqe_size(const struct mlx4_control_seg *control)
+static u32 wqe_units(const struct mlx4_control_seg *control)
 {
-	u8 units = control->fence_size & MLNX_WQE_SIZE;
-
-	return (units ?: control->fence_size & MLNX_WQE_FENCE) * MLNX_WQE_UNIT;
+	return (control->fence_size & MLNX_WQE_SIZE) ?: control->fence_size & MLNX_WQE_FENCE;
 }
 
 static void decode_control(struct softhca_send *wr, const struct softhca_qp *qp,
@@ -279,8 +205,8 @@ bool mlx4_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 	struct mlx4_ring *sq = &mqp->sq;
 	size_t slot = slot_offset(sq, sq->fetched);
 	u32 owner_opcode = softhca_mem_load_be32(&mqp->buffer, slot);
-	struct mlx4_reader reader = { .buffer = &mqp->buffer, .wr = wr };
 	struct mlx4_control_seg control;
+	struct mlnx_reader reader;
 
 	/* A WQE is ours when its ownership bit matches the parity of the lap. */
 	if (!(owner_opcode & MLX4_WQE_OWNER) != !(sq->fetched & sq->slots))
@@ -291,20 +217,9 @@ bool mlx4_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 
 	softhca_mem_read(&mqp->buffer, slot, &control, sizeof(control));
 	decode_control(wr, qp, &control);
-	reader.at = slot + sizeof(control);
-	reader.end = slot + wqe_size(&control);
-	if (reader.end < reader.at || reader.end > slot + BIT(sq->shift)) {
-		malformed(&reader);
-		return true;
-	}
-
-	if (wr->opcode == SOFTHCA_WR_NOP)
-		return true;
-	if (qp->type == IB_QPT_UD)
-		take_datagram(&reader, qp);
-	else if (!take_headers(&reader))
-		return true;
-	take_data(&reader);
+	reader = mlnx_open_wqe(&mqp->buffer, slot, BIT(sq->shift), wqe_units(&control));
+	if (!mlnx_skip(&reader, sizeof(control)) || !take_operation(&reader, qp, wr))
+		wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
 	return true;
 }
 

@@ -1,83 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is in a WQE. Its cookie is the word by which its CQE will name it. */
 #include "mthca.h"
+#include "../mellanox/reader.h"
 
-/* The part of a WQE that has not been read. */
-struct cursor {
-	const struct softhca_mem *ring;
-	u32 at;
-	u32 left;
-};
-
-static void advance(struct cursor *cursor, u32 length)
-{
-	cursor->at += length;
-	cursor->left -= length;
-}
-
-static bool take(struct cursor *cursor, void *segment, u32 length)
-{
-	if (length > cursor->left || !softhca_mem_read(cursor->ring, cursor->at, segment, length))
-		return false;
-	advance(cursor, length);
-	return true;
-}
-
-/* A WQE that claims to be longer than its slot has no bytes at all. */
-static struct cursor open_wqe(const struct softhca_qp *qp, const struct mthca_wq *wq, u64 link,
-			      struct softhca_wqe *wqe)
+static struct mlnx_reader open_wqe(const struct softhca_qp *qp, const struct mthca_wq *wq, u64 link,
+				   struct softhca_wqe *wqe)
 {
 	const struct mthca_qp *mqp = qp->object.priv;
 	u32 units = FIELD_GET(MTHCA_LINK_SIZE, link);
 	u32 address = mthca_link_address(link);
 
 	wqe->cookie = address | (mthca_is_arbel(&qp->object) ? 0 : units);
-	return (struct cursor) {
-		.ring = &mqp->ring,
-		.at = address,
-		.left = units * MLNX_WQE_UNIT <= wq->stride ? units * MLNX_WQE_UNIT : 0,
-	};
-}
-
-/* @cursor has just passed the unit that holds the segment's count. */
-static bool decode_inline(struct cursor *cursor, u32 length, struct softhca_wqe *wqe)
-{
-	u32 rest = ALIGN(sizeof(__be32) + length, MLNX_WQE_UNIT) - MLNX_WQE_UNIT;
-	void *bytes;
-
-	if (rest > cursor->left)
-		return false;
-	bytes = softhca_wqe_add_inline(wqe, length);
-	if (!bytes)
-		return false;
-	softhca_mem_read(cursor->ring, cursor->at - MLNX_WQE_UNIT + sizeof(__be32), bytes, length);
-	advance(cursor, rest);
-	return true;
-}
-
-static bool decode_gather(struct cursor *cursor, struct softhca_wqe *wqe)
-{
-	struct mlnx_data_seg seg;
-
-	while (take(cursor, &seg, sizeof(seg))) {
-		u32 count = be32_to_cpu(seg.byte_count);
-
-		if (!(count & MLNX_DATA_INLINE))
-			mlnx_decode_data(wqe, &seg);
-		else if (!decode_inline(cursor, FIELD_GET(MLNX_DATA_LENGTH, count), wqe))
-			return false;
-	}
-	return true;
+	return mlnx_open_wqe(&mqp->ring, address, wq->stride, units);
 }
 
 /* Arbel's WQE holds the address vector, and Tavor's says where it is registered. */
-static bool decode_destination(const struct softhca_qp *qp, struct cursor *cursor,
-			       struct softhca_send *wr)
+static bool take_destination(struct mlnx_reader *reader, const struct softhca_qp *qp,
+			     struct softhca_send *wr)
 {
 	struct mthca_ud_seg seg;
 	struct mlnx_av av;
 
-	if (!take(cursor, &seg, sizeof(seg)))
+	if (!mlnx_take(reader, &seg, sizeof(seg)))
 		return false;
 	wr->ud.qpn = be32_to_cpu(seg.qpn) & IB_QPN_MASK;
 	wr->ud.qkey = be32_to_cpu(seg.qkey);
@@ -92,72 +36,43 @@ static bool decode_destination(const struct softhca_qp *qp, struct cursor *curso
 	return true;
 }
 
-static bool decode_remote(struct cursor *cursor, struct softhca_send *wr)
-{
-	struct mlnx_remote_seg seg;
-
-	if (!take(cursor, &seg, sizeof(seg)))
-		return false;
-	mlnx_decode_remote(wr, &seg);
-	return true;
-}
-
-static bool decode_atomic(struct cursor *cursor, struct softhca_send *wr)
-{
-	struct mlnx_atomic_seg seg;
-
-	if (!take(cursor, &seg, sizeof(seg)))
-		return false;
-	mlnx_decode_atomic(wr, &seg);
-	return true;
-}
-
-static bool decode_bind(struct cursor *cursor, struct softhca_send *wr)
+static bool take_bind(struct mlnx_reader *reader, struct softhca_send *wr)
 {
 	struct mlnx_bind_seg seg;
 
-	if (!take(cursor, &seg, sizeof(seg)))
+	if (!mlnx_take(reader, &seg, sizeof(seg)))
 		return false;
 	mlnx_decode_bind(wr, &seg);
 	return true;
 }
 
 /* The segments that follow the first. */
-static bool decode_operation(const struct softhca_qp *qp, struct cursor *cursor,
-			     struct softhca_send *wr)
+static bool take_operation(struct mlnx_reader *reader, const struct softhca_qp *qp,
+			   struct softhca_send *wr)
 {
 	switch (wr->opcode) {
 	case SOFTHCA_WR_NOP:
 		return true;
 	case IB_WR_BIND_MW:
-		return decode_bind(cursor, wr);
-	case IB_WR_SEND:
-	case IB_WR_SEND_WITH_IMM:
-		if (qp->type == IB_QPT_UD && !decode_destination(qp, cursor, wr))
-			return false;
-		return decode_gather(cursor, &wr->wqe);
-	case IB_WR_RDMA_WRITE:
-	case IB_WR_RDMA_WRITE_WITH_IMM:
-	case IB_WR_RDMA_READ:
-		return decode_remote(cursor, wr) && decode_gather(cursor, &wr->wqe);
-	case IB_WR_ATOMIC_CMP_AND_SWP:
-	case IB_WR_ATOMIC_FETCH_AND_ADD:
-		return decode_remote(cursor, wr) && decode_atomic(cursor, wr) &&
-		       decode_gather(cursor, &wr->wqe);
-	default:
+		return take_bind(reader, wr);
+	case IB_WR_SEND_WITH_INV:
+	case IB_WR_LOCAL_INV:
 		return false;
+	default:
+		return (qp->type != IB_QPT_UD || take_destination(reader, qp, wr)) &&
+		       mlnx_take_transfer(reader, wr);
 	}
 }
 
 void mthca_decode_send(const struct softhca_qp *qp, u64 link, struct softhca_send *wr)
 {
 	const struct mthca_qp *mqp = qp->object.priv;
-	struct cursor cursor = open_wqe(qp, &mqp->sq, link, &wr->wqe);
+	struct mlnx_reader reader = open_wqe(qp, &mqp->sq, link, &wr->wqe);
 	struct mthca_next_seg next;
 
-	if (!take(&cursor, &next, sizeof(next)) ||
+	if (!mlnx_take(&reader, &next, sizeof(next)) ||
 	    !mlnx_decode_opcode(wr, FIELD_GET(MTHCA_LINK_OPCODE, link)) ||
-	    !decode_operation(qp, &cursor, wr)) {
+	    !take_operation(&reader, qp, wr)) {
 		wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
 		return;
 	}
@@ -171,14 +86,13 @@ void mthca_decode_send(const struct softhca_qp *qp, u64 link, struct softhca_sen
 void mthca_decode_tavor_recv(const struct softhca_qp *qp, u64 link, struct softhca_wqe *wqe)
 {
 	const struct mthca_qp *mqp = qp->object.priv;
-	struct cursor cursor = open_wqe(qp, &mqp->rq, link, wqe);
+	struct mlnx_reader reader = open_wqe(qp, &mqp->rq, link, wqe);
 
-	if (!cursor.left) {
+	if (mlnx_skip(&reader, sizeof(struct mthca_next_seg)))
+		mlnx_decode_scatter(wqe, reader.ring, reader.at,
+				    (reader.end - reader.at) / sizeof(struct mlnx_data_seg));
+	else
 		wqe->status = IB_WC_LOC_QP_OP_ERR;
-		return;
-	}
-	advance(&cursor, sizeof(struct mthca_next_seg));
-	mlnx_decode_scatter(wqe, cursor.ring, cursor.at, cursor.left / sizeof(struct mlnx_data_seg));
 }
 
 /* Everywhere else the list fills the WQE or has an end mark. */
