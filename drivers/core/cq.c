@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues: writing to them, and raising their events. */
+#include "doorbell/doorbells.h"
 #include "mem/pages.h"
 #include "verbs.h"
 
@@ -209,6 +210,9 @@ static int resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
 	if (!size_allowed(cq->object.dev, cq->object.ctx, entries))
 		return -EINVAL;
 
+	/* What was posted before counts against the new size, even if its doorbell is polled. */
+	if (cq->object.ctx)
+		softhca_doorbells_catch_up(cq->object.ctx);
 	mutex_lock(&cq->resize_lock);
 	cq->next_entries = entries;
 	err = abi->resize_cq(cq, udata) ?: switch_ring(cq);

@@ -69,7 +69,7 @@ static int ocrdma_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr 
 /* The ring already has room for any size that the core lets through. */
 static int ocrdma_resize_cq(struct softhca_cq *cq, struct ib_udata *udata)
 {
-	return 0;
+	return ocrdma_cq_exceeds(cq, cq->next_entries) ? -EINVAL : 0;
 }
 
 static int ocrdma_offer_queue(struct softhca_object *owner, struct ocrdma_queue *queue,

@@ -84,15 +84,21 @@ bool ocrdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 	softhca_mem_write(&cq->ring, offset, &cqe, offsetof(struct ocrdma_cqe, flags));
 	softhca_mem_store_le32(&cq->ring, offset + offsetof(struct ocrdma_cqe, flags),
 			       flags | OCRDMA_CQE_VALID);
-	ocq->produced++;
+	WRITE_ONCE(ocq->produced, ocq->produced + 1);
 	return true;
+}
+
+/* Whether more than @count entries await the consumer. */
+bool ocrdma_cq_exceeds(const struct softhca_cq *cq, u32 count)
+{
+	const struct ocrdma_cq *ocq = cq->object.priv;
+
+	return ocrdma_cqe_flags(cq, READ_ONCE(ocq->produced) - count - 1);
 }
 
 bool ocrdma_cq_empty(struct softhca_cq *cq)
 {
-	const struct ocrdma_cq *ocq = cq->object.priv;
-
-	return !ocrdma_cqe_flags(cq, ocq->produced - 1);
+	return !ocrdma_cq_exceeds(cq, 0);
 }
 
 /*

@@ -165,6 +165,7 @@ void ocrdma_ring_cq(struct softhca_cq *cq, u64 arm);
 bool ocrdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc);
 enum softhca_arm ocrdma_armed(struct softhca_cq *cq);
 void ocrdma_disarm(struct softhca_cq *cq);
+bool ocrdma_cq_exceeds(const struct softhca_cq *cq, u32 count);
 bool ocrdma_cq_empty(struct softhca_cq *cq);
 void ocrdma_purge_cq(struct softhca_cq *cq, const struct softhca_qp *qp);
 
