@@ -103,7 +103,7 @@ static void fail_in_the_middle(const struct scene *scene, struct ibv_send_wr *cu
 	CHECK_ONLY(scene->far, 0, 8, 1);
 }
 
-static void for_each_fault(void (*try)(enum ibv_wr_opcode opcode, enum fault fault),
+static void try_all_faults(void (*try)(enum ibv_wr_opcode opcode, enum fault fault),
 			   enum ibv_wr_opcode opcode, int last)
 {
 	for (int fault = 0; fault <= last; fault++) {
@@ -130,17 +130,17 @@ static void local_fault(enum ibv_wr_opcode opcode, enum fault fault)
 
 TEST(errors, local_send, 0)
 {
-	for_each_fault(local_fault, IBV_WR_SEND, WRAPS_AROUND);
+	try_all_faults(local_fault, IBV_WR_SEND, WRAPS_AROUND);
 }
 
 TEST(errors, local_write, 0)
 {
-	for_each_fault(local_fault, IBV_WR_RDMA_WRITE, WRAPS_AROUND);
+	try_all_faults(local_fault, IBV_WR_RDMA_WRITE, WRAPS_AROUND);
 }
 
 TEST(errors, local_read, 0)
 {
-	for_each_fault(local_fault, IBV_WR_RDMA_READ, NO_RIGHT);
+	try_all_faults(local_fault, IBV_WR_RDMA_READ, NO_RIGHT);
 }
 
 static void remote_fault(enum ibv_wr_opcode opcode, enum fault fault)
@@ -165,12 +165,12 @@ static void remote_fault(enum ibv_wr_opcode opcode, enum fault fault)
 
 TEST(errors, remote_write, 0)
 {
-	for_each_fault(remote_fault, IBV_WR_RDMA_WRITE, NO_RIGHT);
+	try_all_faults(remote_fault, IBV_WR_RDMA_WRITE, NO_RIGHT);
 }
 
 TEST(errors, remote_read, 0)
 {
-	for_each_fault(remote_fault, IBV_WR_RDMA_READ, NO_RIGHT);
+	try_all_faults(remote_fault, IBV_WR_RDMA_READ, NO_RIGHT);
 }
 
 /* The specification allows either class of error when it is the QP that lacks the right. */
@@ -226,7 +226,7 @@ static void receive_fault(enum ibv_wr_opcode opcode, enum fault fault)
 
 TEST(errors, bad_receive, 0)
 {
-	for_each_fault(receive_fault, IBV_WR_SEND, NO_RIGHT);
+	try_all_faults(receive_fault, IBV_WR_SEND, NO_RIGHT);
 }
 
 static void short_receive(long packets)
