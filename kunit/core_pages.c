@@ -197,6 +197,27 @@ static void only_whole_allocations_are_offered(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, softhca_mmap_offer(s->owner, &s->other, &offset), -EINVAL);
 }
 
+/* Nothing else does, once the device has gone. */
+static void mappings_pin_the_core(struct kunit *test)
+{
+	struct scene *s = test->priv;
+	struct module *core = s->ctx->ibucontext.device->ops.owner;
+	int before = module_refcount(core);
+	u64 offsets[2] = {};
+
+	KUNIT_ASSERT_EQ(test, softhca_doorbells_offer(s->ctx, offsets[0]), 0);
+	KUNIT_ASSERT_EQ(test, softhca_mem_alloc(s->owner, &s->mem, PAGE_SIZE), 0);
+	KUNIT_ASSERT_EQ(test, softhca_mmap_offer(s->owner, &s->mem, &offsets[1]), 0);
+	for (int i = 0; i < ARRAY_SIZE(offsets); i++) {
+		unsigned long address = map(s, offsets[i], PAGE_SIZE, MAP_SHARED);
+
+		KUNIT_ASSERT_FALSE(test, IS_ERR_VALUE(address));
+		KUNIT_EXPECT_EQ(test, module_refcount(core), before + 1);
+		vm_munmap(address, PAGE_SIZE);
+		KUNIT_EXPECT_EQ(test, module_refcount(core), before);
+	}
+}
+
 static struct kunit_case pages_cases[] = {
 	KUNIT_CASE(allocated_views),
 	KUNIT_CASE(words),
@@ -205,6 +226,7 @@ static struct kunit_case pages_cases[] = {
 	KUNIT_CASE(a_mapping_outlives_its_key),
 	KUNIT_CASE(fixed_keys_are_names),
 	KUNIT_CASE(only_whole_allocations_are_offered),
+	KUNIT_CASE(mappings_pin_the_core),
 	{}
 };
 

@@ -83,7 +83,7 @@ static void dealloc_driver(struct ib_device *ibdev)
 }
 
 static const struct ib_device_ops device_ops = {
-	/* An open device pins the core, and leaves the vendor module free to go. */
+	/* An open file pins no module, since its context can be taken away. Mappings do. */
 	.owner = THIS_MODULE,
 	.dealloc_driver = dealloc_driver,
 };

@@ -185,11 +185,12 @@ static void release(struct kref *refs)
 	kfree(area);
 }
 
-/* Only mremap() gets here, with a copy that refuse_move() makes it close again. */
+/* mremap() gets here too, with a copy that refuse_move() makes it close again. */
 static void open_mapping(struct vm_area_struct *vma)
 {
 	struct softhca_doorbells *area = vma->vm_private_data;
 
+	__module_get(THIS_MODULE);
 	kref_get(&area->refs);
 }
 
@@ -201,6 +202,7 @@ static void close_mapping(struct vm_area_struct *vma)
 	xa_cmpxchg(&area->vmas, PFN_DOWN(vma->vm_start), vma, NULL, 0);
 	mutex_unlock(&area->lock);
 	kref_put(&area->refs, release);
+	module_put(THIS_MODULE);
 }
 
 static int refuse_split(struct vm_area_struct *vma, unsigned long address)
@@ -213,7 +215,6 @@ static int refuse_move(struct vm_area_struct *vma)
 	return -EINVAL;
 }
 
-/* The vma's file pins this module. */
 static const struct vm_operations_struct mapping_ops = {
 	.open = open_mapping,
 	.close = close_mapping,

@@ -4,7 +4,7 @@
  *
  * The RDMA core's mmap entries treat offsets as ranges, but some ABIs use them
  * as names that lie closer together than their objects are long. A mapping holds
- * only its page list, so it may outlive its queue, its context and the device.
+ * its page list and this module, so it may outlive its queue, its context and the device.
  */
 #include "../device.h"
 #include "../doorbell/doorbells.h"
@@ -69,6 +69,7 @@ void softhca_mmap_withdraw(struct softhca_context *ctx, struct softhca_mem *mem)
 
 static void open_mapping(struct vm_area_struct *vma)
 {
+	__module_get(THIS_MODULE);
 	atomic_inc(&softhca_pages_get(vma->vm_private_data)->mappings);
 }
 
@@ -78,9 +79,9 @@ static void close_mapping(struct vm_area_struct *vma)
 
 	atomic_dec(&pages->mappings);
 	softhca_pages_put(pages);
+	module_put(THIS_MODULE);
 }
 
-/* The vma's file pins this module. */
 static const struct vm_operations_struct mapping_ops = {
 	.open = open_mapping,
 	.close = close_mapping,
