@@ -15,9 +15,9 @@ static const struct {
 	const char *name;
 	unsigned int flags;
 } workqueues[] = {
-	/* Storage consumers write pages out through the engine. */
+	/* Storage consumers write pages out through the engine, and destroy QPs to go on. */
 	{ &softhca_engine_wq, "softhca", WQ_MEM_RECLAIM | WQ_HIGHPRI },
-	{ &softhca_event_wq, "softhca-event" },
+	{ &softhca_event_wq, "softhca-event", WQ_MEM_RECLAIM },
 	{ &softhca_poll_wq, "softhca-poll", WQ_HIGHPRI },
 	{ &softhca_removal_wq, "softhca-remove" },
 };
