@@ -11,18 +11,25 @@
 
 #if SOFTHCA_CAN_TRAP
 
-/* Return: how many bytes could be read. The page after the instruction may be absent. */
+/* The page may have been reclaimed or migrated since the CPU read it. The mmap lock is held. */
+static bool read_code(u8 *code, unsigned long address, size_t length)
+{
+	const void __user *from = (const void __user *)address;
+
+	return !copy_from_user_nofault(code, from, length) ||
+	       (!fixup_user_fault(current->mm, address, 0, NULL) &&
+		!copy_from_user_nofault(code, from, length));
+}
+
+/* Return: how many bytes could be read. The page after the instruction may not exist. */
 static size_t fetch_code(struct pt_regs *regs, u8 *code, size_t length)
 {
 	unsigned long ip = instruction_pointer(regs);
 	size_t head = min_t(size_t, length, PAGE_SIZE - offset_in_page(ip));
-	const u8 __user *from = (const u8 __user *)ip;
 
-	if (copy_from_user_nofault(code, from, head))
+	if (!read_code(code, ip, head))
 		return 0;
-	if (head < length && copy_from_user_nofault(code + head, from + head, length - head))
-		return head;
-	return length;
+	return head < length && !read_code(code + head, ip + head, length - head) ? head : length;
 }
 
 #ifdef CONFIG_X86_64
