@@ -100,6 +100,7 @@ enum softhca_copy_result softhca_copy(const struct softhca_data *to,
 	struct cursor sink = { .data = to, .offset = to->offset };
 	enum softhca_copy_result result = SOFTHCA_COPIED;
 
+	softhca_keys_let_writers_in();
 	while (length) {
 		u32 run = length;
 		void *in = next_run(&source, &run);

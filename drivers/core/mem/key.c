@@ -4,6 +4,22 @@
 
 #include "key.h"
 
+/*
+ * With softirqs off a reader overtakes a waiting writer, so copies that overlap on several
+ * CPUs would keep one out for ever. It waits holding this, and each copy starts behind it.
+ */
+DEFINE_SPINLOCK(softhca_key_turnstile);
+
+/* With softirqs off, and no key held. */
+void softhca_key_lock(struct softhca_key *key) __acquires(&key->lock)
+{
+	if (write_trylock(&key->lock))
+		return;
+	spin_lock(&softhca_key_turnstile);
+	write_lock(&key->lock);
+	spin_unlock(&softhca_key_turnstile);
+}
+
 struct softhca_key *softhca_key_alloc(struct ib_pd *ibpd, enum softhca_key_kind kind)
 {
 	struct softhca_key *key;
@@ -30,7 +46,7 @@ void softhca_key_publish(struct softhca_device *dev, struct softhca_key *key)
 
 void softhca_key_free(struct softhca_device *dev, struct softhca_key *key)
 {
-	write_lock_bh(&key->lock);
+	softhca_key_lock_bh(key);
 	if (softhca_key_is_window(key))
 		softhca_window_unbind(key);
 	key->valid = false;
@@ -53,7 +69,7 @@ bool softhca_key_invalidate(const struct softhca_qp *qp, const struct softhca_pd
 
 	if (!key || (key->kind != SOFTHCA_KEY_FAST && key->kind != SOFTHCA_KEY_WINDOW_2))
 		return false;
-	write_lock(&key->lock);
+	softhca_key_lock(key);
 	allowed = key->pd == pd && (!key->valid || key->value == value);
 	if (allowed && key->kind == SOFTHCA_KEY_WINDOW_2) {
 		allowed = !key->valid || key->window.qpn == qp->object.id;
@@ -77,7 +93,7 @@ bool softhca_key_register(const struct softhca_qp *qp, const struct softhca_send
 	if (!key || key->kind != SOFTHCA_KEY_FAST)
 		return false;
 	staged = &key->fast.staged;
-	write_lock(&key->lock);
+	softhca_key_lock(key);
 	allowed = key->pd == qp->pd && !key->valid && wr->reg.length <= staged->length;
 	if (allowed) {
 		memcpy(key->region.pages, staged->pages, key->fast.staged_pages * sizeof(void *));

@@ -63,6 +63,26 @@ struct softhca_key *softhca_key_alloc(struct ib_pd *ibpd, enum softhca_key_kind 
 void softhca_key_publish(struct softhca_device *dev, struct softhca_key *key);
 void softhca_key_free(struct softhca_device *dev, struct softhca_key *key);
 
+/* The key's lock is taken for writing only through these. */
+void softhca_key_lock(struct softhca_key *key) __acquires(&key->lock);
+
+static inline void softhca_key_lock_bh(struct softhca_key *key) __acquires(&key->lock)
+{
+	local_bh_disable();
+	softhca_key_lock(key);
+}
+
+extern spinlock_t softhca_key_turnstile;
+
+/* Before holding keys for long. */
+static inline void softhca_keys_let_writers_in(void)
+{
+	if (unlikely(spin_is_locked(&softhca_key_turnstile))) {
+		spin_lock(&softhca_key_turnstile);
+		spin_unlock(&softhca_key_turnstile);
+	}
+}
+
 static inline struct softhca_key *softhca_key_find(struct softhca_device *dev, u32 value)
 {
 	return xa_load(&dev->keys.entries, SOFTHCA_KEY_INDEX(value));

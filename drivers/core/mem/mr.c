@@ -122,7 +122,7 @@ static bool switch_off(struct softhca_key *key)
 {
 	bool unbound;
 
-	write_lock_bh(&key->lock);
+	softhca_key_lock_bh(key);
 	unbound = !atomic_read(&key->user.windows);
 	if (unbound)
 		key->valid = false;
@@ -167,7 +167,7 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u
 	if (IS_ERR(pages))
 		return ERR_CAST(pages);
 
-	write_lock_bh(&key->lock);
+	softhca_key_lock_bh(key);
 	if (atomic_read(&key->user.windows)) {
 		write_unlock_bh(&key->lock);
 		softhca_pages_put(pages);

@@ -68,7 +68,7 @@ bool softhca_window_bind(const struct softhca_qp *qp, const struct softhca_send 
 			return false;
 	}
 
-	write_lock(&window->lock);
+	softhca_key_lock(window);
 	allowed = window->pd == qp->pd && !(type_2 && window->valid);
 	if (allowed) {
 		softhca_window_unbind(window);
