@@ -137,7 +137,7 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	bool confiscated = qp->object.ctx && softhca_device_leaving(dev);
 
 	/* What was posted before goes out, even if no one has noticed its doorbell yet. */
-	softhca_engine_run(engine);
+	softhca_engine_catch_up(engine);
 	if (qp->object.ctx)
 		xa_erase(&qp->object.ctx->qps, qp->object.id);
 	softhca_object_retire(&dev->qps, &qp->object);

@@ -141,7 +141,7 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 	}
 
 	/* What was posted under the old state runs under it, even if its doorbell is polled. */
-	softhca_engine_run(engine);
+	softhca_engine_catch_up(engine);
 	mutex_lock(&engine->modify_lock);
 	err = modify_locked(engine, attr, mask, &av, udata);
 	mutex_unlock(&engine->modify_lock);

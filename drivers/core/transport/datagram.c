@@ -143,8 +143,9 @@ void softhca_receive_datagram(struct softhca_engine *engine, const struct softhc
 		return;
 	}
 	softhca_scope_open(&scope, engine, 0);
-	/* Anyone can write to a management QP, so an oversized datagram must not fail it. */
-	if ((softhca_qp_is_management(qp) && packet->length != IB_MGMT_MAD_SIZE) ||
+	/* Anyone can send one, so a datagram that no receive need have room for fails nothing. */
+	if (packet->length > port_mtu(dev) ||
+	    (softhca_qp_is_management(qp) && packet->length != IB_MGMT_MAD_SIZE) ||
 	    !softhca_fetch_recv(&scope)) {
 		softhca_count(dev, SOFTHCA_DROPPED_UNDELIVERABLE);
 		return;

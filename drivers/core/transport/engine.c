@@ -98,6 +98,7 @@ static bool run_pass(struct softhca_engine *engine, bool *progress)
 	while ((skb = __skb_dequeue(&pass.output)))
 		softhca_transmit(engine->qp.object.dev, skb);
 	*progress |= pass.progress;
+	WRITE_ONCE(engine->passes, engine->passes + 1);
 
 	return atomic_xchg(&engine->executor, 0) & WANTED || more;
 }
@@ -120,6 +121,21 @@ static bool run_passes(struct softhca_engine *engine, unsigned int passes)
 bool softhca_engine_run(struct softhca_engine *engine)
 {
 	return run_passes(engine, TASK_PASSES);
+}
+
+/* Return once a whole pass has seen what was posted before, whoever has run it. */
+void softhca_engine_catch_up(struct softhca_engine *engine)
+{
+	u32 before;
+
+	/* The posts come before the count, and so before any pass that starts after it. */
+	smp_mb();
+	before = READ_ONCE(engine->passes);
+	/* The first to end may have started too early. */
+	while (READ_ONCE(engine->passes) - before < 2) {
+		softhca_engine_run(engine);
+		cond_resched();
+	}
 }
 
 static void run_from_work(struct work_struct *work)
@@ -278,6 +294,7 @@ void softhca_for_each_engine(struct softhca_device *dev,
 		visit(engine);
 		softhca_engine_unlock(engine);
 		softhca_engine_put(engine);
+		cond_resched();
 	}
 }
 

@@ -6,13 +6,8 @@
  * with softirqs off, and does a bounded amount of work. The only other way into a QP
  * is the direct link, on which a requester calls its peer's responder.
  *
- * Lock order:
- *
- *	engine.modify_lock
- *	  requester.lock
- *	    responder.lock, of this QP or of its direct peer, never both
- *	      srq.lock, or key.lock (two at once only for reading)
- *	      cq.lock
+ * The requester's lock comes before a responder's, of this QP or of its direct peer but
+ * never both. Documentation/internals.md has the whole order.
  */
 #ifndef SOFTHCA_CORE_ENGINE_H
 #define SOFTHCA_CORE_ENGINE_H
@@ -125,6 +120,7 @@ struct softhca_responder {
 	/* The READ being answered. */
 	struct {
 		bool active;
+		bool replay;
 		u32 psn;
 		u32 offset;
 		u32 srqn;
@@ -148,6 +144,7 @@ struct softhca_engine {
 	struct softhca_responder responder;
 
 	atomic_t executor;
+	u32 passes;			/* that have ended */
 	bool abort_requested;
 	struct sk_buff_head requests;
 	struct sk_buff_head responses;
@@ -306,6 +303,7 @@ void softhca_engine_stop(struct softhca_engine *engine);
 void softhca_engine_lock(struct softhca_engine *engine);
 void softhca_engine_unlock(struct softhca_engine *engine);
 bool softhca_engine_run(struct softhca_engine *engine);
+void softhca_engine_catch_up(struct softhca_engine *engine);
 void softhca_engine_kick(struct softhca_engine *engine);
 void softhca_engine_abort(struct softhca_engine *engine, const char *reason);
 void softhca_for_each_engine(struct softhca_device *dev,

@@ -62,11 +62,12 @@ static void send_original(struct softhca_engine *engine, struct softhca_pass *pa
 }
 
 static void start_reply(struct softhca_engine *engine, struct softhca_pass *pass,
-			const struct softhca_packet *read)
+			const struct softhca_packet *read, bool replay)
 {
 	struct softhca_responder *responder = &engine->responder;
 
 	send_due_ack(engine, pass);
+	responder->reply.replay = replay;
 	responder->reply.psn = read->psn;
 	responder->reply.offset = 0;
 	responder->reply.srqn = read->srqn;
@@ -100,6 +101,11 @@ static void continue_reply(struct softhca_engine *engine, struct softhca_pass *p
 					     IB_ACCESS_REMOTE_READ);
 		readable = softhca_emit(engine, pass, &packet, &source) != SOFTHCA_EMIT_BAD_DATA;
 		softhca_scope_close(&scope);
+	}
+	/* The network may repeat a READ long after it has completed and its key has gone. */
+	if (!readable && reply->replay) {
+		WRITE_ONCE(reply->active, false);
+		return;
 	}
 	if (!readable) {
 		send_nak(engine, pass, reply->psn,
@@ -140,7 +146,7 @@ static void answer_duplicate(struct softhca_engine *engine, struct softhca_pass 
 		/* It is read afresh, so it is checked afresh. */
 		if (engine->attrs.access & IB_ACCESS_REMOTE_READ &&
 		    softhca_packets_for(engine, packet->dma_length) <= behind)
-			start_reply(engine, pass, packet);
+			start_reply(engine, pass, packet, true);
 	} else if (packet->traits & SOFTHCA_ATOMIC) {
 		for (i = responder->num_atomics; i--;) {
 			saved = &responder->atomics[(responder->next_atomic + i) %
@@ -189,7 +195,7 @@ static void take_reliable(struct softhca_engine *engine, struct softhca_pass *pa
 		responder->gap = (struct softhca_gap) { true, packet->psn };
 		send_nak(engine, pass, packet->psn, syndrome);
 	} else if (packet->traits & SOFTHCA_READ) {
-		start_reply(engine, pass, packet);
+		start_reply(engine, pass, packet, false);
 	} else if (packet->traits & SOFTHCA_ATOMIC) {
 		send_original(engine, pass, packet->psn, packet->original);
 	} else {
