@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Object counts. Real adapters allow more than a guest can create, so the fake one allows few. */
+/* Counts and sizes. Real adapters allow more than a guest can reach; the fake one does not. */
 #include "fake.h"
 #include "verbs.h"
 
@@ -165,9 +165,84 @@ static void multicast_attachments(struct kunit *test)
 	}
 }
 
+static void cq_depth(struct kunit *test)
+{
+	struct fake_device *device = &fake_net_new(test)->devices[0];
+	struct ib_cq_init_attr attr = { .cqe = fake_model.attrs.max_cqe };
+
+	fake_defer(test, destroy_cq, ib_create_cq(device->ibdev, NULL, NULL, NULL, &attr));
+	attr.cqe++;
+	KUNIT_EXPECT_EQ(test, PTR_ERR(ib_create_cq(device->ibdev, NULL, NULL, NULL, &attr)),
+			-EINVAL);
+}
+
+static void queue_sizes(struct kunit *test)
+{
+	struct fake_device *device = &fake_net_new(test)->devices[0];
+	u32 depth = fake_model.attrs.max_qp_wr;
+	struct ib_srq_init_attr srq = { .attr = { fake_model.attrs.max_srq_wr, FAKE_SGES } };
+	struct ib_qp_init_attr qp = {
+		.send_cq = fake_cq_new(device),
+		.recv_cq = fake_cq_new(device),
+		.cap = { depth, depth, FAKE_SGES, FAKE_SGES, FAKE_INLINE },
+		.qp_type = IB_QPT_RC,
+	};
+	u32 *const qp_sizes[] = {
+		&qp.cap.max_send_wr, &qp.cap.max_recv_wr, &qp.cap.max_send_sge,
+		&qp.cap.max_recv_sge, &qp.cap.max_inline_data,
+	};
+	u32 *const srq_sizes[] = { &srq.attr.max_wr, &srq.attr.max_sge };
+
+	for (int i = 0; i < ARRAY_SIZE(qp_sizes); i++) {
+		++*qp_sizes[i];
+		KUNIT_EXPECT_EQ(test, PTR_ERR(ib_create_qp(device->pd, &qp)), -EINVAL);
+		--*qp_sizes[i];
+	}
+	for (int i = 0; i < ARRAY_SIZE(srq_sizes); i++) {
+		++*srq_sizes[i];
+		KUNIT_EXPECT_EQ(test, PTR_ERR(ib_create_srq(device->pd, &srq)), -EINVAL);
+		--*srq_sizes[i];
+	}
+	fake_defer(test, destroy_qp, ib_create_qp(device->pd, &qp));
+	fake_defer(test, destroy_srq, ib_create_srq(device->pd, &srq));
+}
+
+static void region_size(struct kunit *test)
+{
+	unsigned long user = fake_user_memory(test, FAKE_MAX_BYTES + PAGE_SIZE);
+	struct ib_pd *pd = fake_net_new(test)->devices[0].pd;
+
+	fake_keep_mr(test, ib_reg_user_mr(pd, user, FAKE_MAX_BYTES, user, 0));
+	KUNIT_EXPECT_EQ(test, PTR_ERR(ib_reg_user_mr(pd, user, FAKE_MAX_BYTES + 1, user, 0)),
+			-EINVAL);
+}
+
+static void message_size(struct kunit *test)
+{
+	u8 *bytes = kunit_kzalloc(test, 2 * FAKE_MAX_BYTES + 2, GFP_KERNEL);
+	struct fake_device *device = &fake_net_new(test)->devices[0];
+	struct ib_sge sge = { (uintptr_t)bytes, FAKE_MAX_BYTES, device->pd->local_dma_lkey };
+	struct ib_rdma_wr write = {
+		.wr = { .opcode = IB_WR_RDMA_WRITE, .sg_list = &sge, .num_sge = 1 },
+		.remote_addr = sge.addr + FAKE_MAX_BYTES + 1,
+	};
+	struct fake_qp *qp = fake_qp_new(device, IB_QPT_RC);
+
+	KUNIT_ASSERT_NOT_NULL(test, bytes);
+	fake_connect(qp, qp, IB_MTU_1024, 0);
+	write.rkey = fake_register(qp, bytes + FAKE_MAX_BYTES + 1, FAKE_MAX_BYTES + 1);
+	KUNIT_EXPECT_EQ(test, fake_execute(qp, &write.wr), IB_WC_SUCCESS);
+	sge.length++;
+	KUNIT_EXPECT_EQ(test, fake_execute(qp, &write.wr), IB_WC_LOC_LEN_ERR);
+}
+
 static struct kunit_case limits_cases[] = {
 	KUNIT_CASE_PARAM_ATTR(one_more_is_refused, kind_gen_params, { KUNIT_SPEED_SLOW }),
 	KUNIT_CASE(multicast_attachments),
+	KUNIT_CASE(cq_depth),
+	KUNIT_CASE(queue_sizes),
+	KUNIT_CASE(region_size),
+	KUNIT_CASE(message_size),
 	{}
 };
 

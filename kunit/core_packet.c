@@ -6,7 +6,6 @@
 #include "transport/icrc.c"
 #include "transport/packet.c"
 
-#define ETHERNET_BYTES	14
 #define MAX_BYTES	128
 
 struct frame {
@@ -15,17 +14,16 @@ struct frame {
 	const char *hex;
 };
 
-/*
- * Whole Ethernet frames, with their ICRC. They are public data from the scapy
- * project (test/contrib/roce.uts); the first was captured on a ConnectX-4 Lx.
- */
+#define ADDRESSES	"20010db8000000000000000000000001 20010db8000000000000000000000002"
+#define MESSAGE		"0440ffff 40123456 80abcdef 736f667468636121"
+
+/* Each ends with its ICRC, as worked out with zlib's CRC-32. */
 static const struct frame frames[] = {
-	{ "RoCEv2 congestion notice", SOFTHCA_NETWORK_IPV4_UDP,
-	  "e41d2dab2bc27cfe90643b32080045c2003c718c4000401191610a0011010a001201000012b7002800008100ffff40000118000000000000000000000000000000000000000082fd002a" },
-	{ "RoCEv1 WRITE", SOFTHCA_NETWORK_GRH,
-	  "7cfe90753cd87cfe90753cd889156020000000281b4000000000000000000000ffff0f00000200000000000000000000ffff0f0000020a70ffff0000010a80a788bc000055d4c0726000000047b3000000050000000001000000e3d856bb" },
-	{ "RoCEv1 ACK", SOFTHCA_NETWORK_GRH,
-	  "7cfe90753cd87cfe90753cd889156020000000141b4000000000000000000000ffff0f00000200000000000000000000ffff0f0000021140ffff0000010900a788c00000000525f0c038" },
+	{ "IPv4", SOFTHCA_NETWORK_IPV4_UDP,
+	  "45680034 12344000 1111d319 c0000201 c0000202 c12312b7 00200000" MESSAGE "9cc4076e" },
+	{ "IPv6", SOFTHCA_NETWORK_IPV6_UDP,
+	  "66812345 00201111" ADDRESSES "c12312b7 00200000" MESSAGE "d90d1ad4" },
+	{ "GRH", SOFTHCA_NETWORK_GRH, "66812345 00181b11" ADDRESSES MESSAGE "879fb07f" },
 };
 
 KUNIT_ARRAY_PARAM_DESC(frame, frames, name);
@@ -47,8 +45,7 @@ static void icrc_of_known_frames(struct kunit *test)
 	u8 bytes[MAX_BYTES];
 	size_t end = from_hex(test, bytes, frame->hex) - SOFTHCA_ICRC_BYTES;
 
-	KUNIT_EXPECT_EQ(test,
-			softhca_icrc(frame->network, bytes + ETHERNET_BYTES, end - ETHERNET_BYTES),
+	KUNIT_EXPECT_EQ(test, softhca_icrc(frame->network, bytes, end),
 			get_unaligned_le32(bytes + end));
 }
 

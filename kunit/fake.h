@@ -13,6 +13,7 @@
 #include "lossy_link.h"
 
 #define FAKE_MAX_OBJECTS	24
+#define FAKE_MAX_BYTES		SZ_64K
 #define FAKE_DEPTH		128
 #define FAKE_SGES		4
 #define FAKE_INLINE		64
@@ -67,6 +68,8 @@ void fake_ah_free(void *ah);
 struct ib_pd *fake_pd_new(struct fake_device *device);
 struct ib_cq *fake_cq_new(struct fake_device *device);
 struct fake_qp *fake_qp_new(struct fake_device *device, enum ib_qp_type type);
+/* Return: a key with every right to @length bytes at @bytes, registered through @qp. */
+u32 fake_register(struct fake_qp *qp, void *bytes, size_t length);
 struct rdma_ah_attr fake_path(const struct fake_device *from, const struct fake_device *to);
 /* Take both to RTS. Each starts sending at @psn. */
 void fake_connect(struct fake_qp *a, struct fake_qp *b, enum ib_mtu mtu, u32 psn);

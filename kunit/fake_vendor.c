@@ -17,7 +17,10 @@ static int create_ah(struct softhca_context *ctx, struct softhca_ah *ah, struct 
 	return softhca_ah_publish(ah, 0, U16_MAX);
 }
 
-static const struct softhca_doorbell_layout no_doorbells;
+static const struct softhca_doorbell_layout one_page = {
+	.ranges = { { PAGE_SIZE, SOFTHCA_PAGE_PASSIVE } },
+};
+
 static struct softhca_abi fake_abi;
 
 const struct softhca_model fake_model = {
@@ -29,7 +32,7 @@ const struct softhca_model fake_model = {
 	.attrs = {
 		.device_cap_flags = IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
 				    IB_DEVICE_XRC,
-		.max_mr_size = U64_MAX,
+		.max_mr_size = FAKE_MAX_BYTES,
 		.max_pd = FAKE_MAX_OBJECTS,
 		.max_mr = FAKE_MAX_OBJECTS,
 		.max_mw = FAKE_MAX_OBJECTS / 2,
@@ -59,7 +62,7 @@ const struct softhca_model fake_model = {
 	},
 	.port = {
 		.max_mtu = IB_MTU_4096,
-		.max_msg_size = SZ_1G,
+		.max_msg_size = FAKE_MAX_BYTES,
 		.gids = 8,
 		.pkeys = 1,
 		.width = IB_WIDTH_1X,
@@ -80,7 +83,7 @@ static void unregister_vendor(void *unused)
 static void register_vendor(struct kunit *test)
 {
 	fake_abi = softhca_kernel_abi;
-	fake_abi.doorbells = &no_doorbells;
+	fake_abi.doorbells = &one_page;
 	fake_abi.open = open_context;
 	fake_abi.create_ah = create_ah;
 	KUNIT_ASSERT_EQ(test, softhca_register_types(fake_types), 0);

@@ -84,6 +84,22 @@ struct fake_qp *fake_qp_new(struct fake_device *device, enum ib_qp_type type)
 	return qp;
 }
 
+u32 fake_register(struct fake_qp *qp, void *bytes, size_t length)
+{
+	struct kunit *test = qp->device->test;
+	struct ib_reg_wr reg = { .wr.opcode = IB_WR_REG_MR, .access = FAKE_ALL_ACCESS };
+	struct scatterlist sg;
+
+	reg.mr = fake_keep_mr(test, ib_alloc_mr(qp->device->pd, IB_MR_TYPE_MEM_REG,
+						PFN_UP(length) + 1));
+	reg.key = reg.mr->rkey;
+	sg_init_one(&sg, bytes, length);
+	KUNIT_ASSERT_EQ(test, ib_dma_map_sg(reg.mr->device, &sg, 1, DMA_BIDIRECTIONAL), 1);
+	KUNIT_ASSERT_EQ(test, ib_map_mr_sg(reg.mr, &sg, 1, NULL, PAGE_SIZE), 1);
+	KUNIT_ASSERT_EQ(test, fake_execute(qp, &reg.wr), IB_WC_SUCCESS);
+	return reg.key;
+}
+
 struct rdma_ah_attr fake_path(const struct fake_device *from, const struct fake_device *to)
 {
 	struct rdma_ah_attr path = { .type = RDMA_AH_ATTR_TYPE_ROCE, .port_num = 1 };

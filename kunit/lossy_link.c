@@ -7,12 +7,16 @@
 #include <linux/etherdevice.h>
 #include <linux/rtnetlink.h>
 #include <linux/udp.h>
+#include <linux/unaligned.h>
 #include <net/addrconf.h>
 
 #include "lossy_link.h"
+#include "transport/icrc.h"
+#include "transport/packet.h"
 
 #define LINK_MTU	4200
 #define OUTER_HEADERS	(ETH_HLEN + sizeof(struct ipv6hdr) + sizeof(struct udphdr))
+#define LONGEST_HEADERS	40
 
 static const u8 fault_percent[LINK_FAULTS] = {
 	[LINK_DROP] = 5, [LINK_DUPLICATE] = 2, [LINK_REORDER] = 10, [LINK_CORRUPT] = 1,
@@ -34,9 +38,26 @@ static void launch(struct lossy_link *link, struct sk_buff *skb)
 	tasklet_schedule(&link->arrival);
 }
 
+static void forge(struct lossy_link *link, struct sk_buff *skb)
+{
+	u32 end = skb->len - SOFTHCA_ICRC_BYTES;
+	u32 at = seeded_below(&link->random, min_t(u32, end - OUTER_HEADERS, LONGEST_HEADERS));
+
+	/* The opcode decides what all the rest means. */
+	if (seeded_one_in(&link->random, 4))
+		skb->data[OUTER_HEADERS] = seeded_below(&link->random, 24);
+	else
+		skb->data[OUTER_HEADERS + at] ^= BIT(seeded_below(&link->random, 8));
+	put_unaligned_le32(softhca_icrc(SOFTHCA_NETWORK_IPV6_UDP, skb->data + ETH_HLEN,
+					end - ETH_HLEN), skb->data + end);
+}
+
 static void carry(struct lossy_link *link, struct sk_buff *skb)
 {
-	link->packets++;
+	if (!link->packets++)
+		link->first = skb_copy(skb, GFP_ATOMIC);
+	if (link->forges && seeded_one_in(&link->random, 16))
+		forge(link, skb);
 	if (commits(link, LINK_DROP)) {
 		consume_skb(skb);
 		return;
@@ -97,6 +118,14 @@ void lossy_link_set(struct lossy_link *link, bool lossy)
 	spin_unlock_bh(&link->lock);
 }
 
+void lossy_link_repeat_first(struct lossy_link *link)
+{
+	spin_lock_bh(&link->lock);
+	launch(link, link->first);
+	link->first = NULL;
+	spin_unlock_bh(&link->lock);
+}
+
 static void set_up_end(struct net_device *netdev)
 {
 	static const struct net_device_ops ops = { .ndo_start_xmit = transmit };
@@ -120,6 +149,7 @@ static void remove_link(void *data)
 	rtnl_unlock();
 	lossy_link_set(link, false);
 	tasklet_kill(&link->arrival);
+	kfree_skb(link->first);
 	for (int i = 0; i < 2 && link->ends[i]; i++) {
 		unregister_netdev(link->ends[i]);
 		free_netdev(link->ends[i]);

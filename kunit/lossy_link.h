@@ -12,6 +12,8 @@ enum link_fault { LINK_DROP, LINK_DUPLICATE, LINK_REORDER, LINK_CORRUPT, LINK_FA
 /**
  * struct lossy_link - both directions of the cable
  * @addresses: each end's link-local address
+ * @forges: some packets get false headers, under a true ICRC
+ * @first: a copy of the first packet, for lossy_link_repeat_first()
  * @packets: how many RoCE packets have been sent
  * @committed: how often each fault has happened
  * @held: a packet that the next one will overtake
@@ -23,6 +25,8 @@ struct lossy_link {
 	struct tasklet_struct arrival;
 	spinlock_t lock;		/* all below */
 	bool lossy;
+	bool forges;
+	struct sk_buff *first;
 	struct rnd_state random;
 	u32 packets;
 	u32 committed[LINK_FAULTS];
@@ -32,5 +36,6 @@ struct lossy_link {
 /* It starts faultless, with both ends up, and lasts until the test ends. */
 struct lossy_link *lossy_link_new(struct kunit *test);
 void lossy_link_set(struct lossy_link *link, bool lossy);
+void lossy_link_repeat_first(struct lossy_link *link);
 
 #endif

@@ -160,6 +160,8 @@ static void impossible_sends_fail(struct kunit *test)
 	struct fixture *f = test->priv;
 	struct qedr_wq *sq = &pair(f)->sq;
 
+	/* Empty SGEs would not count. */
+	softhca_mem_fill(&sq->ring.mem, 0, 1, RING_BYTES);
 	for (int i = 0; i < ARRAY_SIZE(controls); i++) {
 		append(&sq->ring, 0, 17, 0, controls[i]);
 		KUNIT_EXPECT_EQ_MSG(test, send_one(f), IB_WC_LOC_QP_OP_ERR, "case %d", i);
