@@ -120,9 +120,9 @@ static void store_to_doorbell(void)
 
 	for (int i = 0; i < SOFTHCA_DOORBELL_RANGES; i++)
 		area += layout->ranges[i].length;
-	store.offset = round_down(take(&input, 4), store.size);
+	store.offset = round_down(take(&input, area > SZ_4K ? 4 : 2) % area, store.size);
 	store.value = take(&input, store.size);
-	if (store.offset >= area || !layout->decode(&scene.ctx, &store, &bell))
+	if (!layout->decode(&scene.ctx, &store, &bell))
 		return;
 
 	REQUIRE(bell.queue <= SOFTHCA_QUEUE_CQ);

@@ -43,7 +43,13 @@ int softhca_udata_read(struct ib_udata *udata, void *request, size_t size, size_
 	if (udata->inlen < required)
 		return -EINVAL;
 	memset(request, 0, size);
-	take_bytes(&input, request, min(size, udata->inlen));
+	/* Most of a good request may be zero, so the input says which bytes are not. */
+	size = min(size, udata->inlen);
+	for (u32 bytes = size ? take(&input, 1) % (size + 1) : 0; bytes; bytes--) {
+		size_t at = take(&input, 1) % size;
+
+		((u8 *)request)[at] = take(&input, 1);
+	}
 	return 0;
 }
 
