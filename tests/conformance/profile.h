@@ -61,6 +61,8 @@ enum bug {
 	BUG_INV_FLAGS_STALE		= 0x20000,
 	/* Not the provider but the device: a responder that fails raises no event. */
 	BUG_SILENT_RESPONDER		= 0x80000,
+	/* A late ACK between the responses to a READ completes it, with data missing. */
+	BUG_LATE_ACK_ENDS_READ		= 0x100000,
 };
 
 /* Advertised values. A field left at zero is not compared. */

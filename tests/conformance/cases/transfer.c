@@ -60,11 +60,14 @@ static struct stream *stream_new(struct end *from, struct end *to)
 static void stream_post(struct stream *stream)
 {
 	enum ibv_wr_opcode opcode = plain_opcodes[random_below(COUNT_OF(plain_opcodes))];
-	size_t length = random_below(random_below(2) ? stream->slot_size : 100);
+	/* Never empty: after an empty request, rxe cannot answer a READ that is sent again. */
+	size_t length = 1 + random_below(random_below(2) ? stream->slot_size : 100);
 	__u64 id = stream->posted++;
 	size_t slot = id % STREAM_DEPTH, at = slot * stream->slot_size;
 	struct buffer *source = opcode == IBV_WR_RDMA_READ ? stream->far : stream->near;
 
+	if (opcode == IBV_WR_RDMA_READ && has_bug(stream->from->side, BUG_LATE_ACK_ENDS_READ))
+		length = smaller(length, mtu_bytes(stream->from->options.mtu));
 	stream->slots[slot].opcode = opcode;
 	stream->slots[slot].length = length;
 	pattern_fill(source->data + at, length, id, 0);

@@ -48,7 +48,7 @@ static struct profile rxe = {
 	.part_id = 0,
 	.features = F_UC | F_UD | F_MULTICAST | F_SRQ | F_SRQ_RESIZE | F_ATOMIC | F_MW_TYPE1 |
 		    F_MW_TYPE2 | F_CQ_RESIZE | F_CQ_EX | F_SEND_INV,
-	.bugs = BUG_SILENT_RESPONDER | BUG_NO_INV_FLAG,
+	.bugs = BUG_SILENT_RESPONDER | BUG_NO_INV_FLAG | BUG_LATE_ACK_ENDS_READ,
 	.exemptions = exemptions,
 };
 
