@@ -5,8 +5,8 @@
 # An "end" is an RDMA device with its netdev. Its name indexes these arrays.
 declare -A DEV KIND NETDEV NETNS ADDR ADDR6 GID
 
-WAIT_SECONDS=30		# for a condition
-RUN_SECONDS=60		# for a client or a server
+WAIT_SECONDS=${WAIT_SECONDS:-30}	# for a condition
+RUN_SECONDS=${RUN_SECONDS:-60}		# for a client or a server
 subnets=0
 
 [[ -d /run/guest ]] || { echo "$0 runs only in a guest; see 'make help'" >&2 && exit 2; }
@@ -20,6 +20,10 @@ fail()
 	exit 1
 }
 
+# Starting a program is slow under emulation, so what polls keeps to the shell's
+# builtins. Nothing ever comes through this pipe.
+exec {SILENCE}<> <(:)
+
 # wait_for COMMAND...: until it succeeds.
 wait_for()
 {
@@ -30,7 +34,7 @@ wait_for()
 			echo "gave up waiting for: $*" >&2
 			return 1
 		fi
-		sleep 0.05
+		read -rt 0.05 -u "$SILENCE" || true
 	done
 }
 
@@ -60,6 +64,22 @@ at()
 	${netns:+ip netns exec "$netns"} "$@"
 }
 
+# read_at END FILE: a file of /proc or /sys, as END's namespace sees it.
+read_at()
+{
+	if [[ ${NETNS[$1]-} ]]; then
+		at "$1" cat "$2"
+	else
+		echo "$(<"$2")"
+	fi
+}
+
+# holds FILE TEXT
+holds()
+{
+	[[ -e $1 && $(<"$1") == *"$2"* ]]
+}
+
 # free_name TYPE: irdma0, mlx4_1 and so on.
 free_name()
 {
@@ -72,14 +92,35 @@ free_name()
 	echo "$stem$n"
 }
 
+# as_gid ADDRESS: the way sysfs writes it.
+as_gid()
+{
+	local groups=$1 gid
+
+	if [[ $1 != *:* ]]; then
+		# shellcheck disable=SC2086 # four numbers
+		printf -v groups ::ffff:%x%02x:%x%02x ${1//./ }
+	fi
+	until [[ $groups != *::* || ${groups//[^:]/} == :::::::: ]]; do
+		groups=${groups/::/::0:}
+	done
+	[[ $groups != ::* ]] || groups=0${groups#:}
+	groups=${groups/::/:}
+	# shellcheck disable=SC2086 # eight numbers
+	printf -v gid %04x: 0x${groups//:/ 0x}
+	echo "${gid%:}"
+}
+
 # gid_index END ADDRESS: fails while the address has no GID.
 gid_index()
 {
-	local address=$2
+	local gids=/sys/class/infiniband/${DEV[$1]}/ports/1/gids wanted gid n
 
-	[[ $address == *:* ]] || address=::ffff:$address
-	ibv_devinfo -v -d "${DEV[$1]}" |
-		sed -n "s/.*GID\[ *\([0-9]*\)\]:\s*$address, RoCE v2/\1/p" | grep -m 1 .
+	wanted=$(as_gid "$2")
+	for ((n = 0; n < 128; n++)); do
+		read -r gid 2>/dev/null <"$gids/$n" && [[ $gid == "$wanted" ]] && echo "$n" && return
+	done
+	return 1
 }
 
 port_is()
@@ -149,10 +190,19 @@ add_veth()
 {
 	local netdev=v$((subnets++))
 
-	ip link add "$netdev$1" ${NETNS[$1]:+netns "${NETNS[$1]}"} type veth \
-		peer name "$netdev$2" ${NETNS[$2]:+netns "${NETNS[$2]}"}
+	# rdma_cm takes a neighbour of any namespace for its own if the index is the same.
+	ip link add "$netdev$1" index $((1000 + subnets)) ${NETNS[$1]:+netns "${NETNS[$1]}"} \
+		type veth \
+		peer name "$netdev$2" index $((2000 + subnets)) ${NETNS[$2]:+netns "${NETNS[$2]}"}
 	configure "$1" "$netdev$1" "$subnets" 1
 	configure "$2" "$netdev$2" "$subnets" 2
+}
+
+# introduce END PEER: make them neighbours. The RDMA core misses an answer as
+# quick as a veth's, and then sits out its timeout of seconds.
+introduce()
+{
+	at "$1" bash -c "echo >/dev/udp/${ADDR[$2]}/9"
 }
 
 # add_pair END TYPE END TYPE: two devices across a veth, the second in a
@@ -167,6 +217,7 @@ add_pair()
 	add_veth "$1" "$3"
 	add_device "$1" "$2"
 	add_device "$3" "$4"
+	[[ $2 == *-ib ]] || introduce "$1" "$3"
 }
 
 # add_routed END TYPE: a device in a namespace and subnet of its own, behind the
@@ -221,8 +272,13 @@ remove_ends()
 # listeners END: how many TCP sockets and rdma_cm ids are listening.
 listeners()
 {
-	at "$1" sh -c 'cat /proc/net/tcp /proc/net/tcp6; rdma resource show cm_id' |
-		grep -cE ' 0A |LISTEN' || true
+	local line count=0
+
+	while read -r line; do
+		[[ $line != *' 0A '* && $line != *LISTEN* ]] || count=$((count + 1))
+	done <<<"$(read_at "$1" /proc/net/tcp && read_at "$1" /proc/net/tcp6 &&
+		rdma resource show cm_id)"
+	echo "$count"
 }
 
 server_is_ready()

@@ -92,7 +92,8 @@ offers()
 {
 	case $1:${TYPE%-ib} in
 	ud:qedr | srq:irdma)				return 1 ;;
-	ud:* | srq:*)					return 0 ;;
+	multicast:qedr | multicast:ocrdma)		return 1 ;;
+	ud:* | srq:* | multicast:*)			return 0 ;;
 	uc:tavor | uc:arbel | uc:mlx4 | uc:rxe)		return 0 ;;
 	xrc:qedr | xrc:mlx4)				return 0 ;;
 	atomics:irdma | atomics:ocrdma)			return 1 ;;
@@ -111,7 +112,7 @@ check_with()
 	fi
 }
 
-# transfer END PEER [OPTION...]: checked SEND, WRITE and READ, begun by END.
+# transfer END PEER [OPTION...]: checked SEND, WRITE and READ, begun by each in turn.
 transfer()
 {
 	prints '^ok [^#]*$' conform "$@" --quick 'transfer*'
@@ -175,7 +176,7 @@ set_parameter()
 # packets_sent END
 packets_sent()
 {
-	at "$1" cat "/sys/class/net/${NETDEV[$1]}/statistics/tx_packets"
+	read_at "$1" "/sys/class/net/${NETDEV[$1]}/statistics/tx_packets"
 }
 
 remove_modules()
