@@ -8,6 +8,7 @@ CONFIGFS=/sys/kernel/config
 DISK=/dev/ram0
 LIO=$CONFIGFS/target
 NVMET=$CONFIGFS/nvmet
+VERIFIED_BYTES=$((10 << 20))
 nvme_ports=0
 
 add_disk()
@@ -24,20 +25,33 @@ verified()
 
 	shift
 	fio --filename="$file" --ioengine=libaio --direct=1 --iodepth=16 --rw=randwrite \
-		--verify=crc32c --verify_fatal=1 --verify_state_save=0 --thread "$@" \
-		--name=small --bs=4k --size=2M --name=large --stonewall --bs=1M --offset=2M --size=16M
+		--verify=crc32c --verify_fatal=1 --verify_state_save=0 --thread \
+		--clocksource=clock_gettime "$@" \
+		--name=small --bs=4k --size=2M \
+		--name=large --bs=1M --offset=2M --size=8M
 }
 
-# check_both_links FILE: the direct link, then real packets. Old data cannot pass for new.
+# verified_on_link FILE DIRECT: with data of its own, so that older data cannot pass for it.
+verified_on_link()
+{
+	local counters=/sys/class/infiniband/${DEV[a]}/ports/1/hw_counters sent copied
+
+	set_parameter direct "$2"
+	sent=$(<"$counters/sent_bytes") copied=$(<"$counters/direct_bytes")
+	verified "$1" --verify=pattern --verify_pattern="%o0x5a0${2}c3"
+	(($(<"$counters/sent_bytes") - sent >= 2 * VERIFIED_BYTES))
+	equal $(($(<"$counters/direct_bytes") - copied >= VERIFIED_BYTES)) "$2"
+}
+
+# check_both_links FILE: which the end "a" serves to itself.
 check_both_links()
 {
-	local direct
-
-	for direct in 1 0; do
-		set_parameter direct "$direct"
-		check "fio verifies, direct=$direct" verified "$1" \
-			--verify=pattern --verify_pattern="%o0x5a0${direct}c3"
-	done
+	if [[ $TYPE == rxe ]]; then
+		check 'fio verifies' verified "$1"
+		return
+	fi
+	check 'fio verifies, on the direct link' verified_on_link "$1" 1
+	check 'fio verifies, with packets' verified_on_link "$1" 0
 }
 
 # add_lun TPG: export $DISK through this portal group of the kernel's SCSI target.

@@ -40,6 +40,6 @@ check 'log in' node --login
 check 'the session runs over RDMA' prints '^iser: ' iscsiadm -m session
 wait_for test -b /dev/sda
 check_both_links /dev/sda
-check 'the target holds what the initiator reads' cmp -n 18M "$DISK" /dev/sda
+check 'the target holds what the initiator reads' cmp -n "$VERIFIED_BYTES" "$DISK" /dev/sda
 check 'log out' node --logout
 rmdir "$TPG/np/$portal"

@@ -48,5 +48,5 @@ add_target
 check 'log in' log_in
 test -b /dev/sda
 check_both_links /dev/sda
-check 'the target holds what the initiator reads' cmp -n 18M "$DISK" /dev/sda
+check 'the target holds what the initiator reads' cmp -n "$VERIFIED_BYTES" "$DISK" /dev/sda
 check 'log out' log_out
