@@ -2,40 +2,55 @@
 # shellcheck shell=bash
 # The in-tree drivers share our driver ids and rxe our UDP port, and all of them
 # watch netdevs. None may touch our devices, as it loads, runs or unloads.
-# quick: irdma ocrdma
+# quick: ocrdma
 # kernel: 6.12 6.1
-# timeout: 400
+# timeout: 600
 
-. tests/lib.sh
+. tests/lib-tools.sh
 
 IN_TREE=(irdma ocrdma qedr ib_mthca mlx4_ib rdma_rxe)
 
 works()
 {
-	check "$1: rdma_cm across a veth" rping_between a b
 	check "$1: transfers" crosses a b
-	[[ -z $FULL ]] || check "$1: rdma_cm on one device" rping_between a a
+	check "$1: transfers with rxe" crosses soft c
+	check "$1: rdma_cm to rxe" rping_between soft c
+	if [[ $FULL ]]; then
+		check "$1: rdma_cm from rxe" rping_between c soft
+		check_verbs_tools a b "$1: "
+		check_cm_tools a b "$1: "
+		check_perftest a b "$1: "
+	else
+		check "$1: rdma_cm" rping_between a b
+	fi
 }
 
+# The in-tree drivers hear of the addresses and the MTU too.
 bounce()
 {
 	at "$1" ip link set "${NETDEV[$1]}" down
-	check "port $1 follows its netdev down" wait_for port_is "$1" DOWN
-	at "$1" ip address add "10.9.9.9/32" dev "${NETDEV[$1]}"
-	at "$1" ip address del "10.9.9.9/32" dev "${NETDEV[$1]}"
-	at "$1" ip link set "${NETDEV[$1]}" mtu 8000 up
-	check "port $1 follows its netdev up" wait_for port_is "$1" ACTIVE
+	wait_for port_is "$1" DOWN
+	at "$1" ip -batch - <<-EOF
+		address add 10.9.9.9/32 dev ${NETDEV[$1]}
+		address del 10.9.9.9/32 dev ${NETDEV[$1]}
+		link set ${NETDEV[$1]} mtu 8000 up
+	EOF
+	wait_for port_is "$1" ACTIVE
 }
 
 modprobe -a "${IN_TREE[@]}"
 add_pair a "$TYPE" b "$TYPE"
+add_pair soft rxe c "$TYPE"
 works 'in-tree drivers loaded'
 
-bounce a
-bounce b
+for end in a b c; do
+	check "port $end follows its netdev down and up" bounce "$end"
+done
 wait_for port_is a ACTIVE
+wait_for port_is soft ACTIVE
 works 'after down and up'
 
+remove_ends soft c
 rmmod "${IN_TREE[@]}"
 check 'in-tree drivers unloaded' rping_between a b
 modprobe -a "${IN_TREE[@]}"

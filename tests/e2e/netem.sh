@@ -31,8 +31,7 @@ for other in "$TYPE" rxe; do
 	# This also fills the neighbour tables.
 	check "with $other, on a clean link" rping_between a b
 	impair a b
-	check "$TYPE to $other" lossy b a
-	[[ $other == "$TYPE" ]] || check "$other to $TYPE" lossy a b
+	check "$TYPE and $other, in both roles" lossy b a
 	remove_ends a b
 done
 
