@@ -70,6 +70,7 @@ static bool send_frame(struct softhca_ib_switch *sw, const u8 *address,
 	struct net_device *netdev = sw->netdev;
 	unsigned int headroom = LL_RESERVED_SPACE(netdev);
 	struct sk_buff *skb;
+	int status;
 
 	if (!has_carrier(sw))
 		return false;
@@ -90,7 +91,8 @@ static bool send_frame(struct softhca_ib_switch *sw, const u8 *address,
 		kfree_skb(skb);
 		return false;
 	}
-	return !net_xmit_eval(dev_queue_xmit(skb));
+	status = dev_queue_xmit(skb);
+	return !net_xmit_eval(status);
 }
 
 /* In pieces, so that a port's MTU does not depend on the netdev's. */
