@@ -49,17 +49,23 @@ logged()
 	die "failed; the whole log is $log"
 }
 
-# unpack_debs DIR PACKAGE...: download and unpack, installing nothing.
-unpack_debs()
+# cached DIR STAMP RECIPE...: run RECIPE unless it has made DIR, and print DIR.
+# The stamp is written last, so a directory without one is unfinished.
+cached()
 {
-	local dir=$1 deb
+	local dir=$1 stamp=$2
 
-	shift
-	mkdir -p "$dir"
-	(cd "$dir" && apt-get -q -o APT::Sandbox::User="$(id -un)" download "$@" >&2) ||
-		die "cannot download $*; try 'apt-get update'"
-	for deb in "$dir"/*.deb; do
-		dpkg-deb -x "$deb" "$dir"
-		rm "$deb"
-	done
+	shift 2
+	has_stamp "$dir" "$stamp" || lock "$dir.lock" "another process to prepare $dir"
+	if ! has_stamp "$dir" "$stamp"; then
+		rm -f "$dir/stamp"
+		"$@"
+		echo "$stamp" >"$dir/stamp"
+	fi
+	echo "$dir"
+}
+
+has_stamp()
+{
+	[[ -f $1/stamp && $(<"$1/stamp") == "$2" ]]
 }
