@@ -36,6 +36,30 @@
 })
 #endif
 
+#ifdef HAVE_IB_UMEM_GET_VA
+#define ib_umem_get	ib_umem_get_va
+#endif
+
+#ifdef HAVE_ZAP_SPECIAL_VMA_RANGE
+#define zap_vma_ptes	zap_special_vma_range
+#endif
+
+/* The op that resizes a CQ, and the type of its count. */
+#ifdef HAVE_RESIZE_USER_CQ
+#define softhca_resize_cq_op	resize_user_cq
+#define softhca_cq_count	unsigned int
+#else
+#define softhca_resize_cq_op	resize_cq
+#define softhca_cq_count	int
+#endif
+
+/* The parameters of the reg_user_mr op after its flags. With no alloc_dmah op, dmah is NULL. */
+#ifdef HAVE_REG_USER_MR_DMAH
+#define SOFTHCA_REG_MR_PARAMETERS(...)	struct ib_dmah *dmah, __VA_ARGS__
+#else
+#define SOFTHCA_REG_MR_PARAMETERS(...)	__VA_ARGS__
+#endif
+
 /* The last parameter of the create_cq op, and the udata in it. */
 #ifdef HAVE_CREATE_CQ_BUNDLE
 #define softhca_cq_command	uverbs_attr_bundle

@@ -196,7 +196,7 @@ static int switch_ring(struct softhca_cq *cq)
 	return err;
 }
 
-static int resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
+static int resize_cq(struct ib_cq *ibcq, softhca_cq_count entries, struct ib_udata *udata)
 {
 	struct softhca_cq *cq = to_cq(ibcq);
 	const struct softhca_abi *abi = softhca_abi_of(cq->object.ctx);
@@ -224,6 +224,6 @@ static int resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
 const struct ib_device_ops softhca_cq_ops = {
 	.create_cq = create_cq,
 	.destroy_cq = destroy_cq,
-	.resize_cq = resize_cq,
+	.softhca_resize_cq_op = resize_cq,
 	INIT_RDMA_OBJ_SIZE(ib_cq, softhca_cq_handle, ibcq),
 };

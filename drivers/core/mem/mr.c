@@ -76,7 +76,7 @@ static void set_pages(struct softhca_key *key, struct softhca_pages *pages, u64 
 }
 
 static struct ib_mr *reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, u64 iova,
-				 int access, struct ib_udata *udata)
+				 int access, SOFTHCA_REG_MR_PARAMETERS(struct ib_udata *udata))
 {
 	struct softhca_context *ctx = softhca_context_of(udata);
 	struct softhca_device *dev = to_device(ibpd->device);
