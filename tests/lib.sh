@@ -4,88 +4,15 @@
 # outside "check" ends the test as a failure. When a test ends, its devices and
 # the modules are removed, which must leave the kernel log clean.
 
-set -Eeuo pipefail
+# shellcheck source=tests/lib-check.sh
+. tests/lib-check.sh
 # shellcheck source=tests/lib-net.sh
 . tests/lib-net.sh
 
 TYPE=${TYPE:-none} FULL=${FULL-}
-failures=0
 for dir in "$PWD"/build/tests/*/; do
-	PATH=$dir:$PATH
+	PATH=$dir$HOSTTYPE:$dir:$PATH
 done
-
-# check NAME COMMAND...: one result. COMMAND runs in a subshell, where any
-# failing step fails it, and its output is shown only then.
-check()
-{
-	local name=$1 log=/run/check.$BASHPID start=$SECONDS status
-
-	shift
-	trap - ERR
-	set +e
-	(
-		set -e
-		trap report_error ERR
-		trap stop_jobs EXIT
-		"$@"
-	) &>"$log"
-	status=$?
-	set -e
-	trap report_error ERR
-	if ((status == 0)); then
-		echo "ok - $name # $((SECONDS - start)) s"
-		return
-	fi
-	echo "not ok - $name"
-	tail -n 30 "$log" | sed 's/^/# /'
-	failures=$((failures + 1))
-}
-
-# skip NAME REASON
-skip()
-{
-	echo "ok - $1 # SKIP $2"
-}
-
-# tap PREFIX COMMAND...: take the results of a program that prints TAP itself.
-tap()
-{
-	local prefix=$1
-
-	shift
-	"$@" 2>&1 | sed -uE "/^(1\.\.|TAP version)/d; s|^((not )?ok)( [0-9]+)?( -)? |\1 - $prefix: |" &&
-		return
-	echo "# $prefix: $1 failed"
-	failures=$((failures + 1))
-}
-
-# equal GOT EXPECTED
-equal()
-{
-	[[ $1 == "$2" ]] && return
-	echo "got '$1', expected '$2'"
-	return 1
-}
-
-# prints PATTERN COMMAND...: it succeeds, with a line that matches.
-prints()
-{
-	local output
-
-	output=$("${@:2}" 2>&1) && grep -qE -- "$1" <<<"$output" && return
-	printf '%s\nexpected success and: %s\n' "$output" "$1"
-	return 1
-}
-
-# refuses PATTERN COMMAND...: it fails, with a line that matches.
-refuses()
-{
-	local output
-
-	! output=$("${@:2}" 2>&1) && grep -qE -- "$1" <<<"$output" && return
-	printf '%s\nexpected failure and: %s\n' "$output" "$1"
-	return 1
-}
 
 # offers FEATURE: whether user programs have it on $TYPE.
 offers()
@@ -165,6 +92,13 @@ conform()
 		${GID[$peer]:+-G "${GID[$peer]}"} ${NETNS[$peer]:+-N "${NETNS[$peer]}"} "$@"
 }
 
+# rdma_core_release: of the library, and so the providers, that test programs load.
+rdma_core_release()
+{
+	LD_TRACE_LOADED_OBJECTS=1 conformance | awk '/libibverbs/ { print $3 }' | xargs realpath |
+		awk -F . '{ print $(NF - 1) }'
+}
+
 # set_parameter NAME VALUE: of the core module, which rxe does without.
 set_parameter()
 {
@@ -203,20 +137,6 @@ no_leaks()
 	equal "$(head -n 60 /sys/kernel/debug/kmemleak)" ''
 }
 
-report_error()
-{
-	echo "# ${BASH_SOURCE[1]-}:${BASH_LINENO[0]}: failed: $BASH_COMMAND" >&2
-}
-
-stop_jobs()
-{
-	local job
-
-	for job in $(jobs -p); do
-		stop "$job"
-	done
-}
-
 finish()
 {
 	local status=$?
@@ -229,5 +149,4 @@ finish()
 	exit $((status || failures))
 }
 
-trap report_error ERR
 trap finish EXIT
