@@ -76,25 +76,25 @@ static void sweep_all(struct softhca_context *ctx)
 	sweep(ctx, &ctx->notifying_cqs, &next, UINT_MAX, poll_cq);
 }
 
-static bool catch_up_if_datagram(struct softhca_context *ctx, u32 qpn)
+static bool catch_up_qp(struct softhca_context *ctx, u32 qpn)
 {
 	struct softhca_engine *engine = softhca_engine_get(ctx->object.dev, qpn);
 
 	if (!engine)
 		return false;
-	if (engine->qp.object.ctx == ctx && softhca_qp_is_datagram(&engine->qp))
+	if (engine->qp.object.ctx == ctx)
 		softhca_engine_catch_up(engine);
 	softhca_engine_put(engine);
 	return false;
 }
 
-/* Fetch the datagrams that the process posted before its present system call. */
+/* Fetch what the process posted before its present system call. */
 void softhca_doorbells_catch_up(struct softhca_context *ctx)
 {
 	unsigned long next = 0;
 
 	if (ctx->doorbells && work_busy(&ctx->doorbells->poller.work))
-		sweep(ctx, &ctx->qps, &next, UINT_MAX, catch_up_if_datagram);
+		sweep(ctx, &ctx->qps, &next, UINT_MAX, catch_up_qp);
 }
 
 static void take_hint(struct softhca_doorbells *area, struct softhca_context *ctx)
