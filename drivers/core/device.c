@@ -131,6 +131,8 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 	INIT_LIST_HEAD(&dev->node);
 	INIT_WORK(&dev->removal, remove_device);
 	mutex_init(&dev->groups.lock);
+	/* RoCE takes RTNL under it, and IPoIB takes it under RTNL. */
+	lockdep_set_subclass(&dev->groups.lock, type->layer);
 	softhca_faults_init(dev);
 
 	init_table(&dev->pds, limits->first_pdn, model->attrs.max_pd);
