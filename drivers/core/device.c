@@ -151,6 +151,17 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 	set_ops(dev);
 }
 
+/* A device has the addresses of the netdevs above its own, such as VLANs, as well. */
+static bool share_addresses(struct net_device *a, struct net_device *b)
+{
+	bool stacked;
+
+	rcu_read_lock();
+	stacked = netdev_has_upper_dev_all_rcu(a, b) || netdev_has_upper_dev_all_rcu(b, a);
+	rcu_read_unlock();
+	return a == b || stacked;
+}
+
 /* Two RoCE devices on one netdev would share their GIDs and QP1. */
 static bool has_roce_device(struct net_device *netdev)
 {
@@ -160,7 +171,7 @@ static bool has_roce_device(struct net_device *netdev)
 	lockdep_assert_held(&devices_lock);
 
 	list_for_each_entry(dev, &devices, node)
-		if (dev->netdev == netdev && dev->link == &softhca_roce_link)
+		if (dev->link == &softhca_roce_link && share_addresses(dev->netdev, netdev))
 			return true;
 	other = ib_device_get_by_netdev(netdev, RDMA_DRIVER_UNKNOWN);
 	if (other)
@@ -250,7 +261,7 @@ static const char *refusal(int err)
 	case -EOPNOTSUPP:
 		return "it is not an Ethernet device";
 	case -EBUSY:
-		return "it already has a RoCE device";
+		return "it already has a RoCE device, or a netdev above or below it has";
 	case -EXFULL:
 		return "its switch has no free port";
 	case -ENFILE:

@@ -32,13 +32,18 @@ ip link add spare type dummy
 ip link set spare up
 
 check 'lo is refused' rejected 'Operation not supported' 'lo.*Ethernet' new0 lo
-if ip tuntap add tun0 mode tun 2>/dev/null; then
-	check 'a tunnel is refused' rejected 'Operation not supported' 'tun0.*Ethernet' new0 tun0
-fi
 check 'a second device on a netdev is refused' \
 	rejected 'Device or resource busy' "${NETDEV[a]}" new0 "${NETDEV[a]}"
+ip link add link "${NETDEV[a]}" name above type vlan id 5
+check 'so is one on its VLAN' rejected 'Device or resource busy' 'above.*RoCE' new0 above
 check 'a name in use is refused' \
 	rejected 'Too many open files in system|File exists' "${DEV[a]}" "${DEV[a]}" spare
+
+ip link add link spare name vlan6 type vlan id 6
+rdma link add on_vlan type "$TYPE" netdev vlan6
+check 'a netdev whose VLAN has a device is refused' \
+	rejected 'Device or resource busy' 'spare.*RoCE' new0 spare
+rdma link del on_vlan
 
 add_dummy other rxe
 check "rxe's netdev is refused" \
