@@ -14,6 +14,12 @@ static void deliver_event(struct softhca_object *object, enum ib_event_type type
 		ibqp->event_handler(&event, ibqp->qp_context);
 }
 
+static u32 create_flags(const struct softhca_model *model)
+{
+	return model->attrs.kernel_cap_flags & IBK_BLOCK_MULTICAST_LOOPBACK ?
+	       IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK : 0;
+}
+
 static int check_request(const struct softhca_model *model, const struct softhca_context *ctx,
 			 const struct ib_qp_init_attr *init)
 {
@@ -22,7 +28,7 @@ static int check_request(const struct softhca_model *model, const struct softhca
 	const struct ib_qp_cap *cap = &init->cap;
 
 	if (init->qp_type >= BITS_PER_TYPE(types) || !(types & BIT(init->qp_type)) ||
-	    init->create_flags || init->rwq_ind_tbl)
+	    init->create_flags & ~create_flags(model) || init->rwq_ind_tbl)
 		return -EOPNOTSUPP;
 	if (init->qp_type == IB_QPT_XRC_TGT)
 		return 0;
@@ -106,6 +112,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 	describe(qp, ibqp, init);
 	softhca_engine_init(engine);
 	engine->xrcd = init->xrcd;
+	engine->ignores_own_multicast = init->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 
 	err = reserve_number(&dev->qps, qp);
 	if (err)

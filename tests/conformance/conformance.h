@@ -242,6 +242,7 @@ struct qp_options {
 	enum ibv_qp_type type;
 	struct ibv_qp_cap cap;
 	bool signal_all;
+	__u32 create_flags;
 	bool one_cq;		/* for both queues */
 	bool channel;		/* give the CQs a completion channel */
 	struct ibv_cq *send_cq;	/* NULL: make one that holds the whole queue */

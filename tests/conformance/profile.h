@@ -21,6 +21,7 @@ enum feature {
 	F_TIMESTAMP	= 0x0800,
 	F_SRQ_RESIZE	= 0x1000,
 	F_SEND_INV	= 0x2000,
+	F_BLOCK_SELF	= 0x4000,
 };
 
 /* Faults of a stock provider that no device can hide. */

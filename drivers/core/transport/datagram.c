@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Unreliable datagrams, for UD QPs and the two management QPs. */
+#include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
 #include "engine.h"
@@ -124,6 +125,23 @@ static void complete_datagram(const struct softhca_scope *scope,
 	softhca_complete_recv(scope, &wc);
 }
 
+/* Other devices have QPs of the same number, so the source address must be ours too. */
+static bool is_own_multicast(const struct softhca_qp *qp, const struct softhca_packet *packet,
+			     const struct softhca_origin *origin)
+{
+	const struct ib_gid_attr *source;
+
+	if (packet->dest_qpn != IB_MULTICAST_QPN || packet->src_qpn != qp->object.id)
+		return false;
+	source = rdma_find_gid_by_port(&qp->object.dev->ibdev, &origin->sgid,
+				       ib_network_to_gid_type(origin->network_type), SOFTHCA_PORT,
+				       NULL);
+	if (IS_ERR(source))
+		return false;
+	rdma_put_gid_attr(source);
+	return true;
+}
+
 void softhca_receive_datagram(struct softhca_engine *engine, const struct softhca_packet *packet,
 			      const struct softhca_data *payload, struct softhca_origin *origin)
 {
@@ -133,6 +151,8 @@ void softhca_receive_datagram(struct softhca_engine *engine, const struct softhc
 	struct softhca_scope scope;
 	enum ib_wc_status status;
 
+	if (engine->ignores_own_multicast && is_own_multicast(qp, packet, origin))
+		return;
 	if (pkey_index < 0) {
 		softhca_count(dev, SOFTHCA_DROPPED_BAD_PKEY);
 		return;

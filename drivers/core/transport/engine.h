@@ -135,6 +135,7 @@ struct softhca_responder {
 struct softhca_engine {
 	struct softhca_qp qp;
 	struct ib_xrcd *xrcd;
+	bool ignores_own_multicast;
 	struct mutex modify_lock;	/* one modify_qp at a time */
 	/* Written under both halves' locks. */
 	struct softhca_qp_attrs attrs;

@@ -41,6 +41,7 @@ static const struct softhca_model connectx = {
 				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_XRC |
 				    IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
 				    IB_DEVICE_MEM_WINDOW_TYPE_2B,
+		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK,
 		.max_mr_size = U64_MAX,
 		.max_qp = MLX4_QPS,
 		/* The largest ring, less the headroom of the smallest stride. */

@@ -14,12 +14,22 @@ struct group {
 	struct buffer *source;
 };
 
+static void aim(struct end *sender, const struct group *group)
+{
+	struct ibv_ah_attr path = side_path(sender->side, sender->side);
+
+	path.grh.dgid = group->gid;
+	path.grh.hop_limit = 1;
+	path.dlid = group->lid;
+	sender->ah = ah_new(sender->side, path);
+	sender->remote_qpn = MULTICAST_QPN;
+}
+
 /* The group has the family of the GID in use: 239.1.2.n, or a link-local IPv6 or IB one. */
 static struct group group_new(__u8 n)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_UD);
 	struct group group = { .gid.raw = { 0xff, 0x12, [12] = 239, 1, 2, n } };
-	struct ibv_ah_attr path;
 
 	if (!side_is_ethernet(local)) {
 		if (strcmp(local->name, peer->name))
@@ -33,12 +43,7 @@ static struct group group_new(__u8 n)
 	group.source = buffer_filled(local, PAYLOAD, 1);
 	group.sender = end_new(local, &options);
 	end_connect(group.sender, group.sender);
-	path = side_path(local, peer);
-	path.grh.dgid = group.gid;
-	path.grh.hop_limit = 1;
-	path.dlid = group.lid;
-	group.sender->ah = ah_new(local, path);
-	group.sender->remote_qpn = MULTICAST_QPN;
+	aim(group.sender, &group);
 	return group;
 }
 
@@ -47,17 +52,23 @@ struct member {
 	struct buffer *target;
 };
 
-static struct member member_new(void)
+static struct member member_with(__u32 create_flags)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_UD);
 	struct member member = { .target = buffer_new(peer, GRH_BYTES + PAYLOAD) };
 
+	options.create_flags = create_flags;
 	member.end = end_new(peer, &options);
 	for (int state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++)
 		end_advance(member.end, member.end, state);
 	for (int i = 0; i < 4; i++)
 		POST_RECV(member.end, 1, buffer_sge(member.target, 0, member.target->size));
 	return member;
+}
+
+static struct member member_new(void)
+{
+	return member_with(0);
 }
 
 static int attach(struct member member, const struct group *group)
@@ -110,6 +121,29 @@ TEST(multicast, each_member_gets_one_copy, NEEDS)
 	EXPECT_EMPTY(second.end->recv_cq);
 	MUST(detach(second, &group));
 	MUST(detach(outsider, &other));
+}
+
+TEST(multicast, own_datagrams_can_be_blocked, NEEDS | F_BLOCK_SELF)
+{
+	struct group group = group_new(6);
+	struct member blocking = member_with(IBV_QP_CREATE_BLOCK_SELF_MCAST_LB);
+	struct member plain = member_new();
+
+	MUST(attach(blocking, &group));
+	MUST(attach(plain, &group));
+	group.source = buffer_filled(peer, PAYLOAD, 1);
+	group.sender = blocking.end;
+	aim(group.sender, &group);
+	publish(&group, 10);
+	expect_copy(plain, 10);
+
+	group.sender = plain.end;
+	aim(group.sender, &group);
+	publish(&group, 20);
+	expect_copy(plain, 20);
+	expect_copy(blocking, 20);
+	MUST(detach(blocking, &group));
+	MUST(detach(plain, &group));
 }
 
 TEST(multicast, misuse, NEEDS)

@@ -65,7 +65,7 @@ const char *feature_name(unsigned int features)
 	static const char *const names[] = {
 		"UC", "UD", "multicast", "SRQ", "XRC", "atomics", "type 1 windows",
 		"type 2 windows", "re-registration", "CQ resizing", "extended CQ", "timestamps",
-		"SRQ resizing", "SEND with invalidate",
+		"SRQ resizing", "SEND with invalidate", "blocking of own multicasts",
 	};
 	unsigned int bit = ffs(features) - 1;
 

@@ -56,12 +56,16 @@ struct end *end_new(struct side *side, const struct qp_options *options)
 {
 	struct end *end = zalloc(sizeof(*end));
 	struct ibv_qp_cap cap = options->cap;
-	struct ibv_qp_init_attr init = {
+	struct ibv_qp_init_attr_ex init = {
 		.qp_context = end,
 		.qp_type = options->type,
 		.cap = cap,
 		.srq = options->srq,
 		.sq_sig_all = options->signal_all,
+		.comp_mask = IBV_QP_INIT_ATTR_PD |
+			     (options->create_flags ? IBV_QP_INIT_ATTR_CREATE_FLAGS : 0),
+		.pd = side->pd,
+		.create_flags = options->create_flags,
 	};
 
 	end->side = side;
@@ -77,7 +81,8 @@ struct end *end_new(struct side *side, const struct qp_options *options)
 	}
 	init.send_cq = end->send_cq;
 	init.recv_cq = end->recv_cq;
-	end->qp = OWN(QP, ibv_create_qp(side->pd, &init));
+	/* With nothing but a PD, this is ibv_create_qp(). */
+	end->qp = OWN(QP, ibv_create_qp_ex(side->context, &init));
 	end->cap = init.cap;
 	return end;
 }
