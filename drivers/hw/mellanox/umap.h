@@ -99,6 +99,17 @@ static inline int mlnx_umap_alloc_records(struct softhca_object *queue, struct s
 	       softhca_mmap_offer_at(queue, page, *mapoffset, 0);
 }
 
+/* Rounding can pass the device's limits, but a program may ask again for what it is told. */
+static inline void mlnx_umap_limit_caps(struct softhca_qp *qp)
+{
+	const struct ib_device_attr *limits = &qp->object.model->attrs;
+	struct ib_qp_cap *cap = &qp->cap;
+
+	cap->max_send_wr = min_t(u32, cap->max_send_wr, limits->max_qp_wr);
+	cap->max_recv_wr = min_t(u32, cap->max_recv_wr, limits->max_qp_wr);
+	cap->max_send_sge = min_t(u32, cap->max_send_sge, limits->max_send_sge);
+}
+
 /* Describes a CQ whose ring is @ring; the caller adds its family's records. */
 static inline void mlnx_umap_describe_cq(struct mlnx_umap_cq_data_out_s *out,
 					 const struct softhca_cq *cq,

@@ -120,6 +120,7 @@ static int umap_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 			       shift);
 	if (size < 0)
 		return size;
+	mlnx_umap_limit_caps(qp);
 	mqp->infiniband = softhca_is_infiniband(&qp->object);
 
 	err = mlnx_umap_alloc_ring(&qp->object, &mqp->buffer, MLNX_UMAP_QPMEM_RSRC, size);

@@ -78,6 +78,7 @@ static int umap_create_srq(struct softhca_srq *srq, struct ib_udata *udata)
 	if (err)
 		return err;
 
+	srq->max_wr = min_t(u32, srq->max_wr, srq->object.model->attrs.max_srq_wr);
 	out.msrq_maplen = msrq->ring.length;
 	out.msrq_desc_addr = wq->offset;
 	out.msrq_numwqe = wq->slots;
@@ -136,6 +137,7 @@ static int umap_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 	if (err)
 		return err;
 
+	mlnx_umap_limit_caps(qp);
 	describe_qp(&out, qp, records_offset);
 	return mlnx_umap_reply(udata, &out, sizeof(out));
 }

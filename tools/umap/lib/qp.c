@@ -33,7 +33,7 @@ static void describe_queues(struct umap_qp *qp, const struct ib_uverbs_create_qp
 		.address = data->mqp_sq_desc_addr,
 		.slots = data->mqp_sq_numwqe,
 		.stride = data->mqp_sq_wqesz,
-		.depth = data->mqp_sq_numwqe - data->mqp_sq_headroomwqes,
+		.depth = caps->max_send_wr,
 		.max_sges = caps->max_send_sge,
 	};
 	qp->rq = (struct work_queue) {
@@ -41,7 +41,7 @@ static void describe_queues(struct umap_qp *qp, const struct ib_uverbs_create_qp
 		.address = data->mqp_rq_desc_addr,
 		.slots = data->mqp_rq_numwqe,
 		.stride = data->mqp_rq_wqesz,
-		.depth = data->mqp_rq_numwqe,
+		.depth = caps->max_recv_wr,
 		.max_sges = caps->max_recv_sge,
 	};
 }
