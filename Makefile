@@ -3,19 +3,22 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KBUILD = $(MAKE) -C "$(KDIR)" M="$(CURDIR)"
+# Kbuild skips depmod where the headers come without a System.map, as Debian's do.
+RELEASE = $(shell cut -d '"' -f 2 "$(KDIR)/include/generated/utsrelease.h")
 
 # Typed text reaches the scripts through the environment, unexpanded.
 override CMD := $(value CMD)
-export CMD ROUNDS T TYPE KERNEL ARGS FILES
+export CMD ROUNDS T TYPE KERNEL RDMA_CORE ARGS FILES
 
 .PHONY: modules modules_install kernel-headers clean help demo shell test test-full bench lint kunit fuzz
-.PHONY: tools tools_install
+.PHONY: tools tools_install deb
 
 modules: kernel-headers
 	+$(KBUILD) modules
 
 modules_install: kernel-headers
 	+$(KBUILD) modules_install
+	depmod -b "$(INSTALL_MOD_PATH)/" $(RELEASE)
 
 kernel-headers:
 	@test -f "$(KDIR)/Makefile" || { \
@@ -29,9 +32,13 @@ tools:
 tools_install:
 	+$(MAKE) -C tools install
 
+deb:
+	@scripts/install-packages deb
+	@scripts/deb
+
 clean:
 	rm -rf build dist
-	+$(MAKE) -C tools clean
+	+if test -d tools; then $(MAKE) -C tools clean; fi
 	+if test -f "$(KDIR)/Makefile"; then $(KBUILD) clean; fi
 
 demo:
@@ -40,7 +47,6 @@ demo:
 		env TYPE="$$TYPE" scripts/demo
 
 shell:
-	@scripts/install-packages demo
 	@scripts/shell
 
 test:
@@ -73,6 +79,7 @@ On this machine's kernel:
   make modules_install   install them
   make tools             build the mlnx_umap library and umap_pingpong
   make tools_install     install those; takes DESTDIR, PREFIX and LIBDIR
+  make deb               build Debian packages in dist/
   make clean             remove what was built; cached kernels stay
 
 In a throw-away guest, installing the Debian packages that are missing:
@@ -87,7 +94,8 @@ In a throw-away guest, installing the Debian packages that are missing:
 
   T=NAME                 only this test from tests/e2e/; ARGS='...' goes to it
   TYPE=NAME              only this link type
-  KERNEL=NAME            this guest kernel: 6.12, 6.1, uml or debug
+  KERNEL=NAME            this guest kernel: 6.12, 6.1, backports, arm64, uml or debug
+  RDMA_CORE=N            for make shell, this rdma-core: 44, 56 or 65
 endef
 
 help:

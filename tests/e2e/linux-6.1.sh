@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Every type moves checked data on the oldest kernel that softhca supports.
+# types: none
+# kernel: 6.1
+# timeout: 400
+
+. tests/lib.sh
+
+add_dummy self irdma
+check 'irdma: over the direct link' transfer self self
+for type in $(roce_types); do
+	add_pair a "$type" b "$type"
+	check "$type: across a veth" rping_between a b
+	remove_ends a b
+done
