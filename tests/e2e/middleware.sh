@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# UCX, libfabric and Open MPI, told which transport to use and otherwise untuned.
+# The arguments may pick some of ucx, libfabric and mpi.
+# types: roce mlx4-ib
+# quick: no
+# packages: middleware
+# timeout: 900
+
+. tests/lib.sh
+
+MIB=1048576
+RUN_SECONDS=${RS:-120}
+
+# moves COUNT bytes|packets COMMAND...: it succeeds, and the device receives that many.
+moves()
+{
+	local before moved
+
+	before=$(port_file a "hw_counters/received_$2")
+	"${@:3}"
+	moved=$(($(port_file a "hw_counters/received_$2") - before))
+	((moved >= $1)) || fail "the device received $moved $2, expected $1"
+}
+
+# uct TRANSPORT TEST SIZE [OPTION...]: one of UCX's transports by itself.
+uct()
+{
+	local least=($((20 * $3)) bytes)
+
+	# An atomic has no payload.
+	[[ $2 != fadd ]] || least=(20 packets)
+	moves "${least[@]}" converse a ucx_perftest -- a ucx_perftest "${ADDR[a]}" -n 20 -w 2 \
+		-d "${DEV[a]}:1" -x "$1" -t "$2" -s "${@:3}"
+}
+
+# ucp TRANSPORTS TEST SIZE: UCX's protocols over those transports.
+ucp()
+{
+	export UCX_TLS=$1
+	moves $((20 * $3)) bytes converse a ucx_perftest -- a ucx_perftest "${ADDR[a]}" \
+		-n 20 -w 2 -t "$2" -s "$3"
+}
+
+# fabric PROVIDER ENDPOINT SIZE
+fabric()
+{
+	local pingpong=(fi_pingpong -p "$1" -e "$2" -S "$3" -I 10 -c)
+
+	moves $((20 * $3)) bytes converse a "${pingpong[@]}" -- a "${pingpong[@]}" "${ADDR[a]}"
+}
+
+# mpi OPTION...: each rank sends more than 5 MiB.
+mpi()
+{
+	moves $((10 * MIB)) bytes prints '^2 ranks agree$' timeout -k 5 "$RUN_SECONDS" \
+		mpirun --allow-run-as-root --oversubscribe -np 2 "$@" /run/mpi-check
+}
+
+test_ucx()
+{
+	check 'UCX rc_verbs, active messages' uct rc_verbs am_lat 8
+	check 'UCX rc_verbs, put' uct rc_verbs put_bw 65536 -D zcopy
+	check 'UCX rc_verbs, get' uct rc_verbs get 65536 -D zcopy
+	check 'UCX rc_verbs, fetch and add' uct rc_verbs fadd 8
+	check 'UCX ud_verbs, active messages' uct ud_verbs am_lat 8
+	check 'UCX tag matching over rc_verbs' ucp "rc_verbs,$WIREUP" tag_bw "$MIB"
+	check 'UCX tag matching over ud_verbs' ucp ud_verbs tag_bw 65536
+}
+
+test_libfabric()
+{
+	check 'libfabric msg' fabric verbs msg "$MIB"
+	check 'libfabric dgram' fabric verbs dgram 1024
+	check 'libfabric rdm, eager' fabric 'verbs;ofi_rxm' rdm 1024
+	check 'libfabric rdm, rendezvous' fabric 'verbs;ofi_rxm' rdm "$MIB"
+}
+
+test_mpi()
+{
+	mpicc -O1 -Wall -Wextra -Werror -o /run/mpi-check tests/middleware/mpi-check.c
+	check 'Open MPI over UCX rc_verbs' mpi --mca pml ucx -x UCX_TLS="rc_verbs,$WIREUP,self"
+	check 'Open MPI over UCX ud_verbs' mpi --mca pml ucx -x UCX_TLS=ud_verbs,self
+	check 'Open MPI over libfabric' mpi --mca pml cm --mca mtl ofi \
+		--mca mtl_ofi_provider_include verbs
+}
+
+WIREUP=ud_verbs
+offers ud || WIREUP=tcp
+
+add_dummy a
+(($#)) || set -- ucx libfabric mpi
+for part; do
+	"test_$part"
+done
