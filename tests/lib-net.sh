@@ -5,6 +5,7 @@
 # An "end" is an RDMA device with its netdev. Its name indexes these arrays.
 declare -A DEV KIND NETDEV NETNS ADDR ADDR6 GID
 
+[[ ${SOFTHCA_KERNEL-} != debug ]] || : "${WAIT_SECONDS:=120}" "${RUN_SECONDS:=240}"
 WAIT_SECONDS=${WAIT_SECONDS:-30}	# for a condition
 RUN_SECONDS=${RUN_SECONDS:-60}		# for a client or a server
 subnets=0

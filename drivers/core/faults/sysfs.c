@@ -40,6 +40,18 @@ static const char *const status_names[] = {
 	STATUS(RESP_TIMEOUT_ERR), STATUS(GENERAL_ERR),
 };
 
+#define ERRNO(name)	[name] = #name
+
+/* The kernel's own names are optional. Any other errno can be given as a number. */
+static const char *const errno_names[] = {
+	ERRNO(EPERM), ERRNO(ENOENT), ERRNO(EINTR), ERRNO(EIO), ERRNO(ENXIO), ERRNO(E2BIG),
+	ERRNO(EBADF), ERRNO(EAGAIN), ERRNO(ENOMEM), ERRNO(EACCES), ERRNO(EFAULT), ERRNO(EBUSY),
+	ERRNO(EEXIST), ERRNO(ENODEV), ERRNO(EINVAL), ERRNO(ENFILE), ERRNO(EMFILE), ERRNO(ENOSPC),
+	ERRNO(ERANGE), ERRNO(ENOSYS), ERRNO(ENODATA), ERRNO(EPROTO), ERRNO(EOVERFLOW),
+	ERRNO(EPROTONOSUPPORT), ERRNO(EOPNOTSUPP), ERRNO(EADDRNOTAVAIL), ERRNO(ENETDOWN),
+	ERRNO(ENETUNREACH), ERRNO(ENOBUFS), ERRNO(ETIMEDOUT), ERRNO(EHOSTUNREACH), ERRNO(EDQUOT),
+};
+
 struct words {
 	char line[MAX_LINE];
 	char *word[MAX_WORDS];
@@ -116,19 +128,12 @@ static enum ib_wc_status parse_status(const char *word)
 /* Return: a positive errno that user space knows, or 0. */
 static int parse_errno(const char *word)
 {
-	char name[32];
 	u64 number;
-	int err;
 
 	word += *word == '-';
 	if (parse_number(word, 1, EHWPOISON, &number))
 		return number;
-	for (err = EHWPOISON; err; err--) {
-		snprintf(name, sizeof(name), "%pe", ERR_PTR(-err));
-		if (!strcasecmp(name + 1, word))
-			break;
-	}
-	return err;
+	return find_name(errno_names, ARRAY_SIZE(errno_names), "", word);
 }
 
 static struct softhca_device *device_of(struct device *device)

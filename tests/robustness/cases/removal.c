@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The device goes under traffic, by the shell command in $REMOVE. It takes one case with it. */
+#include <fcntl.h>
+#include <limits.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+
+#include "robustness.h"
+
+#define STORES 1000
+
+static pid_t spawn(char *command)
+{
+	pid_t child;
+
+	MUST(posix_spawnp(&child, "sh", NULL, NULL, (char *[]){ "sh", "-c", command, NULL }, environ));
+	return child;
+}
+
+static void remove_under(struct load *load)
+{
+	char *command = getenv("REMOVE");
+	__u64 start = now_us();
+	pid_t remover;
+
+	if (!command)
+		skip("REMOVE names no command");
+	MUST(ibv_req_notify_cq(load->pair.b->recv_cq, 0));
+	remover = spawn(command);
+	AWAIT(!load_advance(load));
+	/* A QP of this process may be the peer's, and fail first. */
+	while (NEXT_EVENT(local).event_type != IBV_EVENT_DEVICE_FATAL)
+		;
+	AWAIT(side_is_gone(local));
+	CHECK_EQ(child_wait(remover), 0);
+	printf("gone after %llu ms\n", (now_us() - start) / 1000);
+}
+
+static void store_all_over(struct mapping doorbell)
+{
+	for (int i = 0; i < STORES; i++)
+		((volatile __u32 *)doorbell.start)[random_below(doorbell.length / 4)] = mrand48();
+}
+
+/* Destroying succeeds without the device if RDMAV_ALLOW_DISASSOC_DESTROY is set. */
+TEST(removal, program_is_told, ON_REQUEST)
+{
+	struct mapping doorbell = reopen_for_doorbell();
+	struct pair idle = pair_new(IBV_QPT_RC);
+	struct load *load = load_new();
+	struct ibv_port_attr port;
+	struct ibv_cq *cq;
+	void *unused;
+
+	remove_under(load);
+	CHECK_EQ(error_of(ibv_query_port(local->context, PORT, &port)), EIO);
+	CHECK(!ibv_alloc_pd(local->context));
+	step("a thread that sleeps on a completion channel");
+	CHECK(ibv_get_cq_event(load->pair.a->channel, &cq, &unused));
+
+	step("ringing doorbells");
+	for (int i = 0; i < 8; i++) {
+		try_send(idle.a, load->write);
+		try_recv(idle.a, i, *load->write->sg_list);
+		ibv_req_notify_cq(idle.a->send_cq, 0);
+	}
+	store_all_over(doorbell);
+}
+
+static int unload(const char *module)
+{
+	return syscall(SYS_delete_module, module, O_NONBLOCK) ? errno : 0;
+}
+
+/* $REMOVE must unload the vendor's module, and no other may be loaded. */
+TEST(removal, last_mapping_holds_the_core, ON_REQUEST)
+{
+	struct mapping doorbell = reopen_for_doorbell();
+
+	doorbell.start = mmap(NULL, doorbell.length, PROT_WRITE, MAP_SHARED, local->context->cmd_fd,
+			      doorbell.offset);
+	CHECK(doorbell.start != MAP_FAILED);
+	remove_under(load_new());
+	release_since(0);
+	/* Not every provider unmaps all that it has mapped. */
+	for (const struct mapping *each = mappings(); each->length; each++)
+		if (each->of_device && each->start != doorbell.start)
+			MUST(munmap(each->start, each->length));
+
+	CHECK_EQ(unload("softhca"), EWOULDBLOCK);
+	store_all_over(doorbell);
+	MUST(munmap(doorbell.start, doorbell.length));
+	AWAIT(!unload("softhca"));
+}
