@@ -7,15 +7,16 @@
 #include "fuzz.h"
 #include "link/ib/frame.h"
 
-#define PATH_BYTES	8
+#define MAX_EDITS	8
 
-/* Only the bytes that agents read come from the input, so that it holds several. */
-static void take_mad(struct input *input, struct ib_smp *smp)
+/* Random bytes seldom make a valid request, so the input edits one that is. */
+static void edit(struct input *input, struct ib_smp *request)
 {
-	take_bytes(input, smp, offsetofend(struct ib_smp, dr_dlid));
-	take_bytes(input, smp->data, sizeof(smp->data));
-	take_bytes(input, smp->initial_path, PATH_BYTES);
-	take_bytes(input, smp->return_path, PATH_BYTES);
+	for (int edits = take(input, 1) % MAX_EDITS; edits; edits--) {
+		u8 offset = take(input, 1);
+
+		((u8 *)request)[offset] = take(input, 1);
+	}
 }
 
 static void ask_adapter(struct subnet *net, struct ib_mad *mad)
@@ -59,6 +60,15 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct subnet *net = calloc(1, sizeof(*net));
 	struct input input = { data, size };
+	struct ib_smp request = {
+		.base_version = IB_MGMT_BASE_VERSION,
+		.mgmt_class = IB_MGMT_CLASS_SUBN_LID_ROUTED,
+		.class_version = 1,
+		.method = IB_MGMT_METHOD_SET,
+		.attr_id = IB_SMP_ATTR_PORT_INFO,
+		.dr_slid = IB_LID_PERMISSIVE,
+		.dr_dlid = IB_LID_PERMISSIVE,
+	};
 
 	if (softhca_ib_is_well_formed((const void *)data, size))
 		softhca_ib_crcs_match((const void *)data, size);
@@ -66,9 +76,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	subnet_init(net);
 	while (input.size) {
 		u16 slid = take(&input, sizeof(slid));
-		struct ib_smp smp = {};
+		struct ib_smp smp;
 
-		take_mad(&input, &smp);
+		edit(&input, &request);
+		smp = request;
 		if (slid & 1)
 			ask_switch(net, slid, (struct ib_mad *)&smp);
 		else

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Two guests that share only an Ethernet link form one subnet. The other runs tests/ib-far-host.
+# types: none
+# quick: no
+# kernel: 6.12
+# guest: --peer tests/ib-far-host
+# timeout: 300
+
+. tests/lib.sh
+
+WAIT_SECONDS=120
+rping=(rping -C 20 -S 60000 -V)
+
+finds_the_other_host()
+{
+	prints 'InfiniHost III' from a saquery
+	equal "$(from a ibnetdiscover --Switch_list | wc -l)" 2
+}
+
+pings()
+{
+	equal "$("${rping[@]}" -c -a 10.1.0.2 -v | grep -c '^ping data: rdma-ping-')" 20
+}
+
+ip link set eth0 up
+NETDEV[a]=eth0
+add_subnet a mlx4-ib
+add_ipoib a 10.1.0.1
+RUN_SECONDS=240 serve a "${rping[@]}" -s -a 10.1.0.1 -v &>/run/server
+
+# The other guest serves this last, so all its servers then listen.
+check 'ibv_rc_pingpong by LID' wait_for ibv_rc_pingpong -d "${DEV[a]}" -c -n 10 10.1.0.2
+check 'one OpenSM manages both hosts' finds_the_other_host
+check 'rping checks data there and back' pings
+wait "$SERVER"
+check 'and so does the other host' \
+	equal "$(grep -c '^server ping data: rdma-ping-' /run/server)" 20
