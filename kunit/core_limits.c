@@ -165,6 +165,20 @@ static void multicast_attachments(struct kunit *test)
 	}
 }
 
+/* A detach that failed would leave the QP in use, and so impossible to destroy. */
+static void multicast_under_many_lids(struct kunit *test)
+{
+	struct ib_qp *qp = fake_qp_new(&fake_net_new(test)->devices[0], IB_QPT_UD)->qp;
+	u16 most = fake_model.attrs.max_total_mcast_qp_attach;
+	union ib_gid group = { .raw = { 0xff, 0x0e } };
+
+	for (u16 lid = 0; lid <= most; lid++)
+		KUNIT_EXPECT_EQ(test, ib_attach_mcast(qp, &group, lid), lid < most ? 0 : -ENOMEM);
+	for (u16 lid = 0; lid <= most; lid++)
+		KUNIT_EXPECT_EQ(test, ib_detach_mcast(qp, &group, lid), lid < most ? 0 : -EINVAL);
+	KUNIT_EXPECT_EQ(test, atomic_read(&qp->usecnt), 0);
+}
+
 static void cq_depth(struct kunit *test)
 {
 	struct fake_device *device = &fake_net_new(test)->devices[0];
@@ -239,6 +253,7 @@ static void message_size(struct kunit *test)
 static struct kunit_case limits_cases[] = {
 	KUNIT_CASE_PARAM_ATTR(one_more_is_refused, kind_gen_params, { KUNIT_SPEED_SLOW }),
 	KUNIT_CASE(multicast_attachments),
+	KUNIT_CASE(multicast_under_many_lids),
 	KUNIT_CASE(cq_depth),
 	KUNIT_CASE(queue_sizes),
 	KUNIT_CASE(region_size),

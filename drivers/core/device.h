@@ -29,7 +29,7 @@ struct softhca_groups {
 	struct mutex lock;	/* all below; readers of members use RCU */
 	DECLARE_HASHTABLE(members, 8);
 	u32 num_groups;
-	u32 num_members;
+	u32 num_attachments;
 };
 
 struct softhca_device {

@@ -8,6 +8,7 @@ struct member {
 	struct hlist_node node;
 	union ib_gid group;
 	u32 qpn;
+	u32 attachments;	/* one for each LID given; the RDMA core detaches each */
 	struct rcu_head rcu;
 };
 
@@ -75,10 +76,15 @@ static int add_member(struct softhca_device *dev, const union ib_gid *group, u32
 	u32 others;
 	int err;
 
-	if (survey(groups, group, qpn, &others))
+	if (groups->num_attachments >= limits->max_total_mcast_qp_attach)
+		return -ENOMEM;
+	member = survey(groups, group, qpn, &others);
+	if (member) {
+		member->attachments++;
+		groups->num_attachments++;
 		return 0;
+	}
 	if (others >= limits->max_mcast_qp_attach ||
-	    groups->num_members >= limits->max_total_mcast_qp_attach ||
 	    (!others && groups->num_groups >= limits->max_mcast_grp))
 		return -ENOMEM;
 	member = kzalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
@@ -91,9 +97,10 @@ static int add_member(struct softhca_device *dev, const union ib_gid *group, u32
 	}
 	member->group = *group;
 	member->qpn = qpn;
+	member->attachments = 1;
 	hash_add_rcu(groups->members, &member->node, group_hash(group));
 	groups->num_groups += !others;
-	groups->num_members++;
+	groups->num_attachments++;
 	return 0;
 }
 
@@ -106,10 +113,12 @@ static int remove_member(struct softhca_device *dev, const union ib_gid *group, 
 	member = survey(groups, group, qpn, &others);
 	if (!member)
 		return -EINVAL;
+	groups->num_attachments--;
+	if (--member->attachments)
+		return 0;
 	hash_del_rcu(&member->node);
 	kfree_rcu(member, rcu);
 	groups->num_groups -= !others;
-	groups->num_members--;
 	if (!others && dev->link->leave)
 		dev->link->leave(dev, group);
 	return 0;
