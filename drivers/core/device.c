@@ -133,6 +133,7 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 	mutex_init(&dev->groups.lock);
 	/* RoCE takes RTNL under it, and IPoIB takes it under RTNL. */
 	lockdep_set_subclass(&dev->groups.lock, type->layer);
+	get_random_bytes(&dev->groups.hash_key, sizeof(dev->groups.hash_key));
 	softhca_faults_init(dev);
 
 	init_table(&dev->pds, limits->first_pdn, model->attrs.max_pd);

@@ -4,6 +4,7 @@
 #define SOFTHCA_CORE_DEVICE_H
 
 #include <linux/hashtable.h>
+#include <linux/siphash.h>
 
 #include "counters.h"
 #include "faults/faults.h"
@@ -28,6 +29,7 @@ struct softhca_port {
 struct softhca_groups {
 	struct mutex lock;	/* all below; readers of members use RCU */
 	DECLARE_HASHTABLE(members, 8);
+	hsiphash_key_t hash_key;
 	u32 num_groups;
 	u32 num_attachments;
 };

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which QPs are attached to which multicast groups. */
-#include <linux/jhash.h>
-
 #include "transport/engine.h"
 
 struct member {
@@ -12,9 +10,10 @@ struct member {
 	struct rcu_head rcu;
 };
 
-static u32 group_hash(const union ib_gid *group)
+/* Keyed, or a process could pick groups that put every member in one packet's way. */
+static u32 group_hash(const struct softhca_groups *groups, const union ib_gid *group)
 {
-	return jhash(group->raw, sizeof(group->raw), 0);
+	return hsiphash(group->raw, sizeof(group->raw), &groups->hash_key);
 }
 
 static bool in_group(const struct member *member, const union ib_gid *group)
@@ -29,7 +28,7 @@ static struct member *survey(struct softhca_groups *groups, const union ib_gid *
 	struct member *member, *found = NULL;
 
 	*others = 0;
-	hash_for_each_possible_rcu(groups->members, member, node, group_hash(group),
+	hash_for_each_possible_rcu(groups->members, member, node, group_hash(groups, group),
 				   lockdep_is_held(&groups->lock)) {
 		if (!in_group(member, group))
 			continue;
@@ -53,10 +52,11 @@ bool softhca_multicast_wanted(struct softhca_device *dev, const union ib_gid *gr
 void softhca_multicast_deliver(struct softhca_device *dev, const union ib_gid *group,
 			       struct sk_buff *skb)
 {
+	struct softhca_groups *groups = &dev->groups;
 	struct member *member;
 	struct sk_buff *copy;
 
-	hash_for_each_possible_rcu(dev->groups.members, member, node, group_hash(group)) {
+	hash_for_each_possible_rcu(groups->members, member, node, group_hash(groups, group)) {
 		if (!in_group(member, group))
 			continue;
 		copy = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
@@ -98,7 +98,7 @@ static int add_member(struct softhca_device *dev, const union ib_gid *group, u32
 	member->group = *group;
 	member->qpn = qpn;
 	member->attachments = 1;
-	hash_add_rcu(groups->members, &member->node, group_hash(group));
+	hash_add_rcu(groups->members, &member->node, group_hash(groups, group));
 	groups->num_groups += !others;
 	groups->num_attachments++;
 	return 0;
