@@ -58,6 +58,28 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 
 struct notifier_block softhca_netdev_notifier = { .notifier_call = netdev_event };
 
+/*
+ * An IPv6 route points into its namespace. That waits for the netdevs that it destroys,
+ * but not for one that has moved out, whose addresses the RDMA core deletes only later.
+ */
+static void __net_exit release_routes(struct list_head *namespaces)
+{
+	struct softhca_device *dev;
+	struct net *net;
+
+	mutex_lock(&devices_lock);
+	list_for_each_entry(dev, &devices, node) {
+		if (dev->link != &softhca_roce_link)
+			continue;
+		softhca_forget_routes(dev);
+		list_for_each_entry(net, namespaces, exit_list)
+			softhca_faults_forget_namespace(dev, net);
+	}
+	mutex_unlock(&devices_lock);
+}
+
+struct pernet_operations softhca_namespace_ops = { .exit_batch = release_routes };
+
 /* The RDMA core calls this for a device in any state from set_up() onwards. */
 static void dealloc_driver(struct ib_device *ibdev)
 {

@@ -67,6 +67,7 @@ extern struct workqueue_struct *softhca_event_wq;
 extern struct workqueue_struct *softhca_poll_wq;
 extern struct workqueue_struct *softhca_removal_wq;
 extern struct notifier_block softhca_netdev_notifier;
+extern struct pernet_operations softhca_namespace_ops;
 
 static inline u32 softhca_max_windows(const struct softhca_model *model)
 {

@@ -57,11 +57,16 @@ static int __init softhca_init(void)
 	err = softhca_roce_init();
 	if (err)
 		goto exit_parents;
-	err = register_netdevice_notifier(&softhca_netdev_notifier);
+	err = register_pernet_subsys(&softhca_namespace_ops);
 	if (err)
 		goto exit_roce;
+	err = register_netdevice_notifier(&softhca_netdev_notifier);
+	if (err)
+		goto unregister_pernet;
 	return 0;
 
+unregister_pernet:
+	unregister_pernet_subsys(&softhca_namespace_ops);
 exit_roce:
 	softhca_roce_exit();
 exit_parents:
@@ -75,6 +80,7 @@ destroy_workqueues:
 static void __exit softhca_exit(void)
 {
 	unregister_netdevice_notifier(&softhca_netdev_notifier);
+	unregister_pernet_subsys(&softhca_namespace_ops);
 	softhca_roce_exit();
 	softhca_parents_exit();
 	destroy_workqueues(ARRAY_SIZE(workqueues));

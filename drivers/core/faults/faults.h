@@ -57,7 +57,6 @@ struct softhca_faults {
 	struct sk_buff *overtaken;	/* leaves after the next packet */
 	struct hrtimer timer;
 	struct tasklet_struct sender;
-	bool stopped;
 
 	u32 qpn;
 	enum ib_wc_status qp_status;
@@ -71,6 +70,7 @@ extern const struct attribute_group softhca_faults_group;
 
 void softhca_faults_init(struct softhca_device *dev);
 void softhca_faults_stop(struct softhca_device *dev);
+void softhca_faults_forget_namespace(struct softhca_device *dev, const struct net *net);
 void softhca_faults_transmit(struct softhca_device *dev, struct sk_buff *skb);
 enum ib_wc_status softhca_fault_in_qp(struct softhca_device *dev, u32 qpn);
 void softhca_fault_forget_qp(struct softhca_device *dev, u32 qpn);

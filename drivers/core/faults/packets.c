@@ -9,19 +9,23 @@
 /* Every packet's last bytes are covered by its ICRC, or are a CRC. */
 #define CORRUPTED_BYTES	8
 
-/* A queued packet keeps its netdev, and with that its namespace, for the delay at most. */
+/* A queued packet keeps its netdev for the delay at most. */
 static void hold(struct softhca_faults *faults, struct sk_buff *skb)
 {
 	dev_hold(skb->dev);
 	skb->tstamp = ktime_add_us(ktime_get(), faults->packet[SOFTHCA_FAULT_DELAY]);
 }
 
-static void discard(struct sk_buff *skb)
+static void discard_all(struct sk_buff_head *queue)
 {
-	struct net_device *netdev = skb->dev;
+	struct net_device *netdev;
+	struct sk_buff *skb;
 
-	kfree_skb(skb);
-	dev_put(netdev);
+	while ((skb = __skb_dequeue(queue))) {
+		netdev = skb->dev;
+		kfree_skb(skb);
+		dev_put(netdev);
+	}
 }
 
 static void release_overtaken(struct softhca_faults *faults)
@@ -37,7 +41,7 @@ static struct sk_buff *take_due(struct softhca_faults *faults)
 	struct sk_buff *skb = skb_peek(&faults->delayed);
 	ktime_t due;
 
-	if (faults->stopped || (!skb && !faults->overtaken))
+	if (!skb && !faults->overtaken)
 		return NULL;
 	due = skb ? skb->tstamp : ktime_add_us(faults->overtaken->tstamp, OVERTAKE_US);
 	if (ktime_before(ktime_get(), due)) {
@@ -141,6 +145,32 @@ void softhca_faults_transmit(struct softhca_device *dev, struct sk_buff *skb)
 	tasklet_schedule(&dev->faults.sender);
 }
 
+static bool has_route_in(const struct sk_buff *skb, const struct net *net)
+{
+	return skb_dst(skb) && skb_dst(skb)->ops == &net->ipv6.ip6_dst_ops;
+}
+
+/* Drop the waiting packets whose routes point into @net, which is going. */
+void softhca_faults_forget_namespace(struct softhca_device *dev, const struct net *net)
+{
+	struct softhca_faults *faults = &dev->faults;
+	struct sk_buff_head stranded;
+	struct sk_buff *skb, *next;
+
+	__skb_queue_head_init(&stranded);
+	spin_lock_irq(&faults->lock);
+	if (faults->overtaken && has_route_in(faults->overtaken, net))
+		release_overtaken(faults);
+	skb_queue_walk_safe(&faults->delayed, skb, next) {
+		if (has_route_in(skb, net)) {
+			__skb_unlink(skb, &faults->delayed);
+			__skb_queue_tail(&stranded, skb);
+		}
+	}
+	spin_unlock_irq(&faults->lock);
+	discard_all(&stranded);
+}
+
 void softhca_faults_init(struct softhca_device *dev)
 {
 	struct softhca_faults *faults = &dev->faults;
@@ -156,15 +186,16 @@ void softhca_faults_init(struct softhca_device *dev)
 void softhca_faults_stop(struct softhca_device *dev)
 {
 	struct softhca_faults *faults = &dev->faults;
-	struct sk_buff *skb;
+	struct sk_buff_head unsent;
 
+	__skb_queue_head_init(&unsent);
 	spin_lock_irq(&faults->lock);
-	faults->stopped = true;
+	release_overtaken(faults);
+	skb_queue_splice_init(&faults->delayed, &unsent);
 	spin_unlock_irq(&faults->lock);
+	discard_all(&unsent);
+
+	/* With nothing queued, the tasklet sets the timer no more. */
 	hrtimer_cancel(&faults->timer);
 	tasklet_kill(&faults->sender);
-
-	release_overtaken(faults);
-	while ((skb = __skb_dequeue(&faults->delayed)))
-		discard(skb);
 }
