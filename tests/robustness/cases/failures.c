@@ -84,8 +84,10 @@ TEST(fail_qp, withdrawn, 0)
 
 static void fail_third_call(const struct verb *verb)
 {
+	/* This provider tries once more, with an older ABI version. */
+	bool retries = !strcmp(verb->name, "open_device") && !strcmp(local->profile->name, "irdma");
+	int err, expected = retries ? 0 : EDQUOT;
 	char untouched[40];
-	int err;
 
 	fault_set(local, "fail_verb", "%s 3 EDQUOT", verb->name);
 	MUST(verb->call());
@@ -98,8 +100,8 @@ static void fail_third_call(const struct verb *verb)
 	MUST(verb->call());
 	errno = 0;
 	err = verb->call();
-	if (err != EDQUOT)
-		FAIL("the third call gave %d, expected EDQUOT", err);
+	if (err != expected)
+		FAIL("the third call gave %d, expected %d", err, expected);
 	CHECK(fault_reads(local, "fail_verb", "off"));
 	MUST(verb->call());
 }
