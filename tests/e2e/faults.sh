@@ -92,8 +92,11 @@ root_only()
 reconnects_after_fatal()
 {
 	start_load a a
+	# Or they would notice, and destroy their QPs.
+	kill -STOP -- "-$SERVER" "-$CLIENT"
 	fault a fatal 1
 	equal "$(rdma resource show qp type RC | grep -c 'state ERR')" 2
+	kill -CONT -- "-$SERVER" "-$CLIENT"
 	stop_load
 	rping_between a a
 }
