@@ -102,9 +102,13 @@ static void continue_reply(struct softhca_engine *engine, struct softhca_pass *p
 		readable = softhca_emit(engine, pass, &packet, &source) != SOFTHCA_EMIT_BAD_DATA;
 		softhca_scope_close(&scope);
 	}
-	/* The network may repeat a READ long after it has completed and its key has gone. */
+	/*
+	 * The network may repeat a READ long after it has completed and its key has gone,
+	 * so this QP goes on. A requester heeds the NAK only if it still awaits the data.
+	 */
 	if (!readable && reply->replay) {
 		WRITE_ONCE(reply->active, false);
+		send_nak(engine, pass, reply->psn, IB_NAK_REMOTE_ACCESS_ERROR);
 		return;
 	}
 	if (!readable) {

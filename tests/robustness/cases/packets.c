@@ -72,6 +72,22 @@ static void nothing_arrives(long which)
 TEST_WITH(packets, all_dropped, 0, nothing_arrives, DROP)
 TEST_WITH(packets, all_corrupted, 0, nothing_arrives, CORRUPT)
 
+/* Between two devices the READ has been carried out once, and comes again as a duplicate. */
+TEST(packets, read_retried_without_its_key, 0)
+{
+	struct watch lost = watch(peer, "injected_drops");
+	struct buffer *target = buffer_new(local, 100), *source = buffer_filled(peer, 100, 1);
+	struct pair pair = pair_new(IBV_QPT_RC);
+
+	fault_set(peer, "drop_ppm", "%d", ALL);
+	POST_SEND(pair.a, wr_rdma(IBV_WR_RDMA_READ, 1, buffer_sge(target, 0, 100), source, 0));
+	AWAIT(moved(lost));
+	release(source->mr);
+	fault_set(peer, "drop_ppm", "0");
+	EXPECT_WC(pair.a->send_cq, 1, IBV_WC_REM_ACCESS_ERR);
+	CHECK_UNTOUCHED(target);
+}
+
 TEST(packets, delayed, 0)
 {
 	struct watch delays = watch(local, "injected_delays");
