@@ -69,7 +69,7 @@ static void fail_engine(struct softhca_engine *engine)
 void softhca_fault_fatal(struct softhca_device *dev)
 {
 	softhca_count(dev, SOFTHCA_INJECTED_FATAL_EVENTS);
-	softhca_for_each_engine(dev, fail_engine);
+	softhca_visit_engines(dev, fail_engine);
 	/* Last, so that the QPs which a program makes in answer are spared. */
 	softhca_device_raise(dev, IB_EVENT_DEVICE_FATAL);
 }

@@ -3,6 +3,7 @@
 #include "engine.h"
 
 #define ENDLESS_RNR_RETRY	7
+#define RNR_BACKOFF_US		10U
 /* Software answers later than silicon, so the shortest timeouts would fire in vain. */
 #define MIN_ACK_TIMEOUT_US	10000
 
@@ -82,18 +83,21 @@ static u32 rnr_delay_us(u8 code)
 static void wait_for_receiver(struct softhca_engine *engine, u8 code)
 {
 	struct softhca_requester *requester = &engine->requester;
+	/* The peer names only the least wait, and a try costs CPU time that it needs to post. */
+	u32 delay_us = max(rnr_delay_us(code), RNR_BACKOFF_US << requester->rnr_retries);
 
 	if (requester->rnr_waiting)
 		return;
-	if (engine->attrs.rnr_retry != ENDLESS_RNR_RETRY &&
-	    requester->rnr_retries++ >= engine->attrs.rnr_retry) {
+	if (requester->rnr_retries < engine->attrs.rnr_retry) {
+		requester->rnr_retries++;
+	} else if (engine->attrs.rnr_retry != ENDLESS_RNR_RETRY) {
 		give_up(engine, IB_WC_RNR_RETRY_EXC_ERR, "the peer had no receive, at every try");
 		return;
 	}
 	go_back(requester);
 	requester->retries = 0;
 	requester->rnr_waiting = true;
-	requester->rnr_deadline = ktime_add_us(ktime_get(), rnr_delay_us(code));
+	requester->rnr_deadline = ktime_add_us(ktime_get(), delay_us);
 	hrtimer_start(&engine->rnr_timer, requester->rnr_deadline, HRTIMER_MODE_ABS);
 }
 

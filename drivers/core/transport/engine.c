@@ -176,9 +176,10 @@ static void timer_expired(struct timer_list *timer)
 	softhca_engine_kick(container_of(timer, struct softhca_engine, timer));
 }
 
+/* These retries can be rapid and endless, so the scheduler must have a say in them. */
 static enum hrtimer_restart rnr_timer_expired(struct hrtimer *timer)
 {
-	softhca_engine_kick(container_of(timer, struct softhca_engine, rnr_timer));
+	queue_work(softhca_engine_wq, &container_of(timer, struct softhca_engine, rnr_timer)->work);
 	return HRTIMER_NORESTART;
 }
 
@@ -268,7 +269,7 @@ void softhca_engine_stop(struct softhca_engine *engine)
 	softhca_route_forget(&engine->route);
 	softhca_engine_unlock(engine);
 
-	/* Timers schedule the tasklet and the tasklet queues the work; nothing leads back now. */
+	/* Timers lead to the tasklet or the work, and the tasklet to the work; nothing back. */
 	timer_delete_sync(&engine->timer);
 	hrtimer_cancel(&engine->rnr_timer);
 	tasklet_kill(&engine->tasklet);
@@ -279,8 +280,7 @@ void softhca_engine_stop(struct softhca_engine *engine)
 }
 
 /* @visit is called with both locks. */
-void softhca_for_each_engine(struct softhca_device *dev,
-			     void (*visit)(struct softhca_engine *engine))
+void softhca_visit_engines(struct softhca_device *dev, void (*visit)(struct softhca_engine *engine))
 {
 	struct softhca_engine *engine;
 	unsigned long qpn;
@@ -306,5 +306,5 @@ static void forget_route(struct softhca_engine *engine)
 /* An address is going, perhaps with its namespace, which no cached route may outlive. */
 void softhca_forget_routes(struct softhca_device *dev)
 {
-	softhca_for_each_engine(dev, forget_route);
+	softhca_visit_engines(dev, forget_route);
 }

@@ -307,8 +307,8 @@ bool softhca_engine_run(struct softhca_engine *engine);
 void softhca_engine_catch_up(struct softhca_engine *engine);
 void softhca_engine_kick(struct softhca_engine *engine);
 void softhca_engine_abort(struct softhca_engine *engine, const char *reason);
-void softhca_for_each_engine(struct softhca_device *dev,
-			     void (*visit)(struct softhca_engine *engine));
+void softhca_visit_engines(struct softhca_device *dev,
+			   void (*visit)(struct softhca_engine *engine));
 
 /* wire.c */
 enum softhca_emitted {
