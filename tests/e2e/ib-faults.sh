@@ -7,9 +7,20 @@
 
 . tests/lib-faults.sh
 
+# The kernel sends the manager a query of its own a second after a port has come up.
+is_quiet()
+{
+	local before
+
+	before=$(statistic manager received_packets)
+	sleep 1.5
+	equal "$(statistic manager received_packets)" "$before"
+}
+
 add_subnet manager "$TYPE" a "$TYPE" b "$TYPE"
 
-# The manager's own packets would upset exact counts.
+# Management packets would upset exact counts.
+wait_for is_quiet >/dev/null
 kill -STOP "$MANAGER"
 for direct in 1 0; do
 	set_parameter direct "$direct"

@@ -40,8 +40,11 @@ static struct softhca_key *hold(const struct softhca_data *data, const struct ib
 	if (key) {
 		read_lock(&key->lock);
 		reason = objection(key, data, sge);
-		if (!reason)
+		if (!reason) {
+			/* Sparse cannot follow a lock that a cursor holds. */
+			__release(&key->lock);
 			return key;
+		}
 		read_unlock(&key->lock);
 	}
 	softhca_blame(data->qp, reason);
@@ -50,8 +53,10 @@ static struct softhca_key *hold(const struct softhca_data *data, const struct ib
 
 static void let_go(struct cursor *cursor)
 {
-	if (cursor->key)
-		read_unlock(&cursor->key->lock);
+	if (!cursor->key)
+		return;
+	__acquire(&cursor->key->lock);
+	read_unlock(&cursor->key->lock);
 	cursor->key = NULL;
 }
 
