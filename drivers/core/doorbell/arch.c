@@ -11,40 +11,49 @@
 
 #if SOFTHCA_CAN_TRAP
 
-/* The page may have been reclaimed or migrated since the CPU read it. The mmap lock is held. */
-static bool read_code(u8 *code, unsigned long address, size_t length)
+static int read_code(u8 *code, unsigned long address, size_t length)
 {
 	const void __user *from = (const void __user *)address;
+	int err;
 
-	return !copy_from_user_nofault(code, from, length) ||
-	       (!fixup_user_fault(current->mm, address, 0, NULL) &&
-		!copy_from_user_nofault(code, from, length));
+	if (!copy_from_user_nofault(code, from, length))
+		return 0;
+	/* The page has gone since the CPU read it. A writer may be waiting for this fault. */
+	if (!mmap_read_trylock(current->mm))
+		return -EAGAIN;
+	err = fixup_user_fault(current->mm, address, 0, NULL);
+	mmap_read_unlock(current->mm);
+	return err ?: copy_from_user_nofault(code, from, length);
 }
 
-/* Return: how many bytes could be read. The page after the instruction may not exist. */
-static size_t fetch_code(struct pt_regs *regs, u8 *code, size_t length)
+/* Return: how many bytes could be read, or an errno. The next page may not exist. */
+static ssize_t fetch_code(struct pt_regs *regs, u8 *code, size_t length)
 {
 	unsigned long ip = instruction_pointer(regs);
 	size_t head = min_t(size_t, length, PAGE_SIZE - offset_in_page(ip));
+	int err = read_code(code, ip, head);
 
-	if (!read_code(code, ip, head))
-		return 0;
-	return head < length && !read_code(code + head, ip + head, length - head) ? head : length;
+	if (err || head == length)
+		return err ?: length;
+	err = read_code(code + head, ip + head, length - head);
+	if (err == -EAGAIN)
+		return err;
+	return err ? head : length;
 }
 
 #ifdef CONFIG_X86_64
 
-static bool decode(struct pt_regs *regs, struct softhca_insn *insn)
+#define MAX_LENGTH	SOFTHCA_X86_MAX_LENGTH
+
+static bool decode(struct pt_regs *regs, const u8 *code, size_t length, struct softhca_insn *insn)
 {
 	const u64 values[SOFTHCA_X86_REGS] = {
 		regs->ax, regs->cx, regs->dx, regs->bx, regs->sp, regs->bp, regs->si, regs->di,
 		regs->r8, regs->r9, regs->r10, regs->r11, regs->r12, regs->r13, regs->r14,
 		regs->r15, regs->ip,
 	};
-	u8 code[SOFTHCA_X86_MAX_LENGTH];
 
-	return user_64bit_mode(regs) &&
-	       softhca_decode_x86(code, fetch_code(regs, code, sizeof(code)), values, insn);
+	return user_64bit_mode(regs) && softhca_decode_x86(code, length, values, insn);
 }
 
 static void step(struct pt_regs *regs, const struct softhca_insn *insn)
@@ -68,15 +77,15 @@ static void step(struct pt_regs *regs, const struct softhca_insn *insn)
 
 #include <asm/debug-monitors.h>
 
-static bool decode(struct pt_regs *regs, struct softhca_insn *insn)
+#define MAX_LENGTH	SOFTHCA_ARM64_LENGTH
+
+static bool decode(struct pt_regs *regs, const u8 *code, size_t length, struct softhca_insn *insn)
 {
 	u64 values[SOFTHCA_ARM64_REGS];
-	u8 code[SOFTHCA_ARM64_LENGTH];
 
 	memcpy(values, regs->regs, sizeof(regs->regs));
 	values[SOFTHCA_ARM64_SP] = regs->sp;
-	return !compat_user_mode(regs) &&
-	       softhca_decode_arm64(code, fetch_code(regs, code, sizeof(code)), values, insn);
+	return !compat_user_mode(regs) && softhca_decode_arm64(code, length, values, insn);
 }
 
 static void step(struct pt_regs *regs, const struct softhca_insn *insn)
@@ -92,26 +101,31 @@ static void step(struct pt_regs *regs, const struct softhca_insn *insn)
 
 #endif
 
-bool softhca_emulate_store(unsigned long address, struct softhca_store *store)
+int softhca_emulate_store(unsigned long address, struct softhca_store *store)
 {
 	struct pt_regs *regs = task_pt_regs(current);
 	struct softhca_insn insn;
+	u8 code[MAX_LENGTH];
+	ssize_t length;
 
-	if (!decode(regs, &insn) || untagged_addr(insn.address) != address ||
+	length = fetch_code(regs, code, sizeof(code));
+	if (length < 0)
+		return length;
+	if (!decode(regs, code, length, &insn) || untagged_addr(insn.address) != address ||
 	    !IS_ALIGNED(address, insn.size))
-		return false;
+		return -EINVAL;
 
 	store->size = insn.size;
 	store->value = insn.value;
 	step(regs, &insn);
-	return true;
+	return 0;
 }
 
 #else
 
-bool softhca_emulate_store(unsigned long address, struct softhca_store *store)
+int softhca_emulate_store(unsigned long address, struct softhca_store *store)
 {
-	return false;
+	return -EOPNOTSUPP;
 }
 
 #endif

@@ -114,13 +114,18 @@ static vm_fault_t map_page(struct softhca_doorbells *area, struct vm_fault *vmf,
 	return result;
 }
 
+/* Return: false if the access cannot be emulated. */
 static bool trap(struct softhca_doorbells *area, const struct vm_fault *vmf, size_t offset)
 {
 	struct softhca_store store = { .offset = offset };
 	void *memory;
+	int err;
 
-	if (!(vmf->flags & FAULT_FLAG_WRITE) || !softhca_emulate_store(vmf->real_address, &store))
+	if (!(vmf->flags & FAULT_FLAG_WRITE))
 		return false;
+	err = softhca_emulate_store(vmf->real_address, &store);
+	if (err)
+		return err == -EAGAIN;
 	memory = softhca_doorbells_memory(area, offset);
 	if (memory && store.size == sizeof(u64))
 		WRITE_ONCE(*(__le64 *)memory, cpu_to_le64(store.value));
@@ -215,12 +220,22 @@ static int refuse_move(struct vm_area_struct *vma)
 	return -EINVAL;
 }
 
+/*
+ * There is nothing to map ahead. Having this hook tells the kernel that fault() needs
+ * only the vma's lock, which spares each store a second attempt under the mmap lock.
+ */
+static vm_fault_t map_nothing(struct vm_fault *vmf, pgoff_t first, pgoff_t last)
+{
+	return 0;
+}
+
 static const struct vm_operations_struct mapping_ops = {
 	.open = open_mapping,
 	.close = close_mapping,
 	.may_split = refuse_split,
 	.mremap = refuse_move,
 	.fault = fault,
+	.map_pages = map_nothing,
 };
 
 int softhca_doorbells_mmap(struct softhca_doorbells *area, struct vm_area_struct *vma)

@@ -53,9 +53,9 @@ bool softhca_decode_arm64(const u8 *code, size_t length, const u64 *regs,
  * @address: of the fault, which must have come from user mode
  * @store: gets the size and the value
  *
- * Return: false, with nothing changed, unless the instruction is a naturally
- * aligned store to exactly @address by a 64-bit task.
+ * Return: 0 if the instruction is a naturally aligned store to exactly @address by a
+ * 64-bit task. Otherwise nothing changes; after -EAGAIN the task should fault again.
  */
-bool softhca_emulate_store(unsigned long address, struct softhca_store *store);
+int softhca_emulate_store(unsigned long address, struct softhca_store *store);
 
 #endif

@@ -73,6 +73,27 @@ TEST(doorbell, unsupported_instructions, 0)
 	bystander_finish();
 }
 
+#ifdef __x86_64__
+/* With protection keys, the kernel cannot read such code to see what it stores. */
+static void store_from_unreadable_code(long unused __attribute__((unused)))
+{
+	static const __u8 store_and_return[] = { 0x89, 0x37, 0xc3 };
+	void (*store)(void *to, __u32 value);
+
+	store = mmap(NULL, getpagesize(), PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	memcpy(store, store_and_return, sizeof(store_and_return));
+	MUST(mprotect(store, getpagesize(), PROT_EXEC));
+	store(reopen_for_doorbell().start, 0);
+}
+
+TEST(doorbell, unreadable_code, 0)
+{
+	int signal = child_wait(child_start(store_from_unreadable_code, 0));
+
+	CHECK(!signal || (is_exact() && signal == SIGBUS));
+}
+#endif
+
 /* Small numbers in any byte name the bystander's queues, which must stay out of reach. */
 static void ring_at_random(long unused __attribute__((unused)))
 {
