@@ -115,8 +115,8 @@ static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	}
 	spin_unlock_irqrestore(&rings->sq.post_lock, flags);
 
-	/* The consumer may hold any lock, so the work never runs under this call. */
-	softhca_engine_kick(engine);
+	/* The consumer may hold any lock, and gets on with its next request meanwhile. */
+	softhca_engine_hand_over(engine);
 	return err;
 }
 

@@ -44,6 +44,20 @@ int softhca_table_reserve_exact(struct softhca_table *table, u32 id)
 	return xa_insert(&table->entries, id, NULL, GFP_KERNEL);
 }
 
+/* The number is reserved, so this cannot fail. NULL hides the entry again. */
+void softhca_table_publish(struct softhca_table *table, u32 id, void *entry)
+{
+	void __rcu **shortcut = &table->shortcuts[id % SOFTHCA_SHORTCUTS];
+	void *old;
+
+	xa_lock(&table->entries);
+	old = __xa_store(&table->entries, id, entry, GFP_KERNEL);
+	if (entry || rcu_access_pointer(*shortcut) == old)
+		rcu_assign_pointer(*shortcut, entry);
+	xa_unlock(&table->entries);
+}
+
+/* The entry must be hidden, if it was published. */
 void softhca_table_release(struct softhca_table *table, u32 id)
 {
 	xa_erase(&table->entries, id);
@@ -121,17 +135,11 @@ struct softhca_object *softhca_object_get(struct softhca_table *table, u32 id)
 	struct softhca_object *object;
 
 	rcu_read_lock();
-	object = xa_load(&table->entries, id);
+	object = softhca_object_find(table, id);
 	if (object && !refcount_inc_not_zero(&object->users))
 		object = NULL;
 	rcu_read_unlock();
 	return object;
-}
-
-void softhca_object_put(struct softhca_object *object)
-{
-	if (refcount_dec_and_test(&object->users))
-		complete(&object->unused);
 }
 
 /* References are held for bounded work only, never across a wait for a process or a peer. */

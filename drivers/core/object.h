@@ -12,9 +12,13 @@
 #define SOFTHCA_EXPORT_FOR_TESTS(symbol)	static_assert(true)
 #endif
 
+#define SOFTHCA_SHORTCUTS	128
+
 /* Numbers are handed out in a cycle, so that a late packet seldom meets a new owner. */
 struct softhca_table {
 	struct xarray entries;
+	/* The newest entries, by their numbers' low bits. A small request makes five lookups. */
+	void __rcu *shortcuts[SOFTHCA_SHORTCUTS];
 	struct xa_limit range;
 	u32 next;
 	u32 next_flagged;
@@ -26,6 +30,7 @@ void softhca_table_init(struct softhca_table *table, u32 first, u32 last, u32 ca
 int softhca_table_reserve_below(struct softhca_table *table, u32 last, u32 *id);
 int softhca_table_reserve_flagged(struct softhca_table *table, u32 flag, u32 *id);
 int softhca_table_reserve_exact(struct softhca_table *table, u32 id);
+void softhca_table_publish(struct softhca_table *table, u32 id, void *entry);
 void softhca_table_release(struct softhca_table *table, u32 id);
 
 static inline int softhca_table_reserve(struct softhca_table *table, u32 *id)
@@ -33,19 +38,33 @@ static inline int softhca_table_reserve(struct softhca_table *table, u32 *id)
 	return softhca_table_reserve_below(table, U32_MAX, id);
 }
 
-/* The number is reserved, so this cannot fail. NULL hides the entry again. */
-static inline void softhca_table_publish(struct softhca_table *table, u32 id, void *entry)
+/* Under RCU or with softirqs off. Return: NULL, or an entry whose number may be another. */
+static inline void *softhca_table_guess(const struct softhca_table *table, u32 id)
 {
-	xa_store(&table->entries, id, entry, GFP_KERNEL);
+	return rcu_dereference_check(table->shortcuts[id % SOFTHCA_SHORTCUTS],
+				     rcu_read_lock_bh_held());
 }
 
 void *softhca_object_alloc(struct softhca_device *dev, struct softhca_context *ctx, size_t size,
 			   size_t priv_size);
 void softhca_object_free(struct softhca_object *object);
 struct softhca_object *softhca_object_get(struct softhca_table *table, u32 id);
-void softhca_object_put(struct softhca_object *object);
 void softhca_object_retire(struct softhca_table *table, struct softhca_object *object);
 void softhca_object_raise(struct softhca_object *object, enum ib_event_type type);
+
+/* Under RCU or with softirqs off. */
+static inline struct softhca_object *softhca_object_find(struct softhca_table *table, u32 id)
+{
+	struct softhca_object *object = softhca_table_guess(table, id);
+
+	return object && object->id == id ? object : xa_load(&table->entries, id);
+}
+
+static inline void softhca_object_put(struct softhca_object *object)
+{
+	if (refcount_dec_and_test(&object->users))
+		complete(&object->unused);
+}
 
 extern const struct softhca_abi softhca_kernel_abi;
 

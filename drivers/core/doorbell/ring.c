@@ -21,26 +21,32 @@ static struct softhca_object *find_queue(struct softhca_context *ctx,
 	return NULL;
 }
 
-static void ring_qp(struct softhca_engine *engine, const struct softhca_doorbell *doorbell)
+static void ring_send(struct softhca_engine *engine, u64 value)
+{
+	if (engine->qp.object.format->ring_send)
+		softhca_announce(engine, value);
+	/* A fault costs about as much as a small request, so a stream gains by a second CPU. */
+	if (softhca_is_streaming(engine) && num_online_cpus() > 1)
+		softhca_engine_hand_over(engine);
+	else
+		softhca_engine_run(engine);
+}
+
+static void ring_recv(struct softhca_engine *engine, u64 value)
 {
 	const struct softhca_format *format = engine->qp.object.format;
-	bool is_send = doorbell->queue == SOFTHCA_QUEUE_SEND;
-	bool (*hook)(struct softhca_qp *qp, u64 value);
 	struct softhca_qp *qp = &engine->qp;
 
-	if (!is_send && !softhca_qp_has_rq(qp))
+	if (!softhca_qp_has_rq(qp))
 		return;
-	hook = is_send ? format->ring_send : format->ring_recv;
-	if (hook) {
-		spinlock_t *lock = is_send ? &engine->requester.lock : &engine->responder.lock;
-
-		spin_lock_bh(lock);
-		if (READ_ONCE(qp->state) != IB_QPS_RESET && !hook(qp, doorbell->value))
+	if (format->ring_recv) {
+		spin_lock_bh(&engine->responder.lock);
+		if (qp->state != IB_QPS_RESET && !format->ring_recv(qp, value))
 			softhca_engine_abort(engine, "the doorbell is malformed");
-		spin_unlock_bh(lock);
+		spin_unlock_bh(&engine->responder.lock);
 	}
 	/* A receive waits for its message, unless it is to be flushed. */
-	if (is_send || READ_ONCE(qp->state) == IB_QPS_ERR)
+	if (READ_ONCE(qp->state) == IB_QPS_ERR)
 		softhca_engine_run(engine);
 }
 
@@ -62,7 +68,9 @@ void softhca_doorbells_ring(struct softhca_doorbells *area, const struct softhca
 		softhca_cq_ring(container_of(object, struct softhca_cq, object), &doorbell.value);
 	else if (doorbell.queue == SOFTHCA_QUEUE_SRQ)
 		softhca_srq_ring(container_of(object, struct softhca_srq, object), doorbell.value);
+	else if (doorbell.queue == SOFTHCA_QUEUE_SEND)
+		ring_send(container_of(object, struct softhca_engine, qp.object), doorbell.value);
 	else
-		ring_qp(container_of(object, struct softhca_engine, qp.object), &doorbell);
+		ring_recv(container_of(object, struct softhca_engine, qp.object), doorbell.value);
 	softhca_object_put(object);
 }

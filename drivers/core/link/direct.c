@@ -45,8 +45,8 @@ static bool expects(struct softhca_engine *target, const struct softhca_engine *
 	       !responder->reply.active && skb_queue_empty_lockless(&target->requests);
 }
 
-static void count_traffic(struct softhca_device *from, struct softhca_device *to, u32 packets,
-			  u32 bytes)
+static __always_inline void count_traffic(struct softhca_device *from, struct softhca_device *to,
+					  u32 packets, u32 bytes)
 {
 	softhca_count_many(from, SOFTHCA_SENT_PACKETS, packets);
 	softhca_count_many(from, SOFTHCA_SENT_BYTES, bytes);
@@ -69,7 +69,8 @@ static void count_exchange(struct softhca_engine *engine, struct softhca_device 
 	if (!softhca_qp_is_reliable(&engine->qp))
 		return;
 	count_traffic(peer, dev, softhca_packets_for(engine, answer), answer);
-	softhca_count_refusal(peer, syndrome, true);
+	if (syndrome != SOFTHCA_SYNDROME_ACK)
+		softhca_count_refusal(peer, syndrome, true);
 }
 
 /* Return: the responder's syndrome, or SOFTHCA_NOT_EXECUTED. */

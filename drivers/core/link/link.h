@@ -47,7 +47,9 @@ struct softhca_origin {
  * @frame: an skb with the link's headers, whose data is the @size bytes from the BTH on
  * @seal: complete that skb once they are written
  * @transmit: called with softirqs off and no lock held
- * @origin: read the headers of an skb that the link gave to softhca_receive()
+ * @intact: optional; check the CRC of an skb that the link gave to softhca_receive() without
+ *	doing so, which moves that work to the receiving QP's CPU
+ * @origin: read the headers of such an skb
  * @join: optional; the first QP has been attached to a multicast group
  * @count_direct: optional; the direct link has stood in for packets with so much payload
  * @description_changed: optional; node_desc has been written
@@ -65,6 +67,7 @@ struct softhca_link {
 				 size_t size);
 	void (*seal)(struct sk_buff *skb);
 	void (*transmit)(struct softhca_device *dev, struct sk_buff *skb);
+	bool (*intact)(const struct sk_buff *skb);
 	void (*origin)(const struct softhca_device *dev, const struct sk_buff *skb,
 		       struct softhca_origin *origin);
 	int (*join)(struct softhca_device *dev, const union ib_gid *group);
@@ -78,7 +81,7 @@ extern const struct softhca_link softhca_ib_link;
 extern const struct softhca_link softhca_roce_link;
 extern bool softhca_direct;
 
-/* Under RCU, softirqs off. @skb is linear, checked, and runs from the BTH up to the ICRC. */
+/* Under RCU, softirqs off. @skb is linear, and runs from the BTH up to the ICRC. */
 void softhca_receive(struct softhca_device *dev, struct sk_buff *skb, const union ib_gid *group);
 void softhca_forget_routes(struct softhca_device *dev);
 

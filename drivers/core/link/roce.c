@@ -138,6 +138,7 @@ const struct softhca_link softhca_roce_link = {
 	.frame = softhca_roce_frame,
 	.seal = softhca_roce_seal,
 	.transmit = softhca_roce_transmit,
+	.intact = softhca_roce_intact,
 	.origin = softhca_roce_origin,
 	.join = join,
 	.leave = leave,

@@ -71,6 +71,7 @@ void softhca_roce_transmit(struct softhca_device *dev, struct sk_buff *skb);
 int softhca_roce_init(void);
 void softhca_roce_exit(void);
 bool softhca_roce_input(struct sk_buff *skb, int ifindex);
+bool softhca_roce_intact(const struct sk_buff *skb);
 void softhca_roce_origin(const struct softhca_device *dev, const struct sk_buff *skb,
 			 struct softhca_origin *origin);
 

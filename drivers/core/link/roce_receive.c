@@ -54,6 +54,15 @@ void softhca_roce_origin(const struct softhca_device *dev, const struct sk_buff 
 	}
 }
 
+/* The ICRC makes a UDP checksum needless. It is still there, just past the end. */
+bool softhca_roce_intact(const struct sk_buff *skb)
+{
+	enum softhca_network network = softhca_roce_network(skb);
+
+	return softhca_icrc(network, skb->data - network, network + skb->len) ==
+	       get_unaligned_le32(skb_tail_pointer(skb));
+}
+
 static const struct udphdr *udp_header(const struct sk_buff *skb)
 {
 	return (void *)skb->data + softhca_roce_network(skb) - sizeof(struct udphdr);
@@ -83,11 +92,10 @@ static struct softhca_device *find_member(struct net_device *netdev, const union
 	return NULL;
 }
 
-/* Return: why @skb is dropped, or SOFTHCA_COUNTERS. The ICRC makes a UDP checksum needless. */
+/* Return: why @skb is dropped, or SOFTHCA_COUNTERS. */
 static enum softhca_counter check(const struct softhca_device *dev, struct sk_buff *skb)
 {
 	enum softhca_network network = softhca_roce_network(skb);
-	unsigned int covered = skb->len - SOFTHCA_ICRC_BYTES;
 
 	if (!READ_ONCE(dev->port.active))
 		return SOFTHCA_DROPPED_PORT_DOWN;
@@ -96,8 +104,6 @@ static enum softhca_counter check(const struct softhca_device *dev, struct sk_bu
 		return SOFTHCA_DROPPED_MALFORMED;
 	if (skb_linearize(skb))
 		return SOFTHCA_DROPPED_NO_MEMORY;
-	if (softhca_icrc(network, skb->data, covered) != get_unaligned_le32(skb->data + covered))
-		return SOFTHCA_ICRC_ERRORS;
 	return SOFTHCA_COUNTERS;
 }
 

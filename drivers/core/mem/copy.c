@@ -11,8 +11,9 @@ struct cursor {
 };
 
 /* Return: why @key does not grant @sge, or NULL. */
-static const char *objection(const struct softhca_key *key, const struct softhca_data *data,
-			     const struct ib_sge *sge)
+static __always_inline const char *objection(const struct softhca_key *key,
+					     const struct softhca_data *data,
+					     const struct ib_sge *sge)
 {
 	if (!key->valid || key->value != sge->lkey)
 		return "the key is stale or invalid";
@@ -30,7 +31,8 @@ static const char *objection(const struct softhca_key *key, const struct softhca
 }
 
 /* With softirqs off this is an RCU reader, and read locks nest whoever waits to write. */
-static struct softhca_key *hold(const struct softhca_data *data, const struct ib_sge *sge)
+static __always_inline struct softhca_key *hold(const struct softhca_data *data,
+						const struct ib_sge *sge)
 {
 	struct softhca_key *key = softhca_key_find(data->qp->object.dev, sge->lkey);
 	const char *reason = "there is no such key";
@@ -74,7 +76,7 @@ static void *locate(const struct softhca_region *region, u64 address, u32 *lengt
 	return region->pages[position >> region->page_shift] + within;
 }
 
-static void *next_run(struct cursor *cursor, u32 *length)
+static __always_inline void *next_run(struct cursor *cursor, u32 *length)
 {
 	const struct softhca_data *data = cursor->data;
 	const struct ib_sge *sge;

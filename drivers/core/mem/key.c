@@ -54,6 +54,7 @@ void softhca_key_free(struct softhca_device *dev, struct softhca_key *key)
 	key->pd = NULL;
 	write_unlock_bh(&key->lock);
 
+	softhca_table_publish(&dev->keys, SOFTHCA_KEY_INDEX(key->value), NULL);
 	softhca_table_release(&dev->keys, SOFTHCA_KEY_INDEX(key->value));
 	if (key->kind == SOFTHCA_KEY_USER && key->user.pages)
 		softhca_pages_put(key->user.pages);

@@ -85,6 +85,10 @@ static inline void softhca_keys_let_writers_in(void)
 
 static inline struct softhca_key *softhca_key_find(struct softhca_device *dev, u32 value)
 {
+	struct softhca_key *key = softhca_table_guess(&dev->keys, SOFTHCA_KEY_INDEX(value));
+
+	if (key && SOFTHCA_KEY_INDEX(READ_ONCE(key->value)) == SOFTHCA_KEY_INDEX(value))
+		return key;
 	return xa_load(&dev->keys.entries, SOFTHCA_KEY_INDEX(value));
 }
 

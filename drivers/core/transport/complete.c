@@ -57,10 +57,23 @@ static void report_send(struct softhca_engine *engine, u64 cookie, enum ib_wr_op
 	post(engine, engine->qp.send_cq, &wc);
 }
 
+static void update_streak(struct softhca_engine *engine, bool signalled)
+{
+	struct softhca_requester *requester = &engine->requester;
+	u32 received = READ_ONCE(engine->responder.msn) + READ_ONCE(engine->responder.completed);
+	int streak = requester->streak + (signalled ? -SOFTHCA_STREAK : 1);
+
+	if (received != requester->streak_received)
+		streak = 0;
+	requester->streak_received = received;
+	WRITE_ONCE(requester->streak, clamp(streak, 0, 2 * SOFTHCA_STREAK));
+}
+
 void softhca_complete_send(struct softhca_engine *engine, const struct softhca_send *wr)
 {
 	struct softhca_requester *requester = &engine->requester;
 
+	update_streak(engine, wr->flags & IB_SEND_SIGNALED);
 	requester->last_failed = false;
 	if (wr->flags & IB_SEND_SIGNALED) {
 		report_send(engine, wr->wqe.cookie, wr->opcode, wr->wqe.length, IB_WC_SUCCESS);

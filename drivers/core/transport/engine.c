@@ -8,6 +8,7 @@
 /* What one caller runs before a worker takes over, or goes to the back of its queue. */
 #define TASK_PASSES	8
 #define SOFTIRQ_PASSES	5
+#define BULK_PACKETS	16
 #define MAX_SLOTS	64
 /* Some formats post receives without a doorbell, and those must be flushed too. */
 #define FLUSH_PERIOD	(HZ / 25)
@@ -143,9 +144,23 @@ static void run_from_work(struct work_struct *work)
 	softhca_engine_run(container_of(work, struct softhca_engine, work));
 }
 
+static bool has_bulk_traffic(const struct softhca_engine *engine)
+{
+	const struct softhca_requester *requester = &engine->requester;
+
+	return skb_queue_len_lockless(&engine->requests) > BULK_PACKETS ||
+	       READ_ONCE(requester->fresh_psn) - READ_ONCE(requester->unacked_psn) > BULK_PACKETS;
+}
+
+/* A local sender's packets arrive on its own CPU. Workers let the two ends use one each. */
 static void run_from_tasklet(struct tasklet_struct *tasklet)
 {
-	run_passes(container_of(tasklet, struct softhca_engine, tasklet), SOFTIRQ_PASSES);
+	struct softhca_engine *engine = from_tasklet(engine, tasklet, tasklet);
+
+	if (has_bulk_traffic(engine) && num_online_cpus() > 1)
+		softhca_engine_hand_over(engine);
+	else
+		run_passes(engine, SOFTIRQ_PASSES);
 }
 
 /* Ask for a pass, from any context and under any lock. */
@@ -159,6 +174,13 @@ void softhca_engine_kick(struct softhca_engine *engine)
 	local_bh_disable();
 	tasklet_schedule(&engine->tasklet);
 	local_bh_enable();
+}
+
+/* Likewise, but in a worker, which can take another CPU and a batch of requests. */
+void softhca_engine_hand_over(struct softhca_engine *engine)
+{
+	if (!(atomic_fetch_or(WANTED, &engine->executor) & RUNNING))
+		queue_work(softhca_engine_wq, &engine->work);
 }
 
 /* Fail the QP for a reason that no one work request can be blamed for. */
@@ -179,7 +201,7 @@ static void timer_expired(struct timer_list *timer)
 /* These retries can be rapid and endless, so the scheduler must have a say in them. */
 static enum hrtimer_restart rnr_timer_expired(struct hrtimer *timer)
 {
-	queue_work(softhca_engine_wq, &container_of(timer, struct softhca_engine, rnr_timer)->work);
+	softhca_engine_hand_over(container_of(timer, struct softhca_engine, rnr_timer));
 	return HRTIMER_NORESTART;
 }
 
@@ -188,6 +210,8 @@ void softhca_engine_init(struct softhca_engine *engine)
 	mutex_init(&engine->modify_lock);
 	spin_lock_init(&engine->requester.lock);
 	spin_lock_init(&engine->responder.lock);
+	spin_lock_init(&engine->announce_lock);
+	INIT_KFIFO(engine->announced);
 	skb_queue_head_init(&engine->requests);
 	skb_queue_head_init(&engine->responses);
 	tasklet_setup(&engine->tasklet, run_from_tasklet);
@@ -256,6 +280,7 @@ void softhca_engine_reset(struct softhca_engine *engine)
 	memset_startat(responder, 0, expected_psn);
 	memset(responder->atomics, 0, responder->num_atomics * sizeof(*responder->atomics));
 	softhca_route_set(&engine->route, &(struct softhca_av){});
+	kfifo_reset_out(&engine->announced);
 	drop_backlog(engine);
 	softhca_purge_completions(qp);
 	qp->object.format->reset(qp);

@@ -13,6 +13,7 @@
 #define SOFTHCA_CORE_ENGINE_H
 
 #include <linux/hrtimer.h>
+#include <linux/kfifo.h>
 #include <rdma/ib_hdrs.h>
 #include <rdma/ib_pack.h>
 
@@ -32,6 +33,8 @@
  * request that the responder may have seen.
  */
 #define SOFTHCA_READ_SEGMENT	32
+/* So many unsignalled requests for each signalled one make a stream. */
+#define SOFTHCA_STREAK		16
 
 struct softhca_qp_attrs {
 	unsigned int access;
@@ -81,6 +84,8 @@ struct softhca_requester {
 	bool draining;
 	bool announce_drained;
 	bool last_failed;
+	u8 streak;			/* see softhca_is_streaming() */
+	u32 streak_received;		/* what the responder had taken at the last send */
 	/* The last success, while it has had no CQE. */
 	bool has_unreported;
 	enum ib_wr_opcode unreported_opcode;
@@ -147,6 +152,9 @@ struct softhca_engine {
 	atomic_t executor;
 	u32 passes;			/* that have ended */
 	bool abort_requested;
+	/* Send doorbells wait here for the next pass, so that none waits for this one. */
+	spinlock_t announce_lock;	/* the writers; the reader has the requester's lock */
+	DECLARE_KFIFO(announced, u64, 64);
 	struct sk_buff_head requests;
 	struct sk_buff_head responses;
 	struct tasklet_struct tasklet;
@@ -227,10 +235,26 @@ static inline bool softhca_pkeys_match(u16 a, u16 b)
 	return a & 0x7fff && !((a ^ b) & 0x7fff) && (a | b) & 0x8000;
 }
 
+static inline bool softhca_comes_from_peer(const struct softhca_engine *engine,
+					   const union ib_gid *sgid, u16 slid)
+{
+	const struct softhca_av *av = &engine->route.av;
+
+	if (engine->qp.object.dev->type->layer == IB_LINK_LAYER_INFINIBAND)
+		return slid == av->dlid;
+	return softhca_gid_equal(sgid, &av->dgid);
+}
+
 static inline struct softhca_request *softhca_slot(const struct softhca_requester *requester,
 						   u32 index)
 {
 	return requester->slots + (index & (requester->num_slots - 1)) * requester->slot_size;
+}
+
+/* Whether the program seems to wait for nothing: it asks for few CQEs, and gets no messages. */
+static inline bool softhca_is_streaming(const struct softhca_engine *engine)
+{
+	return READ_ONCE(engine->requester.streak) >= SOFTHCA_STREAK;
 }
 
 static inline bool softhca_wr_is_atomic(const struct softhca_send *wr)
@@ -306,6 +330,7 @@ void softhca_engine_unlock(struct softhca_engine *engine);
 bool softhca_engine_run(struct softhca_engine *engine);
 void softhca_engine_catch_up(struct softhca_engine *engine);
 void softhca_engine_kick(struct softhca_engine *engine);
+void softhca_engine_hand_over(struct softhca_engine *engine);
 void softhca_engine_abort(struct softhca_engine *engine, const char *reason);
 void softhca_visit_engines(struct softhca_device *dev,
 			   void (*visit)(struct softhca_engine *engine));
@@ -325,10 +350,10 @@ void softhca_deliver(struct softhca_device *dev, u32 qpn, struct sk_buff *skb);
 bool softhca_admit(struct softhca_engine *engine, const struct sk_buff *skb,
 		   struct softhca_packet *packet, struct softhca_data *payload,
 		   struct softhca_origin *origin);
-bool softhca_comes_from_peer(const struct softhca_engine *engine, const union ib_gid *sgid,
-			     u16 slid);
 
 /* fetch.c */
+void softhca_announce(struct softhca_engine *engine, u64 doorbell);
+void softhca_take_announcements(struct softhca_engine *engine);
 bool softhca_fetch_send(struct softhca_engine *engine);
 bool softhca_fetch_recv(const struct softhca_scope *scope);
 bool softhca_scope_open(struct softhca_scope *scope, struct softhca_engine *engine, u32 srqn);

@@ -40,6 +40,34 @@ static enum ib_wc_status judge(const struct softhca_qp *qp, const struct softhca
 	return IB_WC_SUCCESS;
 }
 
+void softhca_take_announcements(struct softhca_engine *engine)
+{
+	unsigned int left = kfifo_len(&engine->announced);
+	struct softhca_qp *qp = &engine->qp;
+	u64 doorbell;
+
+	lockdep_assert_held(&engine->requester.lock);
+
+	/* Pairs with the barrier in kfifo_put(). */
+	smp_rmb();
+	while (left-- && kfifo_get(&engine->announced, &doorbell))
+		if (READ_ONCE(qp->state) != IB_QPS_RESET &&
+		    !qp->object.format->ring_send(qp, doorbell))
+			softhca_engine_abort(engine, "the doorbell is malformed");
+}
+
+/* From a task, for a format that needs the value of each send doorbell. */
+void softhca_announce(struct softhca_engine *engine, u64 doorbell)
+{
+	spin_lock(&engine->announce_lock);
+	while (!kfifo_put(&engine->announced, doorbell)) {
+		spin_lock_bh(&engine->requester.lock);
+		softhca_take_announcements(engine);
+		spin_unlock_bh(&engine->requester.lock);
+	}
+	spin_unlock(&engine->announce_lock);
+}
+
 /* Copy the next send request into the slot at the tail, if there is one of each. */
 bool softhca_fetch_send(struct softhca_engine *engine)
 {

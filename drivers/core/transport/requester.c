@@ -93,8 +93,9 @@ struct piece {
 };
 
 /* From next_psn to the end of the message, or to a multiple of @unit bytes within it. */
-static void cut(struct softhca_engine *engine, const struct softhca_request *request, u32 unit,
-		struct piece *piece)
+static __always_inline void cut(struct softhca_engine *engine,
+				const struct softhca_request *request, u32 unit,
+				struct piece *piece)
 {
 	u32 psn = engine->requester.next_psn;
 	u32 offset = (psn - request->first_psn) << softhca_mtu_shift(engine);
@@ -274,8 +275,11 @@ void softhca_requester_run(struct softhca_engine *engine, struct softhca_pass *p
 
 	lockdep_assert_held(&engine->requester.lock);
 
+	if (!kfifo_is_empty(&engine->announced))
+		softhca_take_announcements(engine);
 	/* Responses come first, so that a late pass does not look like a silent peer. */
-	softhca_take_responses(engine, pass);
+	if (!skb_queue_empty_lockless(&engine->responses))
+		softhca_take_responses(engine, pass);
 	if (is_sending(qp) && pass->budget > 0)
 		softhca_check_timers(engine);
 	while (is_sending(qp) && pass->budget > 0 && step(engine, pass))

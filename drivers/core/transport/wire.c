@@ -49,6 +49,17 @@ void softhca_transmit(struct softhca_device *dev, struct sk_buff *skb)
 		dev->link->transmit(dev, skb);
 }
 
+static bool is_intact(const struct softhca_device *dev, const struct sk_buff *skb)
+{
+	return !dev->link->intact || dev->link->intact(skb);
+}
+
+/* If @skb is damaged, @reason may be only a consequence. */
+static void turn_away(struct softhca_device *dev, struct sk_buff *skb, enum softhca_counter reason)
+{
+	softhca_drop(dev, skb, is_intact(dev, skb) ? reason : SOFTHCA_ICRC_ERRORS);
+}
+
 /* The pass comes after the network's present batch, so one ACK can answer all of it. */
 void softhca_deliver(struct softhca_device *dev, u32 qpn, struct sk_buff *skb)
 {
@@ -56,13 +67,13 @@ void softhca_deliver(struct softhca_device *dev, u32 qpn, struct sk_buff *skb)
 	struct sk_buff_head *backlog;
 
 	if (!engine) {
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_NO_QP);
+		turn_away(dev, skb, SOFTHCA_DROPPED_NO_QP);
 		return;
 	}
 	backlog = softhca_opcode_traits(skb->data[0]) & SOFTHCA_RESPONSE ?
 		  &engine->responses : &engine->requests;
 	if (!softhca_qp_receives(&engine->qp)) {
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_NO_QP);
+		turn_away(dev, skb, SOFTHCA_DROPPED_NO_QP);
 	} else if (skb_queue_len_lockless(backlog) >= MAX_BACKLOG) {
 		softhca_drop(dev, skb, SOFTHCA_DROPPED_BACKLOG);
 	} else {
@@ -83,17 +94,7 @@ void softhca_receive(struct softhca_device *dev, struct sk_buff *skb, const unio
 	else if (qpn == IB_MULTICAST_QPN)
 		softhca_multicast_deliver(dev, group, skb);
 	else
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_MALFORMED);
-}
-
-bool softhca_comes_from_peer(const struct softhca_engine *engine, const union ib_gid *sgid,
-			     u16 slid)
-{
-	const struct softhca_av *av = &engine->route.av;
-
-	if (engine->qp.object.dev->type->layer == IB_LINK_LAYER_INFINIBAND)
-		return slid == av->dlid;
-	return softhca_gid_equal(sgid, &av->dgid);
+		turn_away(dev, skb, SOFTHCA_DROPPED_MALFORMED);
 }
 
 /* Return: why the QP must not see @packet, or SOFTHCA_COUNTERS. */
@@ -123,6 +124,10 @@ bool softhca_admit(struct softhca_engine *engine, const struct sk_buff *skb,
 	struct softhca_device *dev = engine->qp.object.dev;
 	enum softhca_counter reason = SOFTHCA_DROPPED_MALFORMED;
 
+	if (!is_intact(dev, skb)) {
+		softhca_count(dev, SOFTHCA_ICRC_ERRORS);
+		return false;
+	}
 	*payload = (struct softhca_data) {
 		.bytes = (void *)softhca_packet_parse(packet, skb->data, skb->len),
 	};

@@ -138,6 +138,30 @@ static void laps(__u32 depth, size_t messages)
 	}
 }
 
+/* One doorbell each, with hardly a CQE and no answer: the device may fall behind. */
+TEST(queue, unsignalled_stream, 0)
+{
+	size_t requests = 3000, batch = 100, size = 24;
+	struct buffer *source = buffer_filled(local, requests * size, 1);
+	struct buffer *target = buffer_new(peer, requests * size);
+	struct qp_options options = qp_defaults(IBV_QPT_RC);
+	struct end *end;
+
+	options.cap.max_send_wr = 2 * batch;
+	end = pair_with(&options).a;
+	for (size_t i = 0; i < requests; i++) {
+		struct ibv_send_wr *wr = wr_rdma(IBV_WR_RDMA_WRITE, i / batch,
+						 buffer_sge(source, i * size, size), target, i * size);
+
+		wr->send_flags = i % batch == batch - 1 ? IBV_SEND_SIGNALED : 0;
+		POST_SEND(end, wr);
+		if (wr->send_flags && i > batch)
+			EXPECT_SENT(end, i / batch - 1, IBV_WR_RDMA_WRITE);
+	}
+	EXPECT_SENT(end, requests / batch - 1, IBV_WR_RDMA_WRITE);
+	CHECK_ONLY(target, 0, requests * size, 1);
+}
+
 TEST(queue, depth_one, 0)
 {
 	laps(1, 20);
