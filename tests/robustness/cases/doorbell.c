@@ -45,9 +45,12 @@ enum { LOAD, BYTE, UNALIGNED, ATOMIC, VECTOR, ACCESSES };
 static void access_oddly(long how)
 {
 	__u32 vector __attribute__((vector_size(16))) = {};
-	char *page = reopen_for_doorbell().start;
+	struct mapping doorbell = reopen_for_doorbell();
 	struct pair pair = pair_new(IBV_QPT_RC);
+	char *page = doorbell.start;
 
+	/* Some providers map it for writing alone, and a load would not reach the driver. */
+	MUST(mprotect(page, doorbell.length, PROT_READ | PROT_WRITE));
 	if (how == LOAD)
 		(void)*(volatile __u32 *)page;
 	else if (how == BYTE)
