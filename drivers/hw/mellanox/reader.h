@@ -61,6 +61,26 @@ static inline bool mlnx_take_atomic(struct mlnx_reader *reader, struct softhca_s
 	return true;
 }
 
+/* Takes a bind as one of type 1. Hermon adds what it finds in @seg->kind. */
+static inline bool mlnx_take_bind(struct mlnx_reader *reader, struct softhca_send *wr,
+				  struct mlnx_bind_seg *seg)
+{
+	u32 rights;
+
+	if (!mlnx_take(reader, seg, sizeof(*seg)))
+		return false;
+	rights = be32_to_cpu(seg->rights);
+	wr->bind.type = IB_MW_TYPE_1;
+	wr->bind.address = be64_to_cpu(seg->address);
+	wr->bind.length = be64_to_cpu(seg->length);
+	wr->bind.rkey = be32_to_cpu(seg->new_rkey);
+	wr->bind.mr_key = be32_to_cpu(seg->lkey);
+	wr->bind.access = (rights & MLNX_BIND_READ ? IB_ACCESS_REMOTE_READ : 0) |
+			  (rights & MLNX_BIND_WRITE ? IB_ACCESS_REMOTE_WRITE : 0) |
+			  (rights & MLNX_BIND_ATOMIC ? IB_ACCESS_REMOTE_ATOMIC : 0);
+	return true;
+}
+
 /* @reader has just passed the unit that starts with the count, and goes on with the bytes. */
 static inline bool mlnx_take_inline(struct mlnx_reader *reader, struct softhca_wqe *wqe, u32 length)
 {

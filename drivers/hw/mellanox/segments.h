@@ -160,21 +160,6 @@ static inline void mlnx_decode_scatter(struct softhca_wqe *wqe, const struct sof
 	}
 }
 
-/* Decodes a bind of type 1. Hermon adds what @seg->kind says. */
-static inline void mlnx_decode_bind(struct softhca_send *wr, const struct mlnx_bind_seg *seg)
-{
-	u32 rights = be32_to_cpu(seg->rights);
-
-	wr->bind.type = IB_MW_TYPE_1;
-	wr->bind.address = be64_to_cpu(seg->address);
-	wr->bind.length = be64_to_cpu(seg->length);
-	wr->bind.rkey = be32_to_cpu(seg->new_rkey);
-	wr->bind.mr_key = be32_to_cpu(seg->lkey);
-	wr->bind.access = (rights & MLNX_BIND_READ ? IB_ACCESS_REMOTE_READ : 0) |
-			  (rights & MLNX_BIND_WRITE ? IB_ACCESS_REMOTE_WRITE : 0) |
-			  (rights & MLNX_BIND_ATOMIC ? IB_ACCESS_REMOTE_ATOMIC : 0);
-}
-
 /* An address of another port or protection domain fails the request. */
 static inline void mlnx_decode_av(struct softhca_send *wr, const struct softhca_qp *qp,
 				  const struct mlnx_av *av)

@@ -110,7 +110,7 @@ static inline void mlnx_umap_limit_caps(struct softhca_qp *qp)
 	cap->max_send_sge = min_t(u32, cap->max_send_sge, limits->max_send_sge);
 }
 
-/* Describes a CQ whose ring is @ring; the caller adds its family's records. */
+/* Describes a CQ whose ring is @ring; Arbel and Hermon then add its records. */
 static inline void mlnx_umap_describe_cq(struct mlnx_umap_cq_data_out_s *out,
 					 const struct softhca_cq *cq,
 					 const struct softhca_mem *ring)
@@ -123,6 +123,19 @@ static inline void mlnx_umap_describe_cq(struct mlnx_umap_cq_data_out_s *out,
 		.mcq_numcqe = ring->length / MLNX_CQE_SIZE,
 		.mcq_cqesz = MLNX_CQE_SIZE,
 	};
+}
+
+/* Both records are in @page, which is mapped at @mapoffset. */
+static inline void mlnx_umap_describe_cq_records(struct mlnx_umap_cq_data_out_s *out,
+						 const struct softhca_mem *page, u64 mapoffset,
+						 u32 poll_offset, u32 arm_offset)
+{
+	out->mcq_polldbr_mapoffset = mapoffset;
+	out->mcq_polldbr_maplen = page->length;
+	out->mcq_polldbr_offset = poll_offset;
+	out->mcq_armdbr_mapoffset = mapoffset;
+	out->mcq_armdbr_maplen = page->length;
+	out->mcq_armdbr_offset = arm_offset;
 }
 
 #endif

@@ -16,12 +16,9 @@ static int describe_cq(const struct softhca_cq *cq, const struct softhca_mem *ri
 	struct mlnx_umap_cq_data_out_s out;
 
 	mlnx_umap_describe_cq(&out, cq, ring);
-	out.mcq_polldbr_mapoffset = mcq->record_offset;
-	out.mcq_polldbr_maplen = mcq->record.length;
-	out.mcq_polldbr_offset = offsetof(struct mlx4_cq_record, consumed);
-	out.mcq_armdbr_mapoffset = mcq->record_offset;
-	out.mcq_armdbr_maplen = mcq->record.length;
-	out.mcq_armdbr_offset = offsetof(struct mlx4_cq_record, arm);
+	mlnx_umap_describe_cq_records(&out, &mcq->record, mcq->record_offset,
+				      offsetof(struct mlx4_cq_record, consumed),
+				      offsetof(struct mlx4_cq_record, arm));
 	return mlnx_umap_reply(udata, &out, sizeof(out));
 }
 

@@ -141,9 +141,8 @@ static bool take_bind(struct mlnx_reader *reader, struct softhca_send *wr)
 {
 	struct mlnx_bind_seg seg;
 
-	if (!mlnx_take(reader, &seg, sizeof(seg)))
+	if (!mlnx_take_bind(reader, wr, &seg))
 		return false;
-	mlnx_decode_bind(wr, &seg);
 	if (be32_to_cpu(seg.kind) & MLX4_BIND_TYPE_2)
 		wr->bind.type = IB_MW_TYPE_2;
 	if (be32_to_cpu(seg.kind) & MLX4_BIND_ZERO_BASED)

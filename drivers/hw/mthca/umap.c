@@ -25,14 +25,9 @@ static int present_cq_ring(struct softhca_cq *cq, struct softhca_mem *ring, stru
 		softhca_mem_store_u8(ring, at + offsetof(struct mthca_cqe, owner), MTHCA_CQE_FREE);
 
 	mlnx_umap_describe_cq(&out, cq, ring);
-	if (mthca_is_arbel(&cq->object)) {
-		out.mcq_polldbr_mapoffset = mcq->records_offset;
-		out.mcq_polldbr_maplen = mcq->records.length;
-		out.mcq_polldbr_offset = FIRST_RECORD;
-		out.mcq_armdbr_mapoffset = mcq->records_offset;
-		out.mcq_armdbr_maplen = mcq->records.length;
-		out.mcq_armdbr_offset = SECOND_RECORD;
-	}
+	if (mthca_is_arbel(&cq->object))
+		mlnx_umap_describe_cq_records(&out, &mcq->records, mcq->records_offset,
+					      FIRST_RECORD, SECOND_RECORD);
 	return mlnx_umap_reply(udata, &out, sizeof(out));
 }
 

@@ -36,25 +36,17 @@ static bool take_destination(struct mlnx_reader *reader, const struct softhca_qp
 	return true;
 }
 
-static bool take_bind(struct mlnx_reader *reader, struct softhca_send *wr)
-{
-	struct mlnx_bind_seg seg;
-
-	if (!mlnx_take(reader, &seg, sizeof(seg)))
-		return false;
-	mlnx_decode_bind(wr, &seg);
-	return true;
-}
-
 /* The segments that follow the first. */
 static bool take_operation(struct mlnx_reader *reader, const struct softhca_qp *qp,
 			   struct softhca_send *wr)
 {
+	struct mlnx_bind_seg bind;
+
 	switch (wr->opcode) {
 	case SOFTHCA_WR_NOP:
 		return true;
 	case IB_WR_BIND_MW:
-		return take_bind(reader, wr);
+		return mlnx_take_bind(reader, wr, &bind);
 	case IB_WR_SEND_WITH_INV:
 	case IB_WR_LOCAL_INV:
 		return false;
