@@ -275,7 +275,7 @@ static int irdma_create_ah(struct softhca_context *ctx, struct softhca_ah *ah,
 	return softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp));
 }
 
-/* A store to IRDMA_DB_ARM needs no action: the shadow area is read after each CQE. */
+/* A store that arms a CQ needs no action: the shadow area is read after each CQE. */
 static bool irdma_decode_doorbell(const struct softhca_context *ctx,
 				  const struct softhca_store *store,
 				  struct softhca_doorbell *doorbell)

@@ -12,9 +12,8 @@
 #define IRDMA_PAGE_SIZE		SZ_4K
 #define IRDMA_SHADOW_SIZE	64
 
-/* The doorbell page. Each register takes a 32-bit queue number. */
+/* The doorbell page. The send register takes a 32-bit QP number. */
 #define IRDMA_DB_SEND		0x00
-#define IRDMA_DB_ARM		0x40
 
 /* Work queues are made of quanta. A WQE lies within one aligned chunk of them. */
 #define IRDMA_QUANTUM		32
