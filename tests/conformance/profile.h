@@ -56,10 +56,6 @@ enum bug {
 	BUG_NO_UD_INLINE		= 0x04000,
 	/* The device sees a ring's size but not its depth, so cannot hold it to max_qp_wr. */
 	BUG_DEPTH_HIDDEN		= 0x08000,
-	/* Resizing succeeds only within the ring that the CQ was created with. */
-	BUG_CQ_CANNOT_GROW		= 0x10000,
-	/* wc_flags of a receive that invalidates holds stale bits. */
-	BUG_INV_FLAGS_STALE		= 0x20000,
 	/* Not the provider but the device: a responder that fails raises no event. */
 	BUG_SILENT_RESPONDER		= 0x80000,
 	/* A late ACK between the responses to a READ completes it, with data missing. */

@@ -97,33 +97,24 @@ TEST(cq, overflow, 0)
 	transfer(bystander.a, bystander.b, IBV_WR_SEND, 100);
 }
 
-/* Returns whether the CQ took the new size. */
-static bool resize(struct ibv_cq *cq, int entries)
+static void resize(struct ibv_cq *cq, int entries)
 {
-	int before = cq->cqe, err = ibv_resize_cq(cq, entries);
-
-	if (err && entries > before && has_bug(peer, BUG_CQ_CANNOT_GROW)) {
-		CHECK_EQ(cq->cqe, before);
-		return false;
-	}
-	MUST(err);
+	MUST(ibv_resize_cq(cq, entries));
 	CHECK(cq->cqe >= entries);
-	return true;
 }
 
 TEST(cq, grow_with_entries_pending, F_CQ_RESIZE)
 {
 	struct ibv_cq *cq = cq_new(peer, 7);
 	struct batch *batch = batch_new(pair_into(cq, 300), 400);
-	size_t room;
 
 	/* The pending entries wrap around the end of the old ring. */
 	batch_deliver(batch, 6);
 	batch_expect_received(batch, 6);
 	batch_deliver(batch, 5);
-	room = resize(cq, 300) ? 300 : smaller(cq->cqe, 300);
-	batch_deliver(batch, room - 5);
-	batch_expect_received(batch, room);
+	resize(cq, 300);
+	batch_deliver(batch, 300 - 5);
+	batch_expect_received(batch, 300);
 	EXPECT_EMPTY(cq);
 	EXPECT_NO_EVENT(peer);
 }

@@ -53,8 +53,6 @@ TEST(lists, resize_at_each_position, F_CQ_RESIZE)
 	struct end *sender = end_new(local, &options);
 	struct batch *batch;
 
-	if (has_bug(peer, BUG_CQ_CANNOT_GROW))
-		skip("the provider cannot make a CQ grow");
 	options.recv_cq = cq_new(peer, 7);
 	batch = batch_new(pair_join(sender, end_new(peer, &options)), 100);
 	for (int round = 0; round < 16; round++) {

@@ -11,7 +11,6 @@ static struct profile mlx4 = {
 	.features = F_UC | F_UD | F_MULTICAST | F_SRQ | F_XRC | F_ATOMIC | F_MW_TYPE1 |
 		    F_MW_TYPE2 | F_REREG | F_CQ_RESIZE | F_CQ_EX | F_TIMESTAMP | F_SEND_INV |
 		    F_BLOCK_SELF,
-	.bugs = BUG_INV_FLAGS_STALE,
 	.limits = {
 		.max_msg_sz = 0x40000000,
 		.max_qp = 262080,
