@@ -86,7 +86,7 @@ In a throw-away guest, installing the Debian packages that are missing:
   make demo              add a device of each type and move data on it
   make shell             a prompt beside those devices; CMD='...' runs one command
   make test              lint, KUnit and a selection of end-to-end tests
-  make test-full         every test on every type
+  make test-full         every test on every type and kernel
   make bench             speed beside rxe; ARGS='ROW...' picks rows, ROUNDS=N how often
   make kunit             KUnit alone; ARGS=GLOB picks suites
   make fuzz              each fuzzer for FUZZ_SECONDS (600); ARGS=NAME picks one
@@ -95,6 +95,8 @@ In a throw-away guest, installing the Debian packages that are missing:
   T=NAME                 only this test from tests/e2e/; ARGS='...' goes to it
   TYPE=NAME              only this link type
   KERNEL=NAME            this guest kernel: 6.12, 6.1, backports, arm64, uml or debug
+  V=1                    show the output of each test as it runs
+  TIMEOUT=S              for make shell, the seconds that CMD may take (600)
   RDMA_CORE=N            for make shell, this rdma-core: 44, 56 or 65
 endef
 
