@@ -194,8 +194,11 @@ static bool arbel_ring_send(struct softhca_qp *qp, u64 value)
 
 	if (count > sq->slots)
 		return false;
-	if (value & MTHCA_SEND_DB_COUNT && FIELD_GET(MTHCA_SEND_DB_COUNTER, value) == sq->counter)
+	if (value & MTHCA_SEND_DB_COUNT && FIELD_GET(MTHCA_SEND_DB_COUNTER, value) == sq->counter) {
 		link = send_doorbell_link(value);
+		/* The record may by now count requests that have doorbells of their own. */
+		count = min_t(u16, count, FIELD_GET(MTHCA_SEND_DB_COUNT, value));
+	}
 	for (; count; count--, link = arbel_previous_link(mqp))
 		if (!arbel_note_send(sq, link))
 			return false;

@@ -20,6 +20,44 @@ TEST(lists, each_request_flushes_once, 0)
 	EXPECT_EMPTY(batch->from->send_cq);
 }
 
+/* Some providers let a few SGEs too many through, for the device to refuse. */
+static struct ibv_send_wr *excessive_request(void)
+{
+	struct buffer *source = buffer_new(local, 1);
+	struct ibv_send_wr *wr = wr_new(IBV_WR_SEND, 0, buffer_sge(source, 0, 1));
+
+	wr->num_sge = 128;
+	wr->sg_list = zalloc(wr->num_sge * sizeof(struct ibv_sge));
+	for (int i = 0; i < wr->num_sge; i++)
+		wr->sg_list[i] = buffer_sge(source, 0, 1);
+	return wr;
+}
+
+/* The device is behind, and sees each doorbell only after later posts. */
+TEST(lists, refused_post_in_a_stream, 0)
+{
+	size_t requests = 500, size = 8;
+	struct buffer *source = buffer_filled(local, requests * size, 1);
+	struct buffer *target = buffer_new(peer, requests * size);
+	struct qp_options options = qp_defaults(IBV_QPT_RC);
+	struct ibv_send_wr *excessive = excessive_request();
+	struct end *end;
+
+	options.cap.max_send_wr = requests + 1;
+	end = pair_with(&options).a;
+	for (size_t i = 0; i < requests; i++) {
+		struct ibv_send_wr *wr = wr_rdma(IBV_WR_RDMA_WRITE, 1,
+						 buffer_sge(source, i * size, size), target, i * size);
+
+		if (i % 5 == 4)
+			CHECK(try_send(end, excessive));
+		wr->send_flags = i == requests - 1 ? IBV_SEND_SIGNALED : 0;
+		POST_SEND(end, wr);
+	}
+	EXPECT_SENT(end, 1, IBV_WR_RDMA_WRITE);
+	CHECK_ONLY(target, 0, requests * size, 1);
+}
+
 /* Goes round the ring, so that what a refusal leaves behind meets each kind of request. */
 TEST(lists, refused_post_leaves_no_trace, 0)
 {
@@ -27,18 +65,11 @@ TEST(lists, refused_post_leaves_no_trace, 0)
 		IBV_WR_SEND, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ,
 	};
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
-	struct buffer *source = buffer_new(local, 1);
-	struct ibv_send_wr *excessive = wr_new(IBV_WR_SEND, 0, buffer_sge(source, 0, 1));
+	struct ibv_send_wr *excessive = excessive_request();
 	struct pair pair;
 
 	options.cap.max_send_wr = 4;
 	pair = pair_with(&options);
-	/* Some providers let a few too many through, for the device to refuse. */
-	excessive->num_sge = 128;
-	excessive->sg_list = zalloc(excessive->num_sge * sizeof(struct ibv_sge));
-	for (int i = 0; i < excessive->num_sge; i++)
-		excessive->sg_list[i] = buffer_sge(source, 0, 1);
-
 	for (size_t i = 0; i < 16; i++) {
 		if (i % 5 == 0)
 			CHECK(try_send(pair.a, excessive));
