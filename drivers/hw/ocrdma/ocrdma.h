@@ -12,7 +12,7 @@
 #define OCRDMA_RECV_STRIDE	128
 #define OCRDMA_MAX_RING_BYTES	SZ_4M
 /* Every CQ has the largest ring, since the provider cannot map another to resize it. */
-#define OCRDMA_CQ_SLOTS		4096
+#define OCRDMA_CQ_SLOTS		8192
 
 /* Doorbells: 32-bit registers in one page. */
 #define OCRDMA_DB_SRQ		0x000	/* the provider can unmap no other offset */

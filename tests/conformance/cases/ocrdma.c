@@ -2,7 +2,7 @@
 /* What only the ocrdma provider asks of a device. */
 #include "conformance.h"
 
-#define CQ_SLOTS 4096
+#define CQ_SLOTS 8192
 #define HANDLES 24
 
 static void only_ocrdma(void)

@@ -11,7 +11,7 @@ static struct profile ocrdma = {
 	.bugs = BUG_NO_POST_IN_ERR | BUG_FLUSH_WITHOUT_QP_NUM | BUG_SRQ_ERROR_LOST |
 		BUG_RESET_ONLY_FROM_ERR | BUG_ARM_DEFERRED | BUG_NO_UD_INLINE,
 	.send_sges = 14,
-	.cq_slots = 4096,
+	.cq_slots = 8192,
 	.limits = {
 		.max_mr_size = 1ULL << 40,
 		.max_msg_sz = 0x80000000,
@@ -20,7 +20,7 @@ static struct profile ocrdma = {
 		.max_sge = 7,
 		.max_sge_rd = 14,
 		.max_cq = 2048,
-		.max_cqe = 4095,
+		.max_cqe = 8191,
 		.max_mr = 16384,
 		.max_pd = 2048,
 		.max_qp_rd_atom = 16,
