@@ -21,24 +21,10 @@ static int read_code(u8 *code, unsigned long address, size_t length)
 	/* The page has gone since the CPU read it. A writer may be waiting for this fault. */
 	if (!mmap_read_trylock(current->mm))
 		return -EAGAIN;
-	err = fixup_user_fault(current->mm, address, 0, NULL);
+	err = fixup_user_fault(current->mm, address, 0, NULL) ?:
+	      copy_from_user_nofault(code, from, length);
 	mmap_read_unlock(current->mm);
-	return err ?: copy_from_user_nofault(code, from, length);
-}
-
-/* Return: how many bytes could be read, or an errno. The next page may not exist. */
-static ssize_t fetch_code(struct pt_regs *regs, u8 *code, size_t length)
-{
-	unsigned long ip = instruction_pointer(regs);
-	size_t head = min_t(size_t, length, PAGE_SIZE - offset_in_page(ip));
-	int err = read_code(code, ip, head);
-
-	if (err || head == length)
-		return err ?: length;
-	err = read_code(code + head, ip + head, length - head);
-	if (err == -EAGAIN)
-		return err;
-	return err ? head : length;
+	return err;
 }
 
 #ifdef CONFIG_X86_64
@@ -101,18 +87,31 @@ static void step(struct pt_regs *regs, const struct softhca_insn *insn)
 
 #endif
 
+/* The next page may not exist, so it is read only if this one does not hold a whole store. */
+static int fetch(struct pt_regs *regs, struct softhca_insn *insn)
+{
+	unsigned long ip = instruction_pointer(regs);
+	size_t head = min_t(size_t, MAX_LENGTH, PAGE_SIZE - offset_in_page(ip));
+	u8 code[MAX_LENGTH];
+	int err;
+
+	err = read_code(code, ip, head);
+	if (err || decode(regs, code, head, insn))
+		return err;
+	return read_code(code + head, ip + head, MAX_LENGTH - head) ?:
+	       decode(regs, code, MAX_LENGTH, insn) ? 0 : -EINVAL;
+}
+
 int softhca_emulate_store(unsigned long address, struct softhca_store *store)
 {
 	struct pt_regs *regs = task_pt_regs(current);
 	struct softhca_insn insn;
-	u8 code[MAX_LENGTH];
-	ssize_t length;
+	int err;
 
-	length = fetch_code(regs, code, sizeof(code));
-	if (length < 0)
-		return length;
-	if (!decode(regs, code, length, &insn) || untagged_addr(insn.address) != address ||
-	    !IS_ALIGNED(address, insn.size))
+	err = fetch(regs, &insn);
+	if (err)
+		return err;
+	if (untagged_addr(insn.address) != address || !IS_ALIGNED(address, insn.size))
 		return -EINVAL;
 
 	store->size = insn.size;
