@@ -80,7 +80,8 @@ static int destroy_ah(struct ib_ah *ibah, u32 flags)
 	if (!ah->ctx)
 		return 0;
 	if (ah->published) {
-		softhca_doorbells_catch_up(ah->ctx);
+		if (softhca_doorbells_polled(ah->ctx))
+			softhca_doorbells_catch_up(ah->ctx);
 		xa_erase_bh(&ah->ctx->ahs, ah->id);
 	}
 	atomic_dec(&to_device(ibah->device)->user_ahs);

@@ -210,7 +210,7 @@ static int resize_cq(struct ib_cq *ibcq, softhca_cq_count entries, struct ib_uda
 	if (!size_allowed(cq->object.dev, cq->object.ctx, entries))
 		return -EINVAL;
 
-	/* What was posted before counts against the new size, even if its doorbell is polled. */
+	/* What was posted before counts against the new size, even if no pass has seen it yet. */
 	if (cq->object.ctx)
 		softhca_doorbells_catch_up(cq->object.ctx);
 	mutex_lock(&cq->resize_lock);

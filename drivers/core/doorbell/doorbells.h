@@ -50,5 +50,6 @@ void softhca_doorbells_ring(struct softhca_doorbells *area, const struct softhca
 
 void softhca_poller_work(struct work_struct *work);
 void softhca_doorbells_catch_up(struct softhca_context *ctx);
+bool softhca_doorbells_polled(const struct softhca_context *ctx);
 
 #endif

@@ -93,8 +93,13 @@ void softhca_doorbells_catch_up(struct softhca_context *ctx)
 {
 	unsigned long next = 0;
 
-	if (ctx->doorbells && work_busy(&ctx->doorbells->poller.work))
-		sweep(ctx, &ctx->qps, &next, UINT_MAX, catch_up_qp);
+	sweep(ctx, &ctx->qps, &next, UINT_MAX, catch_up_qp);
+}
+
+/* Otherwise each datagram has been fetched by its own doorbell. */
+bool softhca_doorbells_polled(const struct softhca_context *ctx)
+{
+	return ctx->doorbells && work_busy(&ctx->doorbells->poller.work);
 }
 
 static void take_hint(struct softhca_doorbells *area, struct softhca_context *ctx)

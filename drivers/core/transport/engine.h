@@ -251,10 +251,14 @@ static inline struct softhca_request *softhca_slot(const struct softhca_requeste
 	return requester->slots + (index & (requester->num_slots - 1)) * requester->slot_size;
 }
 
-/* Whether the program seems to wait for nothing: it asks for few CQEs, and gets no messages. */
+/*
+ * Whether the program seems to wait for nothing: it asks for few CQEs, and gets no messages.
+ * Datagrams never count, since a program may free their addresses right after posting.
+ */
 static inline bool softhca_is_streaming(const struct softhca_engine *engine)
 {
-	return READ_ONCE(engine->requester.streak) >= SOFTHCA_STREAK;
+	return READ_ONCE(engine->requester.streak) >= SOFTHCA_STREAK &&
+	       !softhca_qp_is_datagram(&engine->qp);
 }
 
 static inline bool softhca_wr_is_atomic(const struct softhca_send *wr)
@@ -347,6 +351,7 @@ enum softhca_emitted softhca_emit(struct softhca_engine *engine, struct softhca_
 				  const struct softhca_data *payload);
 void softhca_transmit(struct softhca_device *dev, struct sk_buff *skb);
 void softhca_deliver(struct softhca_device *dev, u32 qpn, struct sk_buff *skb);
+bool softhca_would_admit(const struct softhca_engine *engine, const struct sk_buff *skb);
 bool softhca_admit(struct softhca_engine *engine, const struct sk_buff *skb,
 		   struct softhca_packet *packet, struct softhca_data *payload,
 		   struct softhca_origin *origin);

@@ -17,7 +17,6 @@
 /* An AETH syndrome is a kind and a credit count, an RNR timer or a NAK code. */
 #define SOFTHCA_SYNDROME_KIND	0x60
 #define SOFTHCA_SYNDROME_VALUE	0x1f
-#define SOFTHCA_SYNDROME_NAK	0x60
 #define SOFTHCA_SYNDROME_ACK	0x1f	/* with the count that says "no flow control" */
 
 /* What an opcode is, and which headers follow its BTH. */

@@ -126,7 +126,7 @@ static void continue_reply(struct softhca_engine *engine, struct softhca_pass *p
 static void abandon_reply_if_stale(struct softhca_engine *engine)
 {
 	struct softhca_responder *responder = &engine->responder;
-	struct sk_buff *skb;
+	struct sk_buff *skb, *retry = NULL;
 	unsigned long flags;
 
 	if (responder->reply.source.length <= SOFTHCA_READ_SEGMENT * softhca_mtu(engine))
@@ -134,8 +134,11 @@ static void abandon_reply_if_stale(struct softhca_engine *engine)
 	spin_lock_irqsave(&engine->requests.lock, flags);
 	skb_queue_walk(&engine->requests, skb)
 		if (softhca_psn_distance(softhca_bth_psn(skb->data), responder->reply.psn) < 0)
-			WRITE_ONCE(responder->reply.active, false);
+			retry = skb;
 	spin_unlock_irqrestore(&engine->requests.lock, flags);
+	/* The responder's lock keeps it queued. */
+	if (retry && softhca_would_admit(engine, retry))
+		WRITE_ONCE(responder->reply.active, false);
 }
 
 static void answer_duplicate(struct softhca_engine *engine, struct softhca_pass *pass,

@@ -116,25 +116,41 @@ static enum softhca_counter objection(const struct softhca_engine *engine,
 	return SOFTHCA_COUNTERS;
 }
 
-/* Parse @skb in full, and decide whether it is for this QP, before any state is touched. */
+/* Parse @skb in full. Return: as above. */
+static enum softhca_counter examine(const struct softhca_engine *engine, const struct sk_buff *skb,
+				    struct softhca_packet *packet, struct softhca_data *payload,
+				    struct softhca_origin *origin)
+{
+	const struct softhca_device *dev = engine->qp.object.dev;
+
+	if (!is_intact(dev, skb))
+		return SOFTHCA_ICRC_ERRORS;
+	*payload = (struct softhca_data) {
+		.bytes = (void *)softhca_packet_parse(packet, skb->data, skb->len),
+	};
+	if (!payload->bytes)
+		return SOFTHCA_DROPPED_MALFORMED;
+	dev->link->origin(dev, skb, origin);
+	return objection(engine, packet, origin);
+}
+
+bool softhca_would_admit(const struct softhca_engine *engine, const struct sk_buff *skb)
+{
+	struct softhca_origin origin;
+	struct softhca_packet packet;
+	struct softhca_data payload;
+
+	return examine(engine, skb, &packet, &payload, &origin) == SOFTHCA_COUNTERS;
+}
+
+/* Decide whether @skb is for this QP, before any state is touched. */
 bool softhca_admit(struct softhca_engine *engine, const struct sk_buff *skb,
 		   struct softhca_packet *packet, struct softhca_data *payload,
 		   struct softhca_origin *origin)
 {
+	enum softhca_counter reason = examine(engine, skb, packet, payload, origin);
 	struct softhca_device *dev = engine->qp.object.dev;
-	enum softhca_counter reason = SOFTHCA_DROPPED_MALFORMED;
 
-	if (!is_intact(dev, skb)) {
-		softhca_count(dev, SOFTHCA_ICRC_ERRORS);
-		return false;
-	}
-	*payload = (struct softhca_data) {
-		.bytes = (void *)softhca_packet_parse(packet, skb->data, skb->len),
-	};
-	if (payload->bytes) {
-		dev->link->origin(dev, skb, origin);
-		reason = objection(engine, packet, origin);
-	}
 	if (reason != SOFTHCA_COUNTERS) {
 		softhca_count(dev, reason);
 		return false;
