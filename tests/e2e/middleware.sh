@@ -10,7 +10,7 @@
 . tests/lib.sh
 
 MIB=1048576
-RUN_SECONDS=${RS:-120}
+RUN_SECONDS=120
 
 # moves COUNT bytes|packets COMMAND...: it succeeds, and the device receives that many.
 moves()

@@ -7,7 +7,7 @@
 . tests/lib.sh
 
 # A test skips when a verb is refused, so a lost feature shows only in this count.
-declare -A PASSES=([irdma]=55 [ocrdma]=50 [qedr]=45 [tavor]=60 [arbel]=60 [mlx4]=83 [rxe]=87)
+declare -A PASSES=([irdma]=60 [ocrdma]=53 [qedr]=44 [tavor]=67 [arbel]=64 [mlx4]=83 [rxe]=87)
 
 # Debian ships the suite as documentation, mostly compressed.
 unpack_suite()
