@@ -20,7 +20,8 @@ offers()
 	case $1:${TYPE%-ib} in
 	ud:qedr | srq:irdma)				return 1 ;;
 	multicast:qedr | multicast:ocrdma)		return 1 ;;
-	ud:* | srq:* | multicast:*)			return 0 ;;
+	inline-ud:qedr | inline-ud:ocrdma)		return 1 ;;
+	ud:* | srq:* | multicast:* | inline-ud:*)	return 0 ;;
 	uc:tavor | uc:arbel | uc:mlx4 | uc:rxe)		return 0 ;;
 	xrc:qedr | xrc:mlx4)				return 0 ;;
 	atomics:irdma | atomics:ocrdma)			return 1 ;;

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# UCX, libfabric and Open MPI, told which transport to use and otherwise untuned.
+# UCX, libfabric and Open MPI, told which transport to use. On mlx4 they are otherwise untuned.
 # The arguments may pick some of ucx, libfabric and mpi.
 # types: roce mlx4-ib
 # quick: no
@@ -10,7 +10,10 @@
 . tests/lib.sh
 
 MIB=1048576
-RUN_SECONDS=120
+
+# What the manual says that each type needs.
+declare -A SETTINGS=([irdma]=UCX_UD_VERBS_ETH_DGID_CHECK=n [qedr]=UCX_RC_VERBS_TX_MIN_SGE=3
+	[ocrdma]=FI_UNIVERSE_SIZE=16 [tavor]=FI_UNIVERSE_SIZE=16 [arbel]=FI_UNIVERSE_SIZE=16)
 
 # moves COUNT bytes|packets COMMAND...: it succeeds, and the device receives that many.
 moves()
@@ -59,34 +62,37 @@ mpi()
 
 test_ucx()
 {
-	check 'UCX rc_verbs, active messages' uct rc_verbs am_lat 8
-	check 'UCX rc_verbs, put' uct rc_verbs put_bw 65536 -D zcopy
-	check 'UCX rc_verbs, get' uct rc_verbs get 65536 -D zcopy
-	check 'UCX rc_verbs, fetch and add' uct rc_verbs fadd 8
-	check 'UCX ud_verbs, active messages' uct ud_verbs am_lat 8
-	check 'UCX tag matching over rc_verbs' ucp "rc_verbs,$WIREUP" tag_bw "$MIB"
-	check 'UCX tag matching over ud_verbs' ucp ud_verbs tag_bw 65536
+	check_with srq 'UCX rc_verbs, active messages' uct rc_verbs am_lat 8
+	check_with srq 'UCX rc_verbs, put' uct rc_verbs put_bw 65536 -D zcopy
+	check_with srq 'UCX rc_verbs, get' uct rc_verbs get 65536 -D zcopy
+	check_with atomics 'UCX rc_verbs, fetch and add' uct rc_verbs fadd 8
+	check_with inline-ud 'UCX ud_verbs, active messages' uct ud_verbs am_lat 8
+	check_with srq 'UCX tag matching over rc_verbs' ucp "rc_verbs,$WIREUP" tag_bw "$MIB"
+	check_with inline-ud 'UCX tag matching over ud_verbs' ucp ud_verbs tag_bw 65536
 }
 
 test_libfabric()
 {
 	check 'libfabric msg' fabric verbs msg "$MIB"
-	check 'libfabric dgram' fabric verbs dgram 1024
+	check_with ud 'libfabric dgram' fabric verbs dgram 1024
 	check 'libfabric rdm, eager' fabric 'verbs;ofi_rxm' rdm 1024
 	check 'libfabric rdm, rendezvous' fabric 'verbs;ofi_rxm' rdm "$MIB"
 }
 
 test_mpi()
 {
+	local ucx=(--mca pml ucx)
+
 	mpicc -O1 -Wall -Wextra -Werror -o /run/mpi-check tests/middleware/mpi-check.c
-	check 'Open MPI over UCX rc_verbs' mpi --mca pml ucx -x UCX_TLS="rc_verbs,$WIREUP,self"
-	check 'Open MPI over UCX ud_verbs' mpi --mca pml ucx -x UCX_TLS=ud_verbs,self
+	check_with srq 'Open MPI over UCX rc_verbs' mpi "${ucx[@]}" -x UCX_TLS="rc_verbs,$WIREUP,self"
+	check_with inline-ud 'Open MPI over UCX ud_verbs' mpi "${ucx[@]}" -x UCX_TLS=ud_verbs,self
 	check 'Open MPI over libfabric' mpi --mca pml cm --mca mtl ofi \
 		--mca mtl_ofi_provider_include verbs
 }
 
 WIREUP=ud_verbs
-offers ud || WIREUP=tcp
+offers inline-ud || WIREUP=tcp
+[[ -z ${SETTINGS[$TYPE]-} ]] || export "${SETTINGS[$TYPE]?}"
 
 add_dummy a
 (($#)) || set -- ucx libfabric mpi

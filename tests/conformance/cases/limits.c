@@ -62,6 +62,7 @@ TEST(limits, queue_depth, SLOW)
 	size_t depth = smaller(local->attr.max_qp_wr, peer->attr.max_qp_wr);
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct batch *batch;
+	struct ibv_wc done;
 	struct end *a;
 
 	options.cap.max_send_wr = local->attr.max_qp_wr;
@@ -69,11 +70,17 @@ TEST(limits, queue_depth, SLOW)
 	options = qp_defaults(IBV_QPT_RC);
 	options.cap.max_recv_wr = peer->attr.max_qp_wr;
 	batch = batch_new(pair_join(a, end_new(peer, &options)), depth);
-	CHECK(batch->to->recv_cq->cqe >= depth);
 	batch_post_receives(batch, depth);
-	batch_post_sends(batch, depth, false);
-	batch_expect_received(batch, depth);
-	EXPECT_SENT(a, depth - 1, IBV_WR_SEND);
+	/* A queue can be deeper than the largest CQ. */
+	for (size_t left = depth, count; left; left -= count) {
+		count = smaller(left, batch->to->recv_cq->cqe);
+		batch_post_sends(batch, count, false);
+		batch_expect_received(batch, count);
+	}
+	do
+		done = NEXT_WC(a->send_cq);
+	while (!done.status && done.wr_id != depth - 1);
+	CHECK_EQ(done.status, IBV_WC_SUCCESS);
 }
 
 TEST(limits, cq_size, SLOW)
