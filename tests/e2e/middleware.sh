@@ -65,9 +65,13 @@ test_ucx()
 	check_with srq 'UCX rc_verbs, active messages' uct rc_verbs am_lat 8
 	check_with srq 'UCX rc_verbs, put' uct rc_verbs put_bw 65536 -D zcopy
 	check_with srq 'UCX rc_verbs, get' uct rc_verbs get 65536 -D zcopy
-	check_with atomics 'UCX rc_verbs, fetch and add' uct rc_verbs fadd 8
+	if [[ $TYPE == qedr ]]; then
+		skip 'UCX rc_verbs, fetch and add' 'UCX takes IBV_ATOMIC_GLOB for no atomics'
+	else
+		check_with atomics 'UCX rc_verbs, fetch and add' uct rc_verbs fadd 8
+	fi
 	check_with inline-ud 'UCX ud_verbs, active messages' uct ud_verbs am_lat 8
-	check_with srq 'UCX tag matching over rc_verbs' ucp "rc_verbs,$WIREUP" tag_bw "$MIB"
+	check_with "$RC_NEEDS" 'UCX tag matching over rc_verbs' ucp rc_verbs,ud_verbs tag_bw "$MIB"
 	check_with inline-ud 'UCX tag matching over ud_verbs' ucp ud_verbs tag_bw 65536
 }
 
@@ -81,17 +85,18 @@ test_libfabric()
 
 test_mpi()
 {
-	local ucx=(--mca pml ucx)
+	local ucx=(--mca pml ucx -x)
 
 	mpicc -O1 -Wall -Wextra -Werror -o /run/mpi-check tests/middleware/mpi-check.c
-	check_with srq 'Open MPI over UCX rc_verbs' mpi "${ucx[@]}" -x UCX_TLS="rc_verbs,$WIREUP,self"
-	check_with inline-ud 'Open MPI over UCX ud_verbs' mpi "${ucx[@]}" -x UCX_TLS=ud_verbs,self
+	check_with "$RC_NEEDS" 'Open MPI over UCX rc_verbs' mpi "${ucx[@]}" UCX_TLS=rc_verbs,ud_verbs,self
+	check_with inline-ud 'Open MPI over UCX ud_verbs' mpi "${ucx[@]}" UCX_TLS=ud_verbs,self
 	check 'Open MPI over libfabric' mpi --mca pml cm --mca mtl ofi \
 		--mca mtl_ofi_provider_include verbs
 }
 
-WIREUP=ud_verbs
-offers inline-ud || WIREUP=tcp
+# UCX's protocols set up each RC connection over UD.
+RC_NEEDS=srq
+offers inline-ud || RC_NEEDS=inline-ud
 [[ -z ${SETTINGS[$TYPE]-} ]] || export "${SETTINGS[$TYPE]?}"
 
 add_dummy a
