@@ -62,6 +62,8 @@ static int alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata
 	xa_init_flags(&ctx->mmaps, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&ctx->tagged_regions, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&ctx->ahs, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH | XA_FLAGS_ACCOUNT);
+	/* Softirqs take this lock and not the others, so lockdep needs a class for it. */
+	spin_lock_init(&ctx->ahs.xa_lock);
 	xa_init_flags(&ctx->qps, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&ctx->notifying_cqs, XA_FLAGS_ACCOUNT);
 

@@ -63,7 +63,7 @@ TEST(region, bad_registrations, 0)
 	void *map = mmap(NULL, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	CHECK(map != MAP_FAILED);
-	MUST(mprotect(map + page, page, PROT_NONE));
+	MUST(munmap(map + page, page));
 	CHECK(!ibv_reg_mr(local->pd, buffer->data, LENGTH, IBV_ACCESS_REMOTE_WRITE));
 	CHECK(!ibv_reg_mr(local->pd, buffer->data, -page, ACCESS_RW));
 	CHECK(!ibv_reg_mr(local->pd, map, page, IBV_ACCESS_LOCAL_WRITE));
