@@ -47,7 +47,7 @@ add_and_delete()
 	for ((i = 0; i < $1; i++)); do
 		echo "link add cycled0 type $TYPE netdev spare"
 		echo 'link del cycled0'
-	done | rdma -batch - >/dev/null
+	done | rdma -b - >/dev/null
 }
 
 # Each connection has its own PD, CQs, region and QP, and carries a message each way.
@@ -61,7 +61,7 @@ connect()
 	done
 }
 
-echo 1 >/sys/kernel/rcu_expedited || true
+[[ ! -e /sys/kernel/rcu_expedited ]] || echo 1 >/sys/kernel/rcu_expedited
 add_dummy a
 ip link add spare type dummy
 ip link set spare up

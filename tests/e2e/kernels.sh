@@ -3,6 +3,7 @@
 # The conformance program, and packets across a veth, on the oldest kernel and on arm64.
 # quick: no
 # kernel: 6.1 arm64
+# debug: no, it is about other kernels
 # timeout: 900
 
 . tests/lib.sh

@@ -3,6 +3,7 @@
 # Every type moves checked data on the oldest kernel that softhca supports.
 # types: none
 # kernel: 6.1
+# debug: no, it is about other kernels
 # timeout: 400
 
 . tests/lib.sh

@@ -3,6 +3,7 @@
 # The checks of kernels.sh, on Debian 13: its providers, and its newest backported kernel.
 # quick: no
 # kernel: backports
+# debug: no, it is about other kernels
 # guest: --rdma-core 56
 # timeout: 900
 

@@ -3,6 +3,7 @@
 # The checks of kernels.sh, with the newest providers on the oldest kernel.
 # quick: no
 # kernel: 6.1
+# debug: no, it is about other kernels
 # guest: --rdma-core 65
 # timeout: 900
 
