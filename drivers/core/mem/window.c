@@ -96,8 +96,8 @@ static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	err = softhca_fault_in_verb(ibmw->device, SOFTHCA_VERB_ALLOC_MW);
 	if (err)
 		return err;
-	if (type_2 && !(dev->model->attrs.device_cap_flags &
-			(IB_DEVICE_MEM_WINDOW_TYPE_2A | IB_DEVICE_MEM_WINDOW_TYPE_2B)))
+	/* Not every adapter that has them says so in its flags. */
+	if (type_2 && !(dev->model->limits.send_opcodes & BIT_ULL(IB_WR_LOCAL_INV)))
 		return -EOPNOTSUPP;
 	if (!atomic_add_unless(&dev->windows, 1, softhca_max_windows(dev->model)))
 		return -ENOMEM;
