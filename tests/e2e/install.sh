@@ -37,11 +37,12 @@ make_root()
 	ln -s "$KERNEL_DIR/modules/kernel" "$ROOT$MODULES"
 	cp "$KERNEL_DIR"/modules/modules.{order,builtin,builtin.modinfo} "$ROOT$MODULES"
 	inside "depmod $RELEASE"
+	git clone -q --bare --no-local . "$ROOT/srv/softhca.git"
 }
 
 clone()
 {
-	inside "rm -rf softhca; git clone file://${PWD@Q} softhca"
+	inside 'rm -rf softhca; git clone file:///srv/softhca.git'
 }
 
 installed_modules()
