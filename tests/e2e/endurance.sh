@@ -45,9 +45,9 @@ add_and_delete()
 	local i
 
 	for ((i = 0; i < $1; i++)); do
-		echo "link add cycled0 type $TYPE netdev spare"
-		echo 'link del cycled0'
-	done | rdma -b - >/dev/null
+		rdma link add cycled0 type "$TYPE" netdev spare
+		rdma link del cycled0
+	done
 }
 
 # Each connection has its own PD, CQs, region and QP, and carries a message each way.

@@ -8,7 +8,7 @@
 
 # As after a boot: the root's own modules, and none of RDMA's loaded.
 umount /usr/lib/modules
-modprobe -r rdma_ucm ib_uverbs
+rmmod rdma_ucm rdma_cm iw_cm ib_cm ib_uverbs ib_core
 
 loads_itself()
 {
