@@ -54,6 +54,7 @@ const struct softhca_model fake_model = {
 		.max_total_mcast_qp_attach = 5,
 	},
 	.limits = {
+		.send_opcodes = BIT_ULL(IB_WR_BIND_MW) | BIT_ULL(IB_WR_LOCAL_INV),
 		.first_qpn = 2,
 		.last_qpn = 2 * FAKE_MAX_OBJECTS,
 		.max_inline = FAKE_INLINE,
