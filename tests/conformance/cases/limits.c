@@ -62,8 +62,8 @@ TEST(limits, queue_depth, SLOW)
 	size_t depth = smaller(local->attr.max_qp_wr, peer->attr.max_qp_wr);
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct batch *batch;
-	struct ibv_wc done;
 	struct end *a;
+	size_t room;
 
 	options.cap.max_send_wr = local->attr.max_qp_wr;
 	a = end_new(local, &options);
@@ -72,15 +72,13 @@ TEST(limits, queue_depth, SLOW)
 	batch = batch_new(pair_join(a, end_new(peer, &options)), depth);
 	batch_post_receives(batch, depth);
 	/* A queue can be deeper than the largest CQ. */
-	for (size_t left = depth, count; left; left -= count) {
-		count = smaller(left, batch->to->recv_cq->cqe);
-		batch_post_sends(batch, count, false);
-		batch_expect_received(batch, count);
+	room = batch->to->recv_cq->cqe;
+	for (size_t at = 0; at < depth; at += room) {
+		batch_post_sends(batch, smaller(room, depth - at), false);
+		batch_expect_received(batch, smaller(room, depth - at));
 	}
-	do
-		done = NEXT_WC(a->send_cq);
-	while (!done.status && done.wr_id != depth - 1);
-	CHECK_EQ(done.status, IBV_WC_SUCCESS);
+	for (size_t at = 0; at < depth; at += room)
+		EXPECT_SENT(a, smaller(at + room, depth) - 1, IBV_WR_SEND);
 }
 
 TEST(limits, cq_size, SLOW)
