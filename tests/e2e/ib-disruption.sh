@@ -26,6 +26,14 @@ cable_is_pulled()
 	undisturbed
 }
 
+# No copy may stand in for packets that the cable would not carry.
+mtu_is_lowered()
+{
+	from m ibportstate "${LID[b]}" 1 mtu 1
+	exchange a b ibv_rc_pingpong -n 2 -m 256
+	refuses 'retry counter exceeded' exchange a b ibv_rc_pingpong -n 2 -m 1024
+}
+
 is_master()
 {
 	[[ $(port_file b sm_lid) -eq ${LID[$1]} ]] &&
@@ -60,3 +68,6 @@ for direct in 1 0; do
 	stop_load
 done
 check 'new connections are made' rping_between a b
+
+set_parameter direct 1
+check 'an MTU that is set on a port holds' mtu_is_lowered

@@ -117,7 +117,7 @@ static bool is_active(const struct softhca_ib_port *port)
 	return READ_ONCE(port->state) == IB_PORT_ACTIVE;
 }
 
-/* Return: the adapter of this host that would get a packet for @dlid, or NULL. */
+/* Return: the adapter of this host that would get a packet of any size for @dlid, or NULL. */
 struct softhca_ib_adapter *softhca_ib_reach(struct softhca_ib_adapter *from, u16 dlid)
 {
 	struct softhca_ib_port *out, *end;
@@ -128,7 +128,12 @@ struct softhca_ib_adapter *softhca_ib_reach(struct softhca_ib_adapter *from, u16
 	if (!out || !is_active(out) || !is_active(rcu_dereference(from->port.peer)))
 		return NULL;
 	end = rcu_dereference(out->peer);
-	return end && softhca_ib_has_lid(end->node, dlid) ? to_adapter(end->node) : NULL;
+	if (!end || !softhca_ib_has_lid(end->node, dlid))
+		return NULL;
+	/* A manager may have lowered either cable's MTU. */
+	if (READ_ONCE(from->port.mtu) < from->port.mtu_cap || READ_ONCE(out->mtu) < end->mtu_cap)
+		return NULL;
+	return to_adapter(end->node);
 }
 
 /* The direct link has stood in for packets. Each is counted with the least of headers. */
