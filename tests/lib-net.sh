@@ -39,12 +39,12 @@ wait_for()
 	done
 }
 
-# Every link type that the modules offer.
+# Every link type that the modules offer, but for KUnit's fake one.
 link_types()
 {
 	local types
 
-	types=$(sed -n 's/^alias rdma-link-\([^ ]*\) softhca.*/\1/p' \
+	types=$(sed -n '/_kunit$/d; s/^alias rdma-link-\([^ ]*\) softhca.*/\1/p' \
 		"/lib/modules/$(uname -r)/modules.alias" | sort -u)
 	# UML cannot trap doorbells, which the others need.
 	[[ $SOFTHCA_KERNEL != uml ]] || types=$(grep -xE 'irdma|qedr|mlx4(-ib)?' <<<"$types")
