@@ -3,10 +3,12 @@
 #ifndef SOFTHCA_MEM_H
 #define SOFTHCA_MEM_H
 
+#include <linux/align.h>
 #include <linux/list.h>
-#include <linux/types.h>
+#include <linux/string.h>
 #include <asm/barrier.h>
 #include <asm/byteorder.h>
+#include <asm/page.h>
 
 struct softhca_object;
 struct softhca_pages;
@@ -23,6 +25,7 @@ struct softhca_mem {
 	size_t length;
 	/* private: */
 	size_t offset;
+	void *const *page_addresses;
 	struct softhca_pages *pages;
 	struct list_head attached;
 	unsigned long mmap_key;
@@ -49,15 +52,48 @@ int softhca_mmap_offer(struct softhca_object *owner, struct softhca_mem *mem, u6
 int softhca_mmap_offer_at(struct softhca_object *owner, struct softhca_mem *mem, u64 offset,
 			  unsigned int flags);
 
+/* For the accessors below, which are inline because each request takes several. */
+bool __softhca_mem_read(const struct softhca_mem *mem, size_t offset, void *to, size_t length);
+void *__softhca_mem_writable_word(const struct softhca_mem *mem, size_t offset, size_t size);
+
+/* Return: NULL unless the bytes lie within the view, and in one page. */
+static __always_inline void *__softhca_mem_run(const struct softhca_mem *mem, size_t offset,
+					       size_t length)
+{
+	size_t at = mem->offset + offset, within = at & ~PAGE_MASK;
+
+	if (offset >= mem->length || length > mem->length - offset || length > PAGE_SIZE - within)
+		return NULL;
+	return mem->page_addresses[at >> PAGE_SHIFT] + within;
+}
+
+/* An aligned word never crosses a page. */
+static __always_inline void *__softhca_mem_word(const struct softhca_mem *mem, size_t offset,
+						size_t size)
+{
+	return IS_ALIGNED(mem->offset + offset, size) ? __softhca_mem_run(mem, offset, size) : NULL;
+}
+
 /*
  * Access: for any hook. Outside the view, reads give zeroes and writes do
  * nothing, as do writes to read-only memory; the bool says which happened.
  */
-bool softhca_mem_read(const struct softhca_mem *mem, size_t offset, void *to, size_t length);
 bool softhca_mem_write(const struct softhca_mem *mem, size_t offset, const void *from,
 		       size_t length);
 bool softhca_mem_fill(const struct softhca_mem *mem, size_t offset, u8 byte, size_t length);
-void *softhca_mem_word(const struct softhca_mem *mem, size_t offset, size_t size, bool write);
+
+static __always_inline bool softhca_mem_read(const struct softhca_mem *mem, size_t offset,
+					     void *to, size_t length)
+{
+	const void *from = __softhca_mem_run(mem, offset, length);
+
+	if (unlikely(!from))
+		return __softhca_mem_read(mem, offset, to, length);
+	memcpy(to, from, length);
+	/* Or the compiler could read the original again, in place of a copy that was checked. */
+	barrier();
+	return true;
+}
 
 /*
  * softhca_mem_load_le32(), softhca_mem_store_be64() and so on: one aligned word
@@ -65,10 +101,10 @@ void *softhca_mem_word(const struct softhca_mem *mem, size_t offset, size_t size
  * writes before it, which is what an ownership bit needs.
  */
 #define SOFTHCA_MEM_ACCESSORS(name, word_t, to_cpu, from_cpu)				\
-static inline word_t softhca_mem_load_##name(const struct softhca_mem *mem,		\
-					     size_t offset)				\
+static __always_inline word_t softhca_mem_load_##name(const struct softhca_mem *mem,	\
+						      size_t offset)			\
 {											\
-	word_t *word = softhca_mem_word(mem, offset, sizeof(*word), false);		\
+	word_t *word = __softhca_mem_word(mem, offset, sizeof(*word));			\
 											\
 	/* Pairs with the barrier in the provider's post or poll. */			\
 	return word ? to_cpu((__force __##name)smp_load_acquire(word)) : 0;		\
@@ -76,7 +112,7 @@ static inline word_t softhca_mem_load_##name(const struct softhca_mem *mem,		\
 static inline void softhca_mem_store_##name(const struct softhca_mem *mem,		\
 					    size_t offset, word_t value)		\
 {											\
-	word_t *word = softhca_mem_word(mem, offset, sizeof(*word), true);		\
+	word_t *word = __softhca_mem_writable_word(mem, offset, sizeof(*word));		\
 											\
 	if (word) /* Pairs with the barrier in the provider's poll. */			\
 		smp_store_release(word, (__force word_t)from_cpu(value));		\

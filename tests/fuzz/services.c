@@ -13,6 +13,7 @@ struct softhca_pages {
 	size_t length;
 	bool writable;
 	bool owner;
+	void *addresses[MAX_LENGTH / PAGE_SIZE];
 };
 
 struct input input;
@@ -68,6 +69,9 @@ static int attach(struct softhca_mem *mem, u8 *bytes, size_t length, bool writab
 	mem->length = length;
 	mem->pages = &views[num_views++];
 	*mem->pages = (struct softhca_pages) { bytes ?: calloc(1, length), length, writable, !bytes };
+	for (size_t at = 0; at < length; at += PAGE_SIZE)
+		mem->pages->addresses[at / PAGE_SIZE] = mem->pages->bytes + at;
+	mem->page_addresses = mem->pages->addresses;
 	return 0;
 }
 
@@ -165,12 +169,12 @@ static void *locate(const struct softhca_mem *mem, size_t offset, size_t length,
 	return mem->pages->bytes + offset;
 }
 
-void *softhca_mem_word(const struct softhca_mem *mem, size_t offset, size_t size, bool write)
+void *__softhca_mem_writable_word(const struct softhca_mem *mem, size_t offset, size_t size)
 {
-	return offset % size ? NULL : locate(mem, offset, size, write);
+	return offset % size ? NULL : locate(mem, offset, size, true);
 }
 
-bool softhca_mem_read(const struct softhca_mem *mem, size_t offset, void *to, size_t length)
+bool __softhca_mem_read(const struct softhca_mem *mem, size_t offset, void *to, size_t length)
 {
 	const void *from = locate(mem, offset, length, false);
 

@@ -11,6 +11,7 @@ int softhca_mem_attach(struct softhca_object *owner, struct softhca_mem *mem,
 		return PTR_ERR(pages);
 	softhca_mem_detach(owner, mem);
 	mem->pages = pages;
+	mem->page_addresses = pages->address;
 	mem->offset = offset;
 	mem->length = length;
 	list_add(&mem->attached, &owner->attached);
@@ -32,6 +33,7 @@ SOFTHCA_EXPORT_FOR_TESTS(softhca_mem_detach);
 void softhca_mem_exchange(struct softhca_mem *a, struct softhca_mem *b)
 {
 	swap(a->pages, b->pages);
+	swap(a->page_addresses, b->page_addresses);
 	swap(a->offset, b->offset);
 	swap(a->length, b->length);
 }
@@ -71,7 +73,7 @@ EXPORT_SYMBOL_GPL(softhca_mem_slice);
 static void *address_of(const struct softhca_mem *mem, size_t offset)
 {
 	offset += mem->offset;
-	return mem->pages->address[offset >> PAGE_SHIFT] + offset_in_page(offset);
+	return mem->page_addresses[offset >> PAGE_SHIFT] + offset_in_page(offset);
 }
 
 /* How many of @length bytes from @offset lie in one page. */
@@ -80,7 +82,7 @@ static size_t run_at(const struct softhca_mem *mem, size_t offset, size_t length
 	return min_t(size_t, length, PAGE_SIZE - offset_in_page(mem->offset + offset));
 }
 
-bool softhca_mem_read(const struct softhca_mem *mem, size_t offset, void *to, size_t length)
+bool __softhca_mem_read(const struct softhca_mem *mem, size_t offset, void *to, size_t length)
 {
 	size_t run;
 
@@ -94,7 +96,7 @@ bool softhca_mem_read(const struct softhca_mem *mem, size_t offset, void *to, si
 	}
 	return true;
 }
-EXPORT_SYMBOL_GPL(softhca_mem_read);
+EXPORT_SYMBOL_GPL(__softhca_mem_read);
 
 bool softhca_mem_write(const struct softhca_mem *mem, size_t offset, const void *from,
 		       size_t length)
@@ -125,19 +127,17 @@ bool softhca_mem_fill(const struct softhca_mem *mem, size_t offset, u8 byte, siz
 }
 EXPORT_SYMBOL_GPL(softhca_mem_fill);
 
-/* An aligned word never crosses a page. */
-void *softhca_mem_word(const struct softhca_mem *mem, size_t offset, size_t size, bool write)
+void *__softhca_mem_writable_word(const struct softhca_mem *mem, size_t offset, size_t size)
 {
-	if (!contains(mem, offset, size) || !IS_ALIGNED(mem->offset + offset, size) ||
-	    (write && !mem->pages->writable))
-		return NULL;
-	return address_of(mem, offset);
+	void *word = __softhca_mem_word(mem, offset, size);
+
+	return word && mem->pages->writable ? word : NULL;
 }
-EXPORT_SYMBOL_GPL(softhca_mem_word);
+EXPORT_SYMBOL_GPL(__softhca_mem_writable_word);
 
 u64 softhca_mem_clear_le64(const struct softhca_mem *mem, size_t offset, u64 bits)
 {
-	atomic64_t *word = softhca_mem_word(mem, offset, sizeof(*word), true);
+	atomic64_t *word = __softhca_mem_writable_word(mem, offset, sizeof(*word));
 	s64 mask = (__force s64)cpu_to_le64(bits);
 
 	return word ? le64_to_cpu((__force __le64)atomic64_fetch_andnot(mask, word)) : 0;
