@@ -17,6 +17,13 @@
 #define SLICE_US	10000
 #define SWEEP_BUSY	1
 #define SWEEP_IDLE	64
+/*
+ * A workqueue may keep further work waiting behind so many, so they take turns. Fewer do
+ * not, because each turn can move a poller onto the CPU of the process that it serves.
+ */
+#define MANY_POLLERS	8
+
+static atomic_t running_pollers;
 
 static bool poll_qp(struct softhca_context *ctx, u32 qpn)
 {
@@ -130,9 +137,9 @@ static bool poll_round(struct softhca_doorbells *area, struct softhca_context *c
 	return sweep(ctx, &ctx->qps, &poller->next_qpn, count, poll_and_remember) || busy;
 }
 
-void softhca_poller_work(struct work_struct *work)
+/* Return: whether it has only made way for others, and must go on. */
+static bool poll_until_idle(struct softhca_doorbells *area)
 {
-	struct softhca_doorbells *area = container_of(work, struct softhca_doorbells, poller.work);
 	/* Revocation waits for this work, so the context outlasts it. */
 	struct softhca_context *ctx = READ_ONCE(area->ctx);
 	ktime_t started = ktime_get(), last_busy = started, now;
@@ -146,17 +153,24 @@ void softhca_poller_work(struct work_struct *work)
 		if (ktime_us_delta(now, last_busy) > LINGER_US &&
 		    softhca_doorbells_unmap(area, ctx->mm)) {
 			sweep_all(ctx);
-			return;
+			break;
 		}
-		/* The workqueue runs only so many at once; let other contexts' pollers in. */
-		if (ktime_us_delta(now, started) > SLICE_US) {
-			queue_work(softhca_poll_wq, work);
-			return;
-		}
+		if (ktime_us_delta(now, started) > SLICE_US &&
+		    atomic_read(&running_pollers) >= MANY_POLLERS)
+			return true;
 		/* On one CPU, spinning only keeps the process from posting. */
 		if (num_online_cpus() == 1 || ktime_us_delta(now, last_busy) > SPIN_US)
 			usleep_range(NAP_US, 2 * NAP_US);
 		else
 			cond_resched();
 	}
+	return false;
+}
+
+void softhca_poller_work(struct work_struct *work)
+{
+	atomic_inc(&running_pollers);
+	if (poll_until_idle(container_of(work, struct softhca_doorbells, poller.work)))
+		queue_work(softhca_poll_wq, work);
+	atomic_dec(&running_pollers);
 }
