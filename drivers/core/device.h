@@ -96,6 +96,14 @@ static inline bool softhca_device_leaving(struct softhca_device *dev)
 	return mutex_is_locked(&dev->ibdev.unregistration_lock);
 }
 
+/* Return: the status that the request which @qpn is starting must have. */
+static inline enum ib_wc_status softhca_fault_in_qp(struct softhca_device *dev, u32 qpn)
+{
+	if (likely(READ_ONCE(dev->faults.qp_status) == IB_WC_SUCCESS))
+		return IB_WC_SUCCESS;
+	return __softhca_fault_in_qp(dev, qpn);
+}
+
 static inline bool softhca_port_forced_down(const struct softhca_device *dev)
 {
 	return READ_ONCE(dev->faults.port_down);

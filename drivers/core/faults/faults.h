@@ -72,7 +72,7 @@ void softhca_faults_init(struct softhca_device *dev);
 void softhca_faults_stop(struct softhca_device *dev);
 void softhca_faults_forget_namespace(struct softhca_device *dev, const struct net *net);
 void softhca_faults_transmit(struct softhca_device *dev, struct sk_buff *skb);
-enum ib_wc_status softhca_fault_in_qp(struct softhca_device *dev, u32 qpn);
+enum ib_wc_status __softhca_fault_in_qp(struct softhca_device *dev, u32 qpn);
 void softhca_fault_forget_qp(struct softhca_device *dev, u32 qpn);
 int softhca_fault_in_verb(struct ib_device *ibdev, enum softhca_verb verb);
 void softhca_fault_fatal(struct softhca_device *dev);

@@ -22,15 +22,12 @@ int softhca_fault_in_verb(struct ib_device *ibdev, enum softhca_verb verb)
 	return err;
 }
 
-/* Return: the status that the request which @qpn is starting must have. */
-enum ib_wc_status softhca_fault_in_qp(struct softhca_device *dev, u32 qpn)
+enum ib_wc_status __softhca_fault_in_qp(struct softhca_device *dev, u32 qpn)
 {
 	struct softhca_faults *faults = &dev->faults;
 	enum ib_wc_status status = IB_WC_SUCCESS;
 	unsigned long flags;
 
-	if (likely(READ_ONCE(faults->qp_status) == IB_WC_SUCCESS))
-		return status;
 	spin_lock_irqsave(&faults->lock, flags);
 	if (faults->qpn == qpn) {
 		status = faults->qp_status;

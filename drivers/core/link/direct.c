@@ -14,29 +14,13 @@ bool softhca_direct = true;
 module_param_named(direct, softhca_direct, bool, 0644);
 MODULE_PARM_DESC(direct, "Copy straight between QPs of one namespace or subnet (default on)");
 
-/* Injected faults need packets to act on. */
-static bool is_healthy(const struct softhca_device *dev)
-{
-	return READ_ONCE(dev->port.active) && !READ_ONCE(dev->faults.spoils_packets);
-}
-
-/* Return: the device at the other end, if a copy can reach it now. */
-struct softhca_device *softhca_direct_peer(struct softhca_engine *engine)
-{
-	struct softhca_device *dev = engine->qp.object.dev;
-	struct softhca_route *route = &engine->route;
-
-	if (!READ_ONCE(softhca_direct) || dev->link->resolve(dev, route) || !route->peer)
-		return NULL;
-	return is_healthy(dev) && is_healthy(route->peer) ? route->peer : NULL;
-}
-
 static bool expects(struct softhca_engine *target, const struct softhca_engine *source,
 		    const struct softhca_packet *packet)
 {
 	const struct softhca_responder *responder = &target->responder;
 
-	return softhca_qp_receives(&target->qp) && target->qp.type != IB_QPT_XRC_INI &&
+	return !target->stopped && softhca_qp_receives(&target->qp) &&
+	       target->qp.type != IB_QPT_XRC_INI &&
 	       softhca_service(&target->qp) == softhca_service(&source->qp) &&
 	       packet->psn == responder->expected_psn && target->attrs.mtu == source->attrs.mtu &&
 	       target->attrs.dest_qpn == source->qp.object.id &&
@@ -77,18 +61,20 @@ static void count_exchange(struct softhca_engine *engine, struct softhca_device 
 u8 softhca_direct_request(struct softhca_engine *engine, struct softhca_device *peer,
 			  struct softhca_packet *packet, const struct softhca_data *data)
 {
-	struct softhca_engine *target = softhca_engine_get(peer, packet->dest_qpn);
+	struct softhca_object *object = softhca_object_find(&peer->qps, packet->dest_qpn);
 	u8 syndrome = SOFTHCA_NOT_EXECUTED;
+	struct softhca_engine *target;
 
 	lockdep_assert_held(&engine->requester.lock);
 
-	if (!target)
+	if (!object)
 		return syndrome;
+	/* No reference is needed: RCU keeps its memory, and it stops only under this lock. */
+	target = container_of(object, struct softhca_engine, qp.object);
 	spin_lock(&target->responder.lock);
 	if (expects(target, engine, packet))
 		syndrome = softhca_execute(target, packet, data);
 	spin_unlock(&target->responder.lock);
-	softhca_engine_put(target);
 
 	if (syndrome != SOFTHCA_NOT_EXECUTED)
 		count_exchange(engine, peer, packet, syndrome);

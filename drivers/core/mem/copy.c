@@ -128,12 +128,23 @@ enum softhca_copy_result softhca_copy(const struct softhca_data *to,
 }
 SOFTHCA_EXPORT_FOR_TESTS(softhca_copy);
 
+/* Only a guess, since the key may be changing. */
+static __always_inline bool seems_valid(const struct softhca_data *data, const struct ib_sge *sge)
+{
+	const struct softhca_key *key = softhca_key_find(data->qp->object.dev, sge->lkey);
+
+	return key && !data_race(objection(key, data, sge));
+}
+
+/* An early warning. It grants nothing, for the copy checks again. */
 bool softhca_data_valid(const struct softhca_data *data)
 {
 	struct cursor cursor = {};
 	u32 i;
 
 	for (i = 0; i < data->num_sge; i++) {
+		if (seems_valid(data, &data->sge[i]))
+			continue;
 		cursor.key = hold(data, &data->sge[i]);
 		if (!cursor.key)
 			return false;

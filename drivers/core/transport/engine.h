@@ -24,9 +24,13 @@
 /* A pass of either half moves this many bytes, and counts anything smaller as one page. */
 #define SOFTHCA_PASS_BYTES	SZ_256K
 #define SOFTHCA_STEP_BYTES	SZ_4K
-/* Unacknowledged packets. The window halves on loss, and grows back with progress. */
+/*
+ * Unacknowledged packets. The window halves on loss, and grows with progress. The
+ * largest keeps a sender busy while its receiver waits a tick or two for a CPU.
+ */
 #define SOFTHCA_MIN_WINDOW	16
-#define SOFTHCA_MAX_WINDOW	128
+#define SOFTHCA_FIRST_WINDOW	128
+#define SOFTHCA_MAX_WINDOW	512
 /*
  * A READ is asked for in segments of this many packets, so that the window paces
  * its responses too. They have fixed bounds: a retry must not reach past the
@@ -167,6 +171,7 @@ struct softhca_pass {
 	struct sk_buff_head output;	/* transmitted once the locks are dropped */
 	int budget;
 	bool progress;
+	bool resolved;			/* the route, which then holds for the whole pass */
 };
 
 /* What a request's keys and receives belong to: the QP's own, or an XRC SRQ's. */
@@ -361,8 +366,24 @@ void softhca_announce(struct softhca_engine *engine, u64 doorbell);
 void softhca_take_announcements(struct softhca_engine *engine);
 bool softhca_fetch_send(struct softhca_engine *engine);
 bool softhca_fetch_recv(const struct softhca_scope *scope);
-bool softhca_scope_open(struct softhca_scope *scope, struct softhca_engine *engine, u32 srqn);
-void softhca_scope_close(const struct softhca_scope *scope);
+bool softhca_scope_open_xrc(struct softhca_scope *scope, struct softhca_engine *engine, u32 srqn);
+
+static inline bool softhca_scope_open(struct softhca_scope *scope, struct softhca_engine *engine,
+				      u32 srqn)
+{
+	struct softhca_qp *qp = &engine->qp;
+
+	if (qp->type == IB_QPT_XRC_TGT)
+		return softhca_scope_open_xrc(scope, engine, srqn);
+	*scope = (struct softhca_scope) { engine, qp->pd, qp->srq, qp->recv_cq };
+	return true;
+}
+
+static inline void softhca_scope_close(const struct softhca_scope *scope)
+{
+	if (scope->engine->qp.type == IB_QPT_XRC_TGT)
+		softhca_object_put(&scope->srq->object);
+}
 
 /* complete.c */
 void softhca_complete_send(struct softhca_engine *engine, const struct softhca_send *wr);
@@ -405,7 +426,26 @@ void softhca_receive_datagram(struct softhca_engine *engine, const struct softhc
 			      const struct softhca_data *payload, struct softhca_origin *origin);
 
 /* link/direct.c */
-struct softhca_device *softhca_direct_peer(struct softhca_engine *engine);
+static inline bool softhca_takes_copies(const struct softhca_device *dev)
+{
+	/* Injected faults need packets to act on. */
+	return READ_ONCE(dev->port.active) && !READ_ONCE(dev->faults.spoils_packets);
+}
+
+/* Return: the device at the other end, if a copy can reach it now. */
+static inline struct softhca_device *softhca_direct_peer(struct softhca_engine *engine,
+							 struct softhca_pass *pass)
+{
+	struct softhca_device *dev = engine->qp.object.dev, *peer;
+
+	if (!READ_ONCE(softhca_direct) ||
+	    (!pass->resolved && dev->link->resolve(dev, &engine->route)))
+		return NULL;
+	pass->resolved = true;
+	peer = engine->route.peer;
+	return peer && softhca_takes_copies(dev) && softhca_takes_copies(peer) ? peer : NULL;
+}
+
 u8 softhca_direct_request(struct softhca_engine *engine, struct softhca_device *peer,
 			  struct softhca_packet *packet, const struct softhca_data *data);
 

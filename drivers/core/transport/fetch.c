@@ -129,17 +129,11 @@ bool softhca_fetch_recv(const struct softhca_scope *scope)
 }
 
 /* An XRC SRQ is held for one packet at a time, so no peer can keep it from being destroyed. */
-bool softhca_scope_open(struct softhca_scope *scope, struct softhca_engine *engine, u32 srqn)
+bool softhca_scope_open_xrc(struct softhca_scope *scope, struct softhca_engine *engine, u32 srqn)
 {
-	struct softhca_qp *qp = &engine->qp;
-	struct softhca_object *object;
+	struct softhca_object *object = softhca_object_get(&engine->qp.object.dev->srqs, srqn);
 	struct softhca_srq *srq;
 
-	if (qp->type != IB_QPT_XRC_TGT) {
-		*scope = (struct softhca_scope) { engine, qp->pd, qp->srq, qp->recv_cq };
-		return true;
-	}
-	object = softhca_object_get(&qp->object.dev->srqs, srqn);
 	if (!object)
 		return false;
 	srq = container_of(object, struct softhca_srq, object);
@@ -149,10 +143,4 @@ bool softhca_scope_open(struct softhca_scope *scope, struct softhca_engine *engi
 	}
 	*scope = (struct softhca_scope) { engine, srq->pd, srq, srq->xrc_cq };
 	return true;
-}
-
-void softhca_scope_close(const struct softhca_scope *scope)
-{
-	if (scope->engine->qp.type == IB_QPT_XRC_TGT)
-		softhca_object_put(&scope->srq->object);
 }

@@ -12,7 +12,7 @@ void softhca_requester_start(struct softhca_engine *engine, u32 psn)
 	requester->unacked_psn = psn;
 	requester->next_psn = psn;
 	requester->fresh_psn = psn;
-	requester->window = SOFTHCA_MAX_WINDOW;
+	requester->window = SOFTHCA_FIRST_WINDOW;
 }
 
 static bool must_wait(const struct softhca_engine *engine, const struct softhca_send *wr)
@@ -212,7 +212,7 @@ static bool send_piece(struct softhca_engine *engine, struct softhca_pass *pass,
 	}
 
 	/* A copy must not overtake a packet, so packets drain before copies resume. */
-	peer = softhca_direct_peer(engine);
+	peer = softhca_direct_peer(engine, pass);
 	if (peer && requester->next_psn == requester->unacked_psn) {
 		if (skb_queue_empty(&pass->output) && send_directly(engine, pass, request, peer))
 			return true;
