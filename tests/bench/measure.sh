@@ -10,7 +10,7 @@ TYPE=none
 . tests/lib-storage.sh
 
 [[ $subjects != 'rxe ' ]] || subjects+=$(roce_types)
-SAMPLE_MS=300
+SAMPLE_MS=600
 MIB=1048576
 declare -A iterations
 
