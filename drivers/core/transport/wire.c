@@ -2,8 +2,8 @@
 /* Between a QP and its link: packets going out, and packets coming in. */
 #include "engine.h"
 
-/* Packets that may wait for one half of one QP; a window, and a pass more. */
-#define MAX_BACKLOG	(SOFTHCA_MAX_WINDOW + SOFTHCA_PASS_BYTES / SOFTHCA_STEP_BYTES)
+/* What may wait for one half of one QP: a window, the half that is sent again, and a pass. */
+#define MAX_BACKLOG	(SOFTHCA_MAX_WINDOW * 3 / 2 + SOFTHCA_PASS_BYTES / SOFTHCA_STEP_BYTES)
 
 enum softhca_emitted softhca_emit(struct softhca_engine *engine, struct softhca_pass *pass,
 				  const struct softhca_packet *packet,
