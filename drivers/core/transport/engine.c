@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The executor: who runs a QP's passes, and when. */
+#include <linux/sched/clock.h>
+#include <linux/sched/stat.h>
+
 #include "engine.h"
 
 #define RUNNING		BIT(0)
 #define WANTED		BIT(1)
+#define WATCHED		BIT(2)	/* by a worker that is awake */
 
 /* What one caller runs before a worker takes over, or goes to the back of its queue. */
 #define TASK_PASSES	8
 #define SOFTIRQ_PASSES	5
+#define WATCHED_RUNS	1024
+#define WATCH_NS	(30 * NSEC_PER_USEC)
 #define BULK_PACKETS	16
 #define MAX_SLOTS	64
 /* Some formats post receives without a doorbell, and those must be flushed too. */
@@ -139,9 +145,31 @@ void softhca_engine_catch_up(struct softhca_engine *engine)
 	}
 }
 
+/*
+ * Waking a worker costs a stream's next doorbell more than its request does, so one that
+ * has a CPU to itself waits a moment. Return: whether it must see to a pass.
+ */
+static bool watch(struct softhca_engine *engine)
+{
+	u64 deadline = local_clock() + WATCH_NS;
+
+	if (!softhca_is_streaming(engine) || atomic_cmpxchg(&engine->executor, 0, WATCHED))
+		return false;
+	while (atomic_read(&engine->executor) == WATCHED && single_task_running() &&
+	       local_clock() < deadline)
+		cpu_relax();
+	return atomic_fetch_andnot(WATCHED, &engine->executor) & WANTED;
+}
+
 static void run_from_work(struct work_struct *work)
 {
-	softhca_engine_run(container_of(work, struct softhca_engine, work));
+	struct softhca_engine *engine = container_of(work, struct softhca_engine, work);
+	unsigned int runs = WATCHED_RUNS;
+
+	do {
+		softhca_engine_run(engine);
+		cond_resched();
+	} while (--runs && !work_pending(work) && watch(engine));
 }
 
 static bool has_bulk_traffic(const struct softhca_engine *engine)
@@ -179,7 +207,7 @@ void softhca_engine_kick(struct softhca_engine *engine)
 /* Likewise, but in a worker, which can take another CPU and a batch of requests. */
 void softhca_engine_hand_over(struct softhca_engine *engine)
 {
-	if (!(atomic_fetch_or(WANTED, &engine->executor) & RUNNING))
+	if (!(atomic_fetch_or(WANTED, &engine->executor) & (RUNNING | WATCHED)))
 		queue_work(softhca_engine_wq, &engine->work);
 }
 
