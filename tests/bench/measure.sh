@@ -28,9 +28,14 @@ perftest()
 
 	[[ $4 == *_lat ]] || options+=(--noPeak)
 	[[ $4 == ib_read_* ]] || options+=(-I 0)
-	read -ra columns < <(exchange "$2" "$3" "$4" "${options[@]}" \
-		-n "${iterations[$key]:-$(($5 > 32768 ? 8 : 200))}" 2>&1 |
-		tee /run/perftest | awk -v bytes="$5" '$1 == bytes { line = $0 } END { print line }')
+	# Its timing of the cycle counter can fail when both ends share a CPU.
+	for _ in {1..10}; do
+		exchange "$2" "$3" "$4" "${options[@]}" -n "${iterations[$key]:-$(($5 > 32768 ? 8 : 200))}" \
+			&>/run/perftest || fail "$(</run/perftest)"
+		[[ $(</run/perftest) == *'Correlation coefficient'* ]] || break
+	done
+	# Both ends report. A receiver that got the CPU late sees all arrive at once, so take the slower.
+	read -ra columns < <(awk -v bytes="$5" '$1 == bytes' /run/perftest | sort -gk 4) || true
 	((${#columns[@]})) || fail "$(</run/perftest)"
 	if [[ $4 == *_lat ]]; then
 		value=${columns[4]}
@@ -39,6 +44,7 @@ perftest()
 		value=$(awk "BEGIN { printf \"%.1f\", ${columns[3]} * $MIB / $5 }")
 		rate=${value%.*}
 	fi
+	((rate)) || fail "$(</run/perftest)"
 	iterations[$key]=$((rate * SAMPLE_MS / 1000 + 8))
 	sample "$1" "$subject" "$value"
 }
@@ -142,6 +148,11 @@ row_qps()
 	done
 }
 
+# perftest times the cycle counter itself, but gives no figures unless this file names a speed too.
+if ! grep -q '^cpu MHz' /proc/cpuinfo; then
+	printf 'cpu MHz\t\t: 1\n' >/run/cpuinfo
+	mount --bind /run/cpuinfo /proc/cpuinfo
+fi
 for subject in $subjects; do
 	add_dummy "$subject" "$subject"
 done
