@@ -59,3 +59,16 @@ removes()
 	echo "${BASH_REMATCH[1]}" >>/run/times
 	((BASH_REMATCH[1] < LIMIT_MS)) || fail "$output"
 }
+
+# Unless told so, the kernel spares those that may sleep, and single pages.
+spare_no_allocation()
+{
+	local kind
+
+	for kind in failslab fail_page_alloc fail_usercopy; do
+		echo 0 >"/sys/kernel/debug/$kind/verbose"
+	done
+	echo N | tee /sys/kernel/debug/{failslab,fail_page_alloc}/ignore-gfp-wait >/dev/null
+	echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
+	echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
+}

@@ -131,9 +131,10 @@ remove_modules()
 
 no_leaks()
 {
-	# An object is reported once two scans have found it unchanged.
-	sleep 5
+	# An object is reported once it is 5 s old, and two scans have found it unchanged.
+	sleep 5 &
 	echo scan >/sys/kernel/debug/kmemleak
+	wait $!
 	echo scan >/sys/kernel/debug/kmemleak
 	equal "$(head -n 60 /sys/kernel/debug/kmemleak)" ''
 }

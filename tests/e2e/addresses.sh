@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # IPv6, link-local GIDs, VLANs and routers, and changes of address and MTU.
 # quick: irdma mlx4
+# debug: qedr
 # timeout: 400
 
 . tests/lib.sh

@@ -4,6 +4,7 @@
 # watch netdevs. None may touch our devices, as it loads, runs or unloads.
 # quick: ocrdma
 # kernel: 6.12 6.1
+# debug: no, that kernel has no in-tree drivers
 # timeout: 600
 
 . tests/lib-tools.sh

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Servers die and links flap under load.
 # quick: irdma ocrdma
+# debug: arbel
 # timeout: 300
 
 . tests/lib.sh

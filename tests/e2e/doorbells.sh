@@ -3,6 +3,7 @@
 # The types whose doorbells can be either trapped or polled work in both ways.
 # types: irdma qedr mlx4
 # kernel: 6.12
+# debug: qedr
 # timeout: 300
 
 . tests/lib.sh

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Each file of faults/ takes what it should and does what it says, and the counters agree.
 # quick: irdma mlx4 ocrdma
+# debug: irdma
 # timeout: 240
 
 . tests/lib-faults.sh

@@ -3,6 +3,7 @@
 # A connection that checks its data goes on while the subnet changes around it.
 # types: ib
 # quick: mlx4-ib
+# debug: arbel-ib
 # timeout: 400
 
 . tests/lib.sh

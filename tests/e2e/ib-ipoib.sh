@@ -3,6 +3,7 @@
 # IPoIB between two namespaces, in datagram and connected mode, with rdma_cm on top.
 # types: ib
 # quick: mlx4-ib
+# debug: arbel-ib
 # timeout: 300
 
 . tests/lib-tools.sh

@@ -3,7 +3,8 @@
 # NVMe over Fabrics between two adapters, by their IPoIB addresses.
 # types: ib
 # quick: no
-# kernel: 6.12 debug
+# kernel: 6.12
+# debug: mlx4-ib
 # timeout: 400
 
 . tests/lib-storage.sh

@@ -3,6 +3,7 @@
 # The conformance program, the pingpong tools and perftest between two adapters, by LID.
 # types: ib
 # quick: mlx4-ib
+# debug: mlx4-ib
 # timeout: 600
 
 . tests/lib-tools.sh

@@ -3,6 +3,7 @@
 # iSCSI over RDMA, initiator and target.
 # quick: no
 # kernel: 6.12
+# debug: arbel
 # timeout: 300
 
 . tests/lib-storage.sh

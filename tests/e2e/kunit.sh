@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The KUnit suites, or those that match the argument.
 # types: none
-# kernel: uml debug
+# kernel: uml
 # timeout: 300
 
 . tests/lib.sh

@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # "rdma link add" and "del", right and wrong.
 # quick: irdma ocrdma qedr mlx4
-# kernel: any 6.12 debug
+# kernel: any 6.12
+# debug: ocrdma
 
 . tests/lib.sh
 

@@ -4,6 +4,7 @@
 # The arguments may pick some of ucx, libfabric and mpi.
 # types: roce mlx4-ib
 # quick: no
+# debug: mlx4
 # packages: middleware
 # timeout: 900
 

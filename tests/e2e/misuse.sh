@@ -3,6 +3,7 @@
 # Whatever a process does to its rings and doorbells, it harms no other and leaves nothing behind.
 # quick: irdma tavor
 # kernel: any 6.12
+# debug: irdma tavor
 # timeout: 240
 
 . tests/lib-faults.sh

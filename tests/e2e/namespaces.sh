@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Namespaces with the same addresses do not see each other's traffic.
 # quick: irdma qedr
+# debug: ocrdma
 # timeout: 300
 
 . tests/lib.sh

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Checked transfers survive loss, duplicates, reordering and corruption.
 # quick: irdma ocrdma mlx4
+# debug: mlx4
 # timeout: 600
 
 . tests/lib.sh

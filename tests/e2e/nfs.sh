@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # NFS over RDMA, client and server.
 # quick: ocrdma
-# kernel: 6.12 debug
+# kernel: 6.12
+# debug: qedr
 # timeout: 400
 
 . tests/lib-storage.sh

@@ -3,6 +3,7 @@
 # NVMe over Fabrics keeps its data across port_down, and lets its device go.
 # quick: no
 # kernel: 6.12
+# debug: ocrdma
 # timeout: 300
 
 . tests/lib-storage.sh

@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # NVMe over Fabrics, host and target, also across a controller reset.
 # quick: irdma ocrdma
-# kernel: 6.12 debug
+# kernel: 6.12
+# debug: irdma
 # timeout: 400
 
 . tests/lib-storage.sh

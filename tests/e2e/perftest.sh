@@ -3,6 +3,7 @@
 # perftest's programs run to their end.
 # quick: irdma ocrdma
 # kernel: any 6.12
+# debug: arbel
 # timeout: 300
 
 . tests/lib-tools.sh

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # The vendor-neutral tests of rdma-core's own suite, or those that match the arguments.
 # quick: irdma mlx4
+# debug: mlx4
 # timeout: 600
 
 . tests/lib.sh

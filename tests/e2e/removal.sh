@@ -3,6 +3,7 @@
 # A device goes in each possible way, while programs go on using it.
 # quick: qedr ocrdma
 # kernel: any 6.12
+# debug: qedr
 
 . tests/lib-faults.sh
 

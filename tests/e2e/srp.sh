@@ -3,6 +3,7 @@
 # The SCSI RDMA protocol, initiator and target, through rdma_cm.
 # quick: no
 # kernel: 6.12
+# debug: tavor
 # timeout: 300
 
 . tests/lib-storage.sh

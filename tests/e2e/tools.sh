@@ -3,6 +3,7 @@
 # The programs of ibverbs-utils and rdmacm-utils, on one device.
 # quick: irdma ocrdma qedr tavor mlx4
 # kernel: any 6.12
+# debug: ocrdma
 # timeout: 300
 
 . tests/lib-tools.sh

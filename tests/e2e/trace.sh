@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # Tracepoints show each stage of a request, and why any has failed.
 # quick: mlx4
-# kernel: 6.12 debug
+# kernel: 6.12
+# debug: mlx4
 
 . tests/lib-faults.sh
 

@@ -4,6 +4,7 @@
 # types: tavor arbel mlx4 ib
 # quick: tavor arbel mlx4
 # kernel: 6.12 any
+# debug: arbel mlx4
 # timeout: 300
 
 . tests/lib.sh

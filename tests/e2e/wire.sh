@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Capture traffic for tests/check-capture, which has tshark and scapy judge it.
 # quick: irdma
+# debug: tavor
 # after: tests/check-capture
 
 . tests/lib.sh

@@ -45,6 +45,9 @@ static void walk(const struct verb *verb)
 	bool injected;
 	int err;
 
+	/* This provider asks only rtnetlink, and would wait for ever for an answer that was lost. */
+	if (!strcmp(verb->name, "create_ah") && !strcmp(local->profile->name, "mlx4"))
+		return;
 	do {
 		size_t mark = owned_mark();
 
