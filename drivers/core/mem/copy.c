@@ -128,11 +128,11 @@ enum softhca_copy_result softhca_copy(const struct softhca_data *to,
 }
 SOFTHCA_EXPORT_FOR_TESTS(softhca_copy);
 
-/* Only a guess, since the key may be changing. */
 static __always_inline bool seems_valid(const struct softhca_data *data, const struct ib_sge *sge)
 {
 	const struct softhca_key *key = softhca_key_find(data->qp->object.dev, sge->lkey);
 
+	/* Only a guess, since the key may be changing. */
 	return key && !data_race(objection(key, data, sge));
 }
 
