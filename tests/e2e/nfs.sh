@@ -11,18 +11,18 @@
 start_server()
 {
 	modprobe -a nfsd rpcrdma
-	mkdir -p /run/{export,mount,rpcbind}
+	mkdir -p /run/{export,mount,rpcbind,rpc_pipefs}
 	mount -t tmpfs tmpfs /run/export
 	mount -t tmpfs tmpfs /var/lib/nfs
-	mkdir /var/lib/nfs/{v4recovery,rpc_pipefs}
+	mount -t rpc_pipefs rpc_pipefs /run/rpc_pipefs
 	touch /var/lib/nfs/{etab,rmtab}
 	mount -t nfsd nfsd /proc/fs/nfsd
 	rpcbind
 	exportfs -i -o rw,fsid=0,insecure,no_root_squash,no_subtree_check "${ADDR[a]}:/run/export"
 	rpc.mountd
+	# It tells the server that no client has state to reclaim, which spares the grace period.
+	nfsdcld -p /run/rpc_pipefs
 	rpc.nfsd -G 10 -L 10 --rdma=20049 4
-	# No client has state to reclaim.
-	echo Y >/proc/fs/nfsd/v4_end_grace
 }
 
 # use_version VERSION PATH [OPTIONS]
