@@ -30,6 +30,9 @@ cable_is_pulled()
 # No copy may stand in for packets that the cable would not carry.
 mtu_is_lowered()
 {
+	exchange a b ibv_rc_pingpong -n 2 -m 1024
+	# Its next sweep would put the MTU back.
+	kill -STOP "$MANAGER"
 	from m ibportstate "${LID[b]}" 1 mtu 1
 	exchange a b ibv_rc_pingpong -n 2 -m 256
 	refuses 'retry counter exceeded' exchange a b ibv_rc_pingpong -n 2 -m 1024
@@ -72,3 +75,4 @@ check 'new connections are made' rping_between a b
 
 set_parameter direct 1
 check 'an MTU that is set on a port holds' mtu_is_lowered
+kill -CONT "$MANAGER"
