@@ -8,7 +8,7 @@
  */
 #include <linux/moduleparam.h>
 
-#include "../transport/engine.h"
+#include "direct.h"
 
 bool softhca_direct = true;
 module_param_named(direct, softhca_direct, bool, 0644);

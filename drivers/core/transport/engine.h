@@ -425,28 +425,4 @@ void softhca_send_datagram(struct softhca_engine *engine, struct softhca_pass *p
 void softhca_receive_datagram(struct softhca_engine *engine, const struct softhca_packet *packet,
 			      const struct softhca_data *payload, struct softhca_origin *origin);
 
-/* link/direct.c */
-static inline bool softhca_takes_copies(const struct softhca_device *dev)
-{
-	/* Injected faults need packets to act on. */
-	return READ_ONCE(dev->port.active) && !READ_ONCE(dev->faults.spoils_packets);
-}
-
-/* Return: the device at the other end, if a copy can reach it now. */
-static inline struct softhca_device *softhca_direct_peer(struct softhca_engine *engine,
-							 struct softhca_pass *pass)
-{
-	struct softhca_device *dev = engine->qp.object.dev, *peer;
-
-	if (!READ_ONCE(softhca_direct) ||
-	    (!pass->resolved && dev->link->resolve(dev, &engine->route)))
-		return NULL;
-	pass->resolved = true;
-	peer = engine->route.peer;
-	return peer && softhca_takes_copies(dev) && softhca_takes_copies(peer) ? peer : NULL;
-}
-
-u8 softhca_direct_request(struct softhca_engine *engine, struct softhca_device *peer,
-			  struct softhca_packet *packet, const struct softhca_data *data);
-
 #endif

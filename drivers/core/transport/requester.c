@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The requester's sending side: starting requests, and cutting them into packets. */
+#include "../link/direct.h"
 #include "engine.h"
 
 /* Often enough that the smallest window always holds a packet that asks for an ACK. */
