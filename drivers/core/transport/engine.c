@@ -12,10 +12,11 @@
 /* What one caller runs before a worker takes over, or goes to the back of its queue. */
 #define TASK_PASSES	8
 #define SOFTIRQ_PASSES	5
-#define WATCHED_RUNS	1024
-#define WATCH_NS	(30 * NSEC_PER_USEC)
 #define BULK_PACKETS	16
 #define MAX_SLOTS	64
+/* How long a worker awaits a stream's doorbell, and stays in all: it may be the only one. */
+#define WATCH_NS	(30 * NSEC_PER_USEC)
+#define TURN_NS		(6 * NSEC_PER_MSEC)
 /* Some formats post receives without a doorbell, and those must be flushed too. */
 #define FLUSH_PERIOD	(HZ / 25)
 
@@ -164,12 +165,12 @@ static bool watch(struct softhca_engine *engine)
 static void run_from_work(struct work_struct *work)
 {
 	struct softhca_engine *engine = container_of(work, struct softhca_engine, work);
-	unsigned int runs = WATCHED_RUNS;
+	u64 end = local_clock() + TURN_NS;
 
 	do {
 		softhca_engine_run(engine);
 		cond_resched();
-	} while (--runs && !work_pending(work) && watch(engine));
+	} while (local_clock() < end && !work_pending(work) && watch(engine));
 }
 
 static bool has_bulk_traffic(const struct softhca_engine *engine)
