@@ -2,7 +2,9 @@
 # shellcheck shell=bash
 # UCX, libfabric and Open MPI, told which transport to use. On mlx4 they are otherwise untuned.
 # The arguments may pick some of ucx, libfabric and mpi.
+# Not on UML: with one CPU, rxm can see a disconnection before the last message, and drop it.
 # types: roce mlx4-ib
+# kernel: 6.12
 # quick: no
 # debug: mlx4
 # packages: middleware
