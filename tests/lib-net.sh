@@ -337,20 +337,35 @@ converse()
 	return 1
 }
 
-# rping_between SERVER CLIENT [OPTION...]: SEND, READ and WRITE through rdma_cm.
+# lost_exit_race: the output on stdin is that of an rping which failed only in leaving. Before
+# rdma-core 59 it closes its event channel while a thread may be about to read it again.
+lost_exit_race()
+{
+	grep -q 'rdma_get_cm_event: Bad file descriptor'
+}
+
+# completes_rounds N COMMAND...: COMMAND runs rping -V, with -v on the client.
 # rping exits with 0 after some failures, so the rounds it prints are counted.
+completes_rounds()
+{
+	local output
+
+	{ output=$("${@:2}" 2>&1) || lost_exit_race <<<"$output"; } &&
+		[[ $output != *mismatch* ]] &&
+		(($(grep -c 'ping data: rdma-ping-' <<<"$output") == $1)) && return
+	cut -c 1-100 <<<"$output"
+	return 1
+}
+
+# rping_between SERVER CLIENT [OPTION...]: SEND, READ and WRITE through rdma_cm.
 rping_between()
 {
-	local server=$1 client=$2 rounds=${ROUNDS:-10} output
+	local server=$1 client=$2 rounds=${ROUNDS:-10}
 
 	shift 2
 	set -- -a "${ADDR[$server]}" -C "$rounds" -S 20000 -V "$@"
-	output=$(converse "$server" rping -s "$@" -- \
-		"$client" rping -c -v -I "${ADDR[$client]}" "$@" 2>&1) &&
-		[[ $output != *mismatch* ]] &&
-		(($(grep -c 'ping data: rdma-ping-' <<<"$output") == rounds)) && return
-	cut -c 1-100 <<<"$output"
-	return 1
+	completes_rounds "$rounds" converse "$server" rping -s "$@" -- \
+		"$client" rping -c -v -I "${ADDR[$client]}" "$@"
 }
 
 # exchange SERVER CLIENT PROGRAM [OPTION...]: ibv_*_pingpong or a perftest program.

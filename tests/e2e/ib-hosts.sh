@@ -18,11 +18,6 @@ finds_the_other_host()
 	equal "$(from a ibnetdiscover --Switch_list | wc -l)" 2
 }
 
-pings()
-{
-	equal "$("${rping[@]}" -c -a 10.1.0.2 -v | grep -c '^ping data: rdma-ping-')" 20
-}
-
 ip link set eth0 up
 NETDEV[a]=eth0
 add_subnet a mlx4-ib
@@ -32,7 +27,7 @@ RUN_SECONDS=240 serve a "${rping[@]}" -s -a 10.1.0.1 -v &>/run/server
 # The other guest serves this last, so all its servers then listen.
 check 'ibv_rc_pingpong by LID' wait_for ibv_rc_pingpong -d "${DEV[a]}" -c -n 10 10.1.0.2
 check 'one OpenSM manages both hosts' finds_the_other_host
-check 'rping checks data there and back' pings
-wait "$SERVER"
+check 'rping checks data there and back' completes_rounds 20 "${rping[@]}" -c -a 10.1.0.2 -v
+wait "$SERVER" || lost_exit_race </run/server
 check 'and so does the other host' \
 	equal "$(grep -c '^server ping data: rdma-ping-' /run/server)" 20

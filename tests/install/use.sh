@@ -48,7 +48,7 @@ umap_exchange()
 container_connects()
 {
 	set -- -a "${ADDR[irdma]}" -C 10 -S 20000 -V
-	prints 'ping data: rdma-ping-9' converse irdma rping -s "$@" -- irdma \
+	completes_rounds 10 converse irdma rping -s "$@" -- irdma \
 		podman --root /run/storage --storage-driver vfs --cgroup-manager cgroupfs \
 		--events-backend none run --device /dev/infiniband --network host \
 		--ulimit memlock=-1 --rootfs "$SOFTHCA_CACHE/root/debian13:O" rping -c -v "$@"
