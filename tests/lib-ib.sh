@@ -52,6 +52,14 @@ start_manager()
 	MANAGER=$!
 }
 
+# kill_manager: for one whose adapter may have gone. OpenSM then logs errors without end, and
+# on SIGTERM may cancel that thread while it holds the log's lock, and so never exit.
+kill_manager()
+{
+	kill -KILL "$MANAGER" 2>/dev/null || true
+	wait "$MANAGER" 2>/dev/null || true
+}
+
 # await_active END...: sets their LIDs.
 await_active()
 {

@@ -33,8 +33,9 @@ tap switch withstand a b port_down
 
 check 'rdma link del' removes program_is_told a b "rdma link del ${DEV[a]}"
 check 'deleting the netdev' removes program_is_told b b "ip link del $FABRIC"
-stop "$MANAGER"
+kill_manager
 unset 'NETDEV[a]'
 add_subnet a "$TYPE"
 check rmmod removes program_is_told a a "rmmod $(modprobe -R "rdma-link-$TYPE")"
+kill_manager
 echo "# milliseconds until each device was gone: $(xargs </run/times)"

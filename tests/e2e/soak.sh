@@ -145,6 +145,7 @@ round()
 	disturb
 	remove_one
 	wait "$traffic" || fail "$(</run/traffic)"
+	[[ ! ${MANAGER-} ]] || kill_manager
 	grep -oP '\| \K\d+ checked.*' /run/traffic >>/run/totals
 	[[ $(</run/load) != *mismatch* ]]
 }

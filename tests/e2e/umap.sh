@@ -148,7 +148,10 @@ if [[ $FULL ]]; then
 fi
 run_cases interface removal
 ip link del "${NETDEV[a]}"
-[[ $TYPE != *-ib ]] || exit 0
+if [[ $TYPE == *-ib ]]; then
+	kill_manager
+	exit 0
+fi
 
 add_pair peer rxe a "$TYPE"
 against peer -e
