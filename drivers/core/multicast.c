@@ -143,6 +143,8 @@ static int detach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
 	struct softhca_device *dev = to_device(ibqp->device);
 	int err;
 
+	/* What was posted goes out first: once the port has left, a switch may drop the group. */
+	softhca_engine_catch_up(to_engine(ibqp));
 	mutex_lock(&dev->groups.lock);
 	err = remove_member(dev, group, ibqp->qp_num);
 	mutex_unlock(&dev->groups.lock);

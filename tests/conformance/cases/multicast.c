@@ -192,3 +192,20 @@ TEST(field, multicast_send_then_teardown, NEEDS)
 	expect_copy(member, PAYLOAD);
 	MUST(detach(member, &group));
 }
+
+/* A subnet manager may take the group's routes away as soon as the sender has left. */
+TEST(field, multicast_send_then_leave, NEEDS)
+{
+	struct group group = group_new(7);
+	struct member member = member_new(), sender = { .end = group.sender };
+	struct ibv_wc wc;
+
+	MUST(attach(member, &group));
+	MUST(attach(sender, &group));
+	POST_SEND(group.sender, wr_new(IBV_WR_SEND, 1, buffer_sge(group.source, 0, PAYLOAD)));
+	MUST(detach(sender, &group));
+	CHECK_EQ(ibv_poll_cq(group.sender->send_cq, 1, &wc), 1);
+	CHECK_EQ(wc.status, IBV_WC_SUCCESS);
+	expect_copy(member, PAYLOAD);
+	MUST(detach(member, &group));
+}
