@@ -2,4 +2,4 @@
 
 program := gauge
 sources := $(wildcard *.c)
-include ../conformance/harness.mk
+include ../harness/harness.mk

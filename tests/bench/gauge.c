@@ -2,7 +2,7 @@
 /* What perftest cannot measure. Each case prints lines of "sample NAME VALUE". */
 #include <unistd.h>
 
-#include "conformance.h"
+#include "harness.h"
 
 #define MEASURE_US 200000
 #define MESSAGE_BYTES 64

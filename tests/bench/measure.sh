@@ -7,7 +7,7 @@
 
 subjects="rxe ${TYPE:-}"
 TYPE=none
-. tests/lib-storage.sh
+. tests/lib/storage.sh
 
 [[ $subjects != 'rxe ' ]] || subjects+=$(roce_types)
 SAMPLE_MS=600

@@ -2,4 +2,4 @@
 
 program := conformance
 sources := $(wildcard cases/*.c)
-include harness.mk
+include ../harness/harness.mk

@@ -5,7 +5,7 @@
 # debug: qedr
 # timeout: 400
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 link_local()
 {

@@ -5,7 +5,7 @@
 # kernel: debug
 # timeout: 400
 
-. tests/lib-faults.sh
+. tests/lib/faults.sh
 
 spare_no_allocation
 add_dummy a

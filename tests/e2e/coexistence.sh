@@ -7,7 +7,7 @@
 # debug: no, that kernel has no in-tree drivers
 # timeout: 600
 
-. tests/lib-tools.sh
+. tests/lib/tools.sh
 
 IN_TREE=(irdma ocrdma qedr ib_mthca mlx4_ib rdma_rxe)
 

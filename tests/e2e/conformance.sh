@@ -4,7 +4,7 @@
 # kernel: any 6.12
 # timeout: 600
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 # Emulation is slow, so there "make test" leaves out the largest sizes.
 [[ $FULL || $SOFTHCA_KERNEL == uml ]] || set -- --quick "$@"

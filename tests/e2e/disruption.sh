@@ -5,7 +5,7 @@
 # debug: arbel
 # timeout: 300
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 has_ended()
 {

@@ -6,7 +6,7 @@
 # debug: qedr
 # timeout: 300
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 for doorbell in trap poll; do
 	set_parameter doorbell "$doorbell"

@@ -5,7 +5,7 @@
 # debug: no, KASAN holds freed memory back
 # timeout: 1500
 
-. tests/lib-faults.sh
+. tests/lib/faults.sh
 
 CYCLES=${1:-1000} CONNECTIONS=${2:-10000}
 AT_ONCE=100

@@ -5,7 +5,7 @@
 # debug: irdma
 # timeout: 240
 
-. tests/lib-faults.sh
+. tests/lib/faults.sh
 
 CASES=(packets fail_qp fail_verb port_down fatal counters)
 

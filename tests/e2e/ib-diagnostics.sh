@@ -5,7 +5,7 @@
 # kernel: any 6.12
 # timeout: 300
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 declare -A PORT=([a]=1 [b]=2 [c]=3 [d]=4)
 declare -A PART=([mlx4-ib]=0x1007 [tavor-ib]=0x5a44 [arbel-ib]=0x6282)

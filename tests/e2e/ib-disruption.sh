@@ -6,7 +6,7 @@
 # debug: arbel-ib
 # timeout: 400
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 RUN_SECONDS=400
 

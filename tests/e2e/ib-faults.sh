@@ -6,7 +6,7 @@
 # debug: tavor-ib
 # timeout: 240
 
-. tests/lib-faults.sh
+. tests/lib/faults.sh
 
 # The kernel sends the manager a query of its own a second after a port has come up.
 is_quiet()

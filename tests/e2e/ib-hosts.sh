@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Two guests that share only an Ethernet link form one subnet. The other runs tests/ib-far-host.
+# Two guests that share only an Ethernet link form one subnet.
+# The other runs tests/helpers/ib-far-host.
 # types: none
 # quick: no
 # kernel: 6.12
-# guest: --peer tests/ib-far-host
+# guest: --peer tests/helpers/ib-far-host
 # timeout: 300
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 WAIT_SECONDS=120
 rping=(rping -C 20 -S 60000 -V)

@@ -6,7 +6,7 @@
 # debug: arbel-ib
 # timeout: 300
 
-. tests/lib-tools.sh
+. tests/lib/tools.sh
 
 # ping compares what comes back with what it sent.
 pings()

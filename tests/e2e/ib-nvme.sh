@@ -7,7 +7,7 @@
 # debug: mlx4-ib
 # timeout: 400
 
-. tests/lib-storage.sh
+. tests/lib/storage.sh
 
 # NVMe-oF knows only the initial namespace, where each end sees the other's address as its own.
 sysctl -qw net.ipv4.conf.{all,default}.{accept_local=1,rp_filter=0}

@@ -6,7 +6,7 @@
 # kernel: 6.12
 # timeout: 400
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 add_subnet tavor tavor-ib arbel arbel-ib mlx4 mlx4-ib
 for pair in 'tavor arbel' 'arbel mlx4' 'mlx4 tavor'; do

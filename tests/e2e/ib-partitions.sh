@@ -4,7 +4,7 @@
 # types: mlx4-ib
 # timeout: 300
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 # set_members MEMBERS: of the partition 0x12.
 set_members()

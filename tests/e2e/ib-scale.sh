@@ -5,7 +5,7 @@
 # kernel: any 6.12
 # timeout: 600
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 TYPES=(mlx4-ib tavor-ib arbel-ib)
 WAIT_SECONDS=120

@@ -4,7 +4,7 @@
 # types: mlx4-ib
 # timeout: 300
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 switches()
 {
@@ -34,7 +34,7 @@ add_veth d far
 plug d
 start_manager d
 await_active d
-tap 'a switch built from the manual' tests/ib-far-switch "${NETDEV[far]}"
+tap 'a switch built from the manual' tests/helpers/ib-far-switch "${NETDEV[far]}"
 check 'its malformed packets are counted' \
 	test "$(from d perfquery "$(from d smpquery -D portinfo 0,1 0 | field Lid)" 96 |
 		field PortRcvErrors)" -ge 4

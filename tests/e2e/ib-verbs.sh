@@ -6,7 +6,7 @@
 # debug: mlx4-ib
 # timeout: 600
 
-. tests/lib-tools.sh
+. tests/lib/tools.sh
 
 [[ $FULL && $SOFTHCA_KERNEL == uml ]] || set -- --quick "$@"
 

@@ -6,7 +6,7 @@
 # quick: no
 # kernel: host
 
-. tests/lib-check.sh
+. tests/lib/check.sh
 
 if ((EUID)); then
 	skip installing 'only root can install packages into a chroot'
@@ -61,7 +61,7 @@ use()
 {
 	check "$1: every module is there" all_installed
 	tap "$1" scripts/guest --kernel 6.1 --root "$ROOT" --timeout 400 -- \
-		bash tests/install/use.sh "$1"
+		bash tests/helpers/use-install.sh "$1"
 }
 
 # removes TEXT

@@ -3,7 +3,7 @@
 # irdma takes the short and the long requests of its providers, and refuses wrong ones.
 # types: irdma
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 add_dummy a
 nodes=(/sys/class/infiniband/"${DEV[a]}"/device/infiniband_verbs/uverbs*)

@@ -6,7 +6,7 @@
 # debug: arbel
 # timeout: 300
 
-. tests/lib-storage.sh
+. tests/lib/storage.sh
 
 IQN=iqn.2000-01.invalid.softhca:disk
 TPG=$LIO/iscsi/$IQN/tpgt_1

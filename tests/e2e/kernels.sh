@@ -6,7 +6,7 @@
 # debug: no, it is about other kernels
 # timeout: 900
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 add_dummy self
 tap conformance conform self self --quick "$@"

@@ -5,7 +5,7 @@
 # kernel: uml
 # timeout: 300
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 [[ -z ${1-} ]] || printf %s "$1" >/sys/module/kunit/parameters/filter_glob
 for module in "/lib/modules/$(uname -r)"/updates/*{kunit,test}*.ko; do

@@ -5,7 +5,7 @@
 # kernel: any 6.12
 # debug: ocrdma
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 state()
 {

@@ -6,7 +6,7 @@
 # debug: no, it is about other kernels
 # timeout: 400
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 add_dummy self irdma
 check 'irdma: over the direct link' transfer self self

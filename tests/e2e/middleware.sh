@@ -10,7 +10,7 @@
 # packages: middleware
 # timeout: 900
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 MIB=1048576
 
@@ -90,7 +90,7 @@ test_mpi()
 {
 	local ucx=(--mca pml ucx -x)
 
-	mpicc -O1 -Wall -Wextra -Werror -o /run/mpi-check tests/middleware/mpi-check.c
+	mpicc -O1 -Wall -Wextra -Werror -o /run/mpi-check tests/helpers/mpi-check.c
 	check_with "$RC_NEEDS" 'Open MPI over UCX rc_verbs' mpi "${ucx[@]}" UCX_TLS=rc_verbs,ud_verbs,self
 	check_with inline-ud 'Open MPI over UCX ud_verbs' mpi "${ucx[@]}" UCX_TLS=ud_verbs,self
 	check 'Open MPI over libfabric' mpi --mca pml cm --mca mtl ofi \

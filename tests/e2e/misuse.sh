@@ -6,7 +6,7 @@
 # debug: irdma tavor
 # timeout: 240
 
-. tests/lib-faults.sh
+. tests/lib/faults.sh
 
 [[ $FULL || $SOFTHCA_KERNEL == uml ]] || set -- --quick "$@"
 

@@ -5,7 +5,7 @@
 # debug: ocrdma
 # timeout: 300
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 # at_once END PEER END PEER: with different data, and mostly the same QP numbers.
 at_once()

@@ -5,7 +5,7 @@
 # debug: mlx4
 # timeout: 600
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 RUN_SECONDS=300
 

@@ -6,7 +6,7 @@
 # debug: qedr
 # timeout: 400
 
-. tests/lib-storage.sh
+. tests/lib/storage.sh
 
 start_server()
 {

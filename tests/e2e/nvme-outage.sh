@@ -6,8 +6,8 @@
 # debug: ocrdma
 # timeout: 300
 
-. tests/lib-storage.sh
-. tests/lib-faults.sh
+. tests/lib/storage.sh
+. tests/lib/faults.sh
 
 controller_is()
 {

@@ -6,7 +6,7 @@
 # debug: irdma
 # timeout: 400
 
-. tests/lib-storage.sh
+. tests/lib/storage.sh
 
 # Both its reads and its writes, in sectors of 512 bytes.
 bytes_moved()

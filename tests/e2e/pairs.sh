@@ -5,7 +5,7 @@
 # kernel: 6.12
 # timeout: 600
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 # add_switched END: a device of that type, on a veth to the bridge.
 add_switched()

@@ -6,7 +6,7 @@
 # debug: arbel
 # timeout: 300
 
-. tests/lib-tools.sh
+. tests/lib/tools.sh
 
 add_dummy a
 check_perftest a a

@@ -5,7 +5,7 @@
 # debug: mlx4
 # timeout: 600
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 # A test skips when a verb is refused, so a lost feature shows only in this count.
 declare -A PASSES=([irdma]=60 [ocrdma]=53 [qedr]=44 [tavor]=67 [arbel]=64 [mlx4]=83 [rxe]=87)

@@ -5,7 +5,7 @@
 # kernel: any 6.12
 # debug: qedr
 
-. tests/lib-faults.sh
+. tests/lib/faults.sh
 
 # With the connection manager's ids open, and the program too stopped to let go of anything.
 stopped_program_holds_nothing()

@@ -4,7 +4,7 @@
 # types: none
 # kernel: host
 
-. tests/lib-check.sh
+. tests/lib/check.sh
 
 export TYPE=qedr KERNEL=uml
 

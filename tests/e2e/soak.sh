@@ -6,7 +6,7 @@
 # kernel: debug
 # timeout: 900
 
-. tests/lib-faults.sh
+. tests/lib/faults.sh
 
 DURATION=${1:-600} SEED=${2:-1}
 EVENTS=12

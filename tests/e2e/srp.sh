@@ -6,7 +6,7 @@
 # debug: tavor
 # timeout: 300
 
-. tests/lib-storage.sh
+. tests/lib/storage.sh
 
 PORT=5555
 

@@ -4,7 +4,7 @@
 # types: none
 # kernel: 6.12 6.1
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 # PCI vendor and device | hca_type | board_id | fw_ver | port rate | PCIe speed and lanes
 declare -A CARDS=(

@@ -6,7 +6,7 @@
 # debug: ocrdma
 # timeout: 300
 
-. tests/lib-tools.sh
+. tests/lib/tools.sh
 
 # Vendor id and part id, as ibv_devinfo prints them.
 declare -A IDS=([irdma]='0x8086 5522' [ocrdma]='0x10df 1824' [qedr]='0x1077 32880'

@@ -5,7 +5,7 @@
 # kernel: 6.12
 # debug: mlx4
 
-. tests/lib-faults.sh
+. tests/lib/faults.sh
 
 TRACING=/sys/kernel/tracing
 

@@ -7,7 +7,7 @@
 # debug: arbel mlx4
 # timeout: 300
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 GROUP=/sys/fs/cgroup/umap
 

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Capture traffic for tests/check-capture, which has tshark and scapy judge it.
+# Capture traffic for tests/helpers/check-capture, which has tshark and scapy judge it.
 # quick: irdma
 # debug: tavor
-# after: tests/check-capture
+# after: tests/helpers/check-capture
 
-. tests/lib.sh
+. tests/lib/guest.sh
 
 ROUNDS=2
 

@@ -3,4 +3,4 @@
 
 program := robustness
 sources := $(wildcard support/*.c cases/*.c)
-include ../conformance/harness.mk
+include ../harness/harness.mk

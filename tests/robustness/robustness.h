@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "conformance.h"
+#include "harness.h"
 
 #define AWAIT(condition)							\
 	do {									\

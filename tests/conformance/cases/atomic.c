@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Compare-and-swap and fetch-and-add. */
-#include "conformance.h"
+#include "harness.h"
 
 #define SWAP IBV_WR_ATOMIC_CMP_AND_SWP
 #define ADD IBV_WR_ATOMIC_FETCH_AND_ADD

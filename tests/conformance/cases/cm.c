@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "conformance.h"
+#include "harness.h"
 
 #define RESOLVE_MS 10000
 #define DEPTH 16

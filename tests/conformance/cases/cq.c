@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Filling, overflowing and resizing a CQ, and the extended polling interface. */
-#include "conformance.h"
+#include "harness.h"
 
 /* A pair whose responder completes receives on @cq. */
 static struct pair pair_into(struct ibv_cq *cq, size_t depth)

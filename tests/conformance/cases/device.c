@@ -2,7 +2,7 @@
 /* What a device says about itself. */
 #include <limits.h>
 
-#include "conformance.h"
+#include "harness.h"
 
 static const struct profile *known_profile(void)
 {

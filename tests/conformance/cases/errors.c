@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Exact errors: the right status on the right request, and no stray byte. */
-#include "conformance.h"
+#include "harness.h"
 
 /* Fits the narrowest key field, and names no region that a case makes. */
 #define WILD_KEY 0x01f3dc55

@@ -3,7 +3,7 @@
  * Faults that users of some adapter have met. The rest of this group is in the
  * files of the features concerned.
  */
-#include "conformance.h"
+#include "harness.h"
 
 #define SHORTEST_RNR_TIMER 1
 

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "conformance.h"
+#include "harness.h"
 
 #define PIECE 10
 #define INLINE_CEILING 4096

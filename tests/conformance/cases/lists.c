@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What can go wrong where a provider links requests to one another, or moves CQEs itself. */
-#include "conformance.h"
+#include "harness.h"
 
 /* The peer takes two messages, which leaves the first list half done. */
 TEST(lists, each_request_flushes_once, 0)

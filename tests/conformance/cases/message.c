@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The shapes that one RC message can take. */
-#include "conformance.h"
+#include "harness.h"
 
 #define SGES 4
 

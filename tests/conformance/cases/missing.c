@@ -2,7 +2,7 @@
 /* What an adapter lacks is refused, with the errno that programs look for. */
 #include <fcntl.h>
 
-#include "conformance.h"
+#include "harness.h"
 
 /* Whether the profile knows that the device lacks @feature, whatever the provider's release. */
 static bool lacks(enum feature feature)

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <infiniband/mlx4dv.h>
 
-#include "conformance.h"
+#include "harness.h"
 
 #define SEGMENT 16
 #define OWNER 0x80000000

@@ -5,7 +5,7 @@
 #include <rdma/ib_user_verbs.h>
 
 #include "../../../include/uapi/softhca/mthca-abi.h"
-#include "conformance.h"
+#include "harness.h"
 
 #define TAVOR 0x5a44
 #define ARBEL 0x6282

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Multicast groups, joined with verbs alone. */
-#include "conformance.h"
+#include "harness.h"
 
 #define MULTICAST_QPN 0xffffff
 #define MULTICAST_LID 0xc07f

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion events. */
-#include "conformance.h"
+#include "harness.h"
 
 static struct pair pair_with_channels(void)
 {

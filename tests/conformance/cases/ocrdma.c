@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What only the ocrdma provider asks of a device. */
-#include "conformance.h"
+#include "harness.h"
 
 #define CQ_SLOTS 8192
 #define HANDLES 24

@@ -2,7 +2,7 @@
 /* The limits of the FastLinQ's firmware, and what only the qedr provider asks of a device. */
 #include <fcntl.h>
 
-#include "conformance.h"
+#include "harness.h"
 
 #define MAX_SGE 4
 #define MAX_XRC_SRQS 1024

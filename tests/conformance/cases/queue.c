@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Many requests on one QP: signalling, order, chains and the ends of the rings. */
-#include "conformance.h"
+#include "harness.h"
 
 static struct pair pair_of_depth(__u32 depth)
 {

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "conformance.h"
+#include "harness.h"
 
 #define LENGTH 10000
 #define BURST 4

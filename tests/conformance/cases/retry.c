@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A responder that is not ready, or not there. */
-#include "conformance.h"
+#include "harness.h"
 
 #define RNR_TIMER_10_MS 20
 #define TIMEOUT_4_MS 10

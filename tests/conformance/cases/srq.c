@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Shared receive queues. */
-#include "conformance.h"
+#include "harness.h"
 
 static struct pair pair_on(struct ibv_srq *srq, enum ibv_qp_type type, size_t depth)
 {

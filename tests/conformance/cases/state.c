@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The QP state machine, and what leaving RTS does to posted work. */
-#include "conformance.h"
+#include "harness.h"
 
 static struct pair unconnected_pair(void)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checked RC traffic that any two devices must carry, also over a bad network. */
-#include "conformance.h"
+#include "harness.h"
 
 #define STREAM_DEPTH 16
 

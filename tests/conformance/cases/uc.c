@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Unreliable connections. */
-#include "conformance.h"
+#include "harness.h"
 
 TEST(uc, messages, F_UC)
 {

@@ -3,7 +3,7 @@
 #include <netinet/in.h>
 #include <netinet/ip.h>
 
-#include "conformance.h"
+#include "harness.h"
 
 #define PAYLOAD 100
 #define ROOM (GRH_BYTES + PAYLOAD)

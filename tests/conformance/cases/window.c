@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory windows and invalidation. @peer binds the windows, and @local uses them. */
-#include "conformance.h"
+#include "harness.h"
 
 #define REGION 12000
 #define START 1000

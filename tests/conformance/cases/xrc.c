@@ -2,7 +2,7 @@
 /* Extended reliable connections: each request names the SRQ that receives it. */
 #include <fcntl.h>
 
-#include "conformance.h"
+#include "harness.h"
 
 #define LENGTH 9000
 

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Builds $(O)/$(program) from $(sources), the harness and the profiles. Each C
+# file registers its own cases or profile.
+
+O ?= ../../build/tests/$(notdir $(CURDIR))
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-sign-compare
+SHARED := ../harness
+
+vpath harness/%.c ..
+shared := $(patsubst ../%,%,$(wildcard $(SHARED)/*.c $(SHARED)/profiles/*.c))
+objects := $(patsubst %.c,$(O)/objects/%.o,$(sort $(shared) $(sources)))
+
+$(O)/$(program): $(objects)
+	@echo "  LD      $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -lrdmacm -libverbs
+
+$(O)/objects/%.o: %.c $(wildcard *.h $(SHARED)/*.h) $(MAKEFILE_LIST)
+	@mkdir -p $(@D)
+	@$(CC) -std=gnu11 -D_GNU_SOURCE -I. -I$(SHARED) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
+		-c -o $@ $<
+
+clean:
+	rm -rf $(O)/$(program) $(O)/objects
+
+.PHONY: clean

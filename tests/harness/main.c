@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The command line, and the choice of cases. */
+#include <error.h>
+#include <fnmatch.h>
+#include <getopt.h>
+#include <sys/resource.h>
+
+#include "harness.h"
+
+static const char usage[] =
+	"usage: conformance -d DEV [options] [GLOB...]\n"
+	"Runs verbs conformance cases between DEV and a peer, and reports in TAP.\n"
+	"A GLOB selects cases by group (transfer) or by name ('errors/remote_*').\n"
+	"Without one, every group runs except 'huge'.\n"
+	"\n"
+	"  -d DEV       the device under test\n"
+	"  -D PEER      the other end (default: DEV)\n"
+	"  -g, -G N     GID index of DEV, of PEER (default: the first IPv4 GID, or\n"
+	"               else GID 0; none on InfiniBand)\n"
+	"  -n, -N NAME  network namespace of DEV, of PEER\n"
+	"  --seed N     for data patterns, PSNs and random traffic (default: 1)\n"
+	"  --quick      leave out slow cases and the largest messages\n"
+	"  --lossy      expect packet loss: retry sooner and wait longer\n"
+	"  --wait S     seconds until an awaited completion or event fails (default: 15)\n"
+	"  --list       print the names of the cases and run none\n"
+	"  -v           show each case's time and what it printed\n";
+
+struct settings settings = { .seed = 1, .wait_seconds = 15 };
+
+static struct test_case *cases;
+static struct side sides[2] = { { .gid_index = -1 }, { .gid_index = -1 } };
+static const char *namespaces[2];
+static bool list_only;
+static char **globs;
+
+struct side *local = &sides[0], *peer = &sides[1];
+
+void case_register(struct test_case *test)
+{
+	static struct test_case **tail = &cases;
+
+	*tail = test;
+	tail = &test->next;
+}
+
+bool case_matches(const char *name, const char *glob)
+{
+	return !fnmatch(glob, name, FNM_LEADING_DIR | FNM_CASEFOLD);
+}
+
+static bool selected(const struct test_case *test)
+{
+	for (char **glob = globs; *glob; glob++)
+		if (case_matches(test->name, *glob))
+			return true;
+	return !*globs && (list_only || !(test->needs & ON_REQUEST));
+}
+
+static bool runs_reversed(const struct test_case *test)
+{
+	return (test->needs & BOTH_ROLES) && strcmp(local->name, peer->name);
+}
+
+static __u64 parse_number(const char *what, const char *text, __u64 most)
+{
+	__u64 value;
+	char *end;
+
+	errno = 0;
+	value = strtoull(text, &end, 0);
+	if (errno || end == text || *end || strchr(text, '-') || value > most)
+		error(2, 0, "%s must be a number from 0 to %llu, not '%s'", what, most, text);
+	return value;
+}
+
+static void parse_arguments(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "seed", required_argument, NULL, 's' },
+		{ "wait", required_argument, NULL, 'w' },
+		{ "quick", no_argument, NULL, 'q' },
+		{ "lossy", no_argument, NULL, 'L' },
+		{ "list", no_argument, NULL, 'l' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	int option;
+
+	while ((option = getopt_long(argc, argv, "d:D:g:G:n:N:vh", options, NULL)) != -1) {
+		switch (option) {
+		case 'd':
+		case 'D':
+			sides[option == 'D'].name = optarg;
+			break;
+		case 'g':
+		case 'G':
+			sides[option == 'G'].gid_index = parse_number("a GID index", optarg, 255);
+			break;
+		case 'n':
+		case 'N':
+			namespaces[option == 'N'] = optarg;
+			break;
+		case 's':
+			settings.seed = parse_number("the seed", optarg, UINT64_MAX);
+			break;
+		case 'w':
+			settings.wait_seconds = parse_number("the wait", optarg, 3600);
+			break;
+		case 'q':
+			settings.quick = true;
+			break;
+		case 'L':
+			settings.lossy = true;
+			break;
+		case 'l':
+			list_only = true;
+			break;
+		case 'v':
+			settings.verbose = true;
+			break;
+		default:
+			fputs(usage, option == 'h' ? stdout : stderr);
+			exit(option == 'h' ? 0 : 2);
+		}
+	}
+	globs = argv + optind;
+}
+
+/* A mistyped name must not look like a clean run. */
+static void check_globs(void)
+{
+	for (char **glob = globs; *glob; glob++) {
+		const struct test_case *test = cases;
+
+		while (test && !case_matches(test->name, *glob))
+			test = test->next;
+		if (!test)
+			error(2, 0, "no case matches '%s'; see --list", *glob);
+	}
+}
+
+static void probe_sides(void)
+{
+	struct rlimit locked = { RLIM_INFINITY, RLIM_INFINITY };
+
+	if (!local->name)
+		error(2, 0, "name a device with -d; see --help");
+	if (!peer->name) {
+		peer->name = local->name;
+		if (peer->gid_index < 0)
+			peer->gid_index = local->gid_index;
+		if (!namespaces[1])
+			namespaces[1] = namespaces[0];
+	}
+	if (setrlimit(RLIMIT_MEMLOCK, &locked) && !getrlimit(RLIMIT_MEMLOCK, &locked)) {
+		locked.rlim_cur = locked.rlim_max;
+		setrlimit(RLIMIT_MEMLOCK, &locked);
+	}
+	side_probe(local, namespaces[0]);
+	side_probe(peer, namespaces[1]);
+}
+
+int main(int argc, char **argv)
+{
+	int count = 0, failed = 0;
+
+	parse_arguments(argc, argv);
+	check_globs();
+	if (list_only) {
+		for (const struct test_case *test = cases; test; test = test->next)
+			if (selected(test))
+				puts(test->name);
+		return 0;
+	}
+
+	probe_sides();
+	printf("TAP version 13\n# %s (%s) to %s (%s), seed %llu\n", local->name,
+	       local->profile->name, peer->name, peer->profile->name, settings.seed);
+	for (const struct test_case *test = cases; test; test = test->next) {
+		if (!selected(test))
+			continue;
+		failed += !case_run(test, ++count, false);
+		if (runs_reversed(test))
+			failed += !case_run(test, ++count, true);
+	}
+	printf("1..%d\n# %d of %d failed\n", count, failed, count);
+	return !!failed;
+}

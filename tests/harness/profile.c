@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Choosing a device's profile. */
+#include <limits.h>
+
+#include "harness.h"
+
+static struct profile *profiles;
+static const struct profile unknown = { .name = "unknown adapter" };
+
+void profile_register(struct profile *profile)
+{
+	profile->next = profiles;
+	profiles = profile;
+}
+
+const struct profile *profile_find(const struct ibv_device_attr *attr)
+{
+	for (const struct profile *profile = profiles; profile; profile = profile->next)
+		if (profile->vendor_id == attr->vendor_id &&
+		    profile->part_id == attr->vendor_part_id)
+			return profile;
+	return &unknown;
+}
+
+/* The library's file is named libibverbs.so.1.<ABI>.<release>.<patch>. */
+static int rdma_core_release(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[PATH_MAX];
+	int number = 0;
+
+	if (!maps)
+		return 0;
+	while (fgets(line, sizeof(line), maps))
+		if (sscanf(basename(line), "libibverbs.so.1.%*d.%d", &number) == 1)
+			break;
+	fclose(maps);
+	return number;
+}
+
+static unsigned int advertised_features(const struct ibv_device_attr *attr)
+{
+	unsigned int flags = attr->device_cap_flags;
+
+	return F_UD | (attr->max_mcast_grp ? F_MULTICAST : 0) | (attr->max_srq ? F_SRQ : 0) |
+	       (attr->atomic_cap != IBV_ATOMIC_NONE ? F_ATOMIC : 0) |
+	       (flags & IBV_DEVICE_XRC ? F_XRC : 0) |
+	       (flags & IBV_DEVICE_MEM_WINDOW ? F_MW_TYPE1 : 0) |
+	       (flags & IBV_DEVICE_MEM_WINDOW_TYPE_2B ? F_MW_TYPE2 : 0) |
+	       (flags & IBV_DEVICE_SRQ_RESIZE ? F_SRQ_RESIZE : 0);
+}
+
+unsigned int profile_features(const struct profile *profile, const struct ibv_device_attr *attr)
+{
+	if (profile == &unknown)
+		return advertised_features(attr);
+	if (profile->late_features && rdma_core_release() >= profile->late_release)
+		return profile->features | profile->late_features;
+	return profile->features;
+}
+
+/* Names the first of @features. */
+const char *feature_name(unsigned int features)
+{
+	static const char *const names[] = {
+		"UC", "UD", "multicast", "SRQ", "XRC", "atomics", "type 1 windows",
+		"type 2 windows", "re-registration", "CQ resizing", "extended CQ", "timestamps",
+		"SRQ resizing", "SEND with invalidate", "blocking of own multicasts",
+	};
+	unsigned int bit = ffs(features) - 1;
+
+	return bit < COUNT_OF(names) ? names[bit] : "such feature";
+}

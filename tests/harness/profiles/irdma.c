@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Intel E810 with the irdma provider. */
+#include "harness.h"
+
+static struct profile irdma = {
+	.name = "irdma",
+	.vendor_id = 0x8086,
+	.part_id = 0x1592,
+	.node_desc = "softhca",
+	.ethernet_lid = 1,
+	.features = F_UD | F_MULTICAST | F_MW_TYPE1 | F_CQ_RESIZE | F_CQ_EX | F_SEND_INV,
+	.late_features = F_MW_TYPE2 | F_REREG,
+	.late_release = 65,
+	.bugs = BUG_WRITE_IMM_AS_RECV | BUG_EX_SEND_IMM_AS_WRITE |
+		BUG_EMPTY_RECV_INHERITS | BUG_RNR_AS_FATAL | BUG_SEND_DEPTH_UNCHECKED |
+		BUG_RECV_DEPTH_UNCHECKED | BUG_DEPTH_HIDDEN,
+	.limits = {
+		.max_mr_size = 1ULL << 45,
+		.max_msg_sz = 0x7fffffff,
+		.max_qp = 262141,
+		.max_qp_wr = 4063,
+		.max_sge = 13,
+		.max_sge_rd = 13,
+		.max_cq = 524285,
+		.max_cqe = 1048574,
+		.max_pd = 262141,
+		.max_qp_rd_atom = 127,
+		.max_qp_init_rd_atom = 255,
+		.max_mcast_qp_attach = 8,
+		.max_inline = 101,
+		.max_mtu = 4096,
+		.gid_tbl_len = 32,
+	},
+};
+
+REGISTER_PROFILE(irdma)
