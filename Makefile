@@ -2,7 +2,7 @@
 # What users type. Kbuild describes the modules, and scripts/ does the rest.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
-KBUILD = $(MAKE) -C "$(KDIR)" M="$(CURDIR)"
+KBUILD = $(MAKE) $(if $(V),,-s) -C "$(KDIR)" M="$(CURDIR)"
 # Kbuild skips depmod where the headers come without a System.map, as Debian's do.
 RELEASE = $(shell cut -d '"' -f 2 "$(KDIR)/include/generated/utsrelease.h")
 
@@ -14,7 +14,8 @@ export CMD ROUNDS T TYPE KERNEL RDMA_CORE ARGS FILES
 .PHONY: tools tools_install deb
 
 modules: kernel-headers
-	+$(KBUILD) modules
+	@echo "Building the modules for Linux $(RELEASE)."
+	+@$(KBUILD) modules
 
 modules_install: kernel-headers
 	+$(KBUILD) modules_install
@@ -95,7 +96,7 @@ In a throw-away guest, installing the Debian packages that are missing:
   T=NAME                 only this test from tests/e2e/; ARGS='...' goes to it
   TYPE=NAME              only this link type
   KERNEL=NAME            this guest kernel: 6.12, 6.1, backports, arm64, uml or debug
-  V=1                    show the output of each test as it runs
+  V=1                    show each step of a build, and the output of each test
   TIMEOUT=S              for make shell, the seconds that CMD may take (600)
   RDMA_CORE=N            for make shell, this rdma-core: 44, 56 or 65
 endef

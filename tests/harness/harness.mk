@@ -13,12 +13,11 @@ shared := $(patsubst ../%,%,$(wildcard $(SHARED)/*.c $(SHARED)/profiles/*.c))
 objects := $(patsubst %.c,$(O)/objects/%.o,$(sort $(shared) $(sources)))
 
 $(O)/$(program): $(objects)
-	@echo "  LD      $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -lrdmacm -libverbs
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -lrdmacm -libverbs
 
 $(O)/objects/%.o: %.c $(wildcard *.h $(SHARED)/*.h) $(MAKEFILE_LIST)
 	@mkdir -p $(@D)
-	@$(CC) -std=gnu11 -D_GNU_SOURCE -I. -I$(SHARED) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
+	$(CC) -std=gnu11 -D_GNU_SOURCE -I. -I$(SHARED) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
 		-c -o $@ $<
 
 clean:

@@ -3,6 +3,5 @@ O ?= ../../build/tests/irdma-abi
 CFLAGS ?= -O2 -g
 
 $(O)/irdma-abi: irdma-abi.c ../../include/uapi/softhca/irdma-abi.h
-	@echo "  CC      $@"
 	@mkdir -p $(@D)
-	@$(CC) -std=gnu11 -Wall -Wextra -I../../include/uapi $(CFLAGS) -o $@ $<
+	$(CC) -std=gnu11 -Wall -Wextra -I../../include/uapi $(CFLAGS) -o $@ $<
