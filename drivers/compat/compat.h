@@ -36,6 +36,22 @@
 })
 #endif
 
+#ifndef HAVE_TIMER_DELETE_SYNC
+#define timer_delete_sync	del_timer_sync
+#endif
+
+/* In shared mode every namespace has access, and the device stays in the initial one. */
+#ifndef HAVE_IB_ALLOC_DEVICE_WITH_NET
+#define ib_alloc_device_with_net(type, member, net) ({		\
+	struct type *__dev = ib_alloc_device(type, member);	\
+	struct net *__net = (net);				\
+								\
+	if (__dev && !rdma_dev_access_netns(&__dev->member, __net))	\
+		write_pnet(&__dev->member.coredev.rdma_net, __net);	\
+	__dev;							\
+})
+#endif
+
 #ifdef HAVE_IB_UMEM_GET_VA
 #define ib_umem_get	ib_umem_get_va
 #endif

@@ -47,7 +47,8 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 	list_for_each_entry(dev, &devices, node) {
 		if (dev->netdev != netdev || dev->doomed)
 			continue;
-		if (event == NETDEV_UNREGISTER)
+		/* A netdev that only moves to another namespace stays registered. */
+		if (netdev->reg_state != NETREG_REGISTERED)
 			doom(dev);
 		else if (dev->registered)
 			dev->link->netdev_changed(dev, event);
@@ -206,16 +207,16 @@ static int join_list(struct softhca_device *dev)
 {
 	int err = 0;
 
+	rtnl_lock();
 	mutex_lock(&devices_lock);
-	if (dev->link == &softhca_roce_link && has_roce_device(dev->netdev))
+	if (dev->netdev->reg_state != NETREG_REGISTERED)
+		err = -ENODEV;
+	else if (dev->link == &softhca_roce_link && has_roce_device(dev->netdev))
 		err = -EBUSY;
 	else
 		list_add_tail(&dev->node, &devices);
 	mutex_unlock(&devices_lock);
-
-	/* The netdev may have left before the notifier could find us. */
-	if (!err && READ_ONCE(dev->netdev->reg_state) != NETREG_REGISTERED)
-		err = -ENODEV;
+	rtnl_unlock();
 	return err;
 }
 
@@ -264,17 +265,27 @@ static int add_device(const struct softhca_link_type *type, const char *name,
 		      struct net_device *netdev)
 {
 	struct softhca_device *dev;
-	int err;
+	int err = -ENOMEM;
+	struct net *net;
 
 	if (netdev->type != ARPHRD_ETHER)
 		return -EOPNOTSUPP;
-	dev = ib_alloc_device(softhca_device, ibdev);
-	if (!dev)
-		return -ENOMEM;
-	set_up(dev, type, netdev);
-	err = start(dev, name);
-	if (err)
-		ib_dealloc_device(&dev->ibdev);
+	/* Only a registered device is moved out of a namespace that ends. */
+	rcu_read_lock();
+	net = maybe_get_net(dev_net(netdev));
+	rcu_read_unlock();
+	if (!net)
+		return -ENODEV;
+
+	/* The namespace counts only in the RDMA core's exclusive mode. */
+	dev = ib_alloc_device_with_net(softhca_device, ibdev, net);
+	if (dev) {
+		set_up(dev, type, netdev);
+		err = start(dev, name);
+		if (err)
+			ib_dealloc_device(&dev->ibdev);
+	}
+	put_net(net);
 	return err;
 }
 

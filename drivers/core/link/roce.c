@@ -62,7 +62,8 @@ static void detach(struct softhca_device *dev)
 
 static void netdev_changed(struct softhca_device *dev, unsigned long event)
 {
-	if (event == NETDEV_CHANGENAME)
+	/* A move to another namespace can rename it too. */
+	if (event == NETDEV_CHANGENAME || event == NETDEV_REGISTER)
 		softhca_parent_link_netdev(dev);
 	follow_netdev(dev);
 }

@@ -36,7 +36,7 @@ static u16 qedr_wq_pending(const struct qedr_wq *wq)
 	s16 recorded = FIELD_GET(QEDR_DB_WQ_POSTED, record) - wq->ring.fetched;
 
 	/* Either may lag behind what we have learnt from the other. */
-	return max3(rung, record ? recorded : 0, 0);
+	return max3((int)rung, record ? recorded : 0, 0);
 }
 
 /* Return: the WQE's cookie, which is the count that a CQE gives to retire it. */
