@@ -183,6 +183,8 @@ bool side_is_ethernet(const struct side *side);
 struct ibv_ah_attr side_path(const struct side *from, const struct side *to);
 enum ibv_mtu common_mtu(void);
 const char *feature_name(unsigned int features);
+void print_features(const char *adapter);
+bool is_for_another_provider(const struct profile *own, const char *name);
 const struct profile *profile_find(const struct ibv_device_attr *attr);
 unsigned int profile_features(const struct profile *profile, const struct ibv_device_attr *attr);
 

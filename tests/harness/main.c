@@ -11,7 +11,8 @@ static const char usage[] =
 	"usage: conformance -d DEV [options] [GLOB...]\n"
 	"Runs verbs conformance cases between DEV and a peer, and reports in TAP.\n"
 	"A GLOB selects cases by group (transfer) or by name ('errors/remote_*').\n"
-	"Without one, every group runs except 'huge'.\n"
+	"Without one, every group runs except 'huge'. A case is left out if it needs\n"
+	"a feature that either device lacks, or is another provider's.\n"
 	"\n"
 	"  -d DEV       the device under test\n"
 	"  -D PEER      the other end (default: DEV)\n"
@@ -23,6 +24,8 @@ static const char usage[] =
 	"  --lossy      expect packet loss: retry sooner and wait longer\n"
 	"  --wait S     seconds until an awaited completion or event fails (default: 15)\n"
 	"  --list       print the names of the cases and run none\n"
+	"  --features ADAPTER\n"
+	"               print which features that adapter has, and run no case\n"
 	"  -v           show each case's time and what it printed\n";
 
 struct settings settings = { .seed = 1, .wait_seconds = 15 };
@@ -56,6 +59,20 @@ static bool selected(const struct test_case *test)
 	return !*globs && (list_only || !(test->needs & ON_REQUEST));
 }
 
+/* A case that does not apply to the two devices has no result, not even a skip. */
+static bool applies(const struct test_case *test)
+{
+	unsigned int features = test->needs & ~CASE_FLAGS;
+
+	if (settings.quick && (test->needs & SLOW))
+		return false;
+	if (settings.lossy && (features & (F_UC | F_UD)))
+		return false;
+	if (features & ~(local->features & peer->features))
+		return false;
+	return !is_for_another_provider(local->profile, test->name);
+}
+
 static bool runs_reversed(const struct test_case *test)
 {
 	return (test->needs & BOTH_ROLES) && strcmp(local->name, peer->name);
@@ -81,6 +98,7 @@ static void parse_arguments(int argc, char **argv)
 		{ "quick", no_argument, NULL, 'q' },
 		{ "lossy", no_argument, NULL, 'L' },
 		{ "list", no_argument, NULL, 'l' },
+		{ "features", required_argument, NULL, 'f' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
@@ -115,6 +133,9 @@ static void parse_arguments(int argc, char **argv)
 		case 'l':
 			list_only = true;
 			break;
+		case 'f':
+			print_features(optarg);
+			exit(0);
 		case 'v':
 			settings.verbose = true;
 			break;
@@ -177,12 +198,14 @@ int main(int argc, char **argv)
 	printf("TAP version 13\n# %s (%s) to %s (%s), seed %llu\n", local->name,
 	       local->profile->name, peer->name, peer->profile->name, settings.seed);
 	for (const struct test_case *test = cases; test; test = test->next) {
-		if (!selected(test))
+		if (!selected(test) || !applies(test))
 			continue;
 		failed += !case_run(test, ++count, false);
 		if (runs_reversed(test))
 			failed += !case_run(test, ++count, true);
 	}
+	if (!count)
+		error(2, 0, "none of those cases applies to %s and %s", local->name, peer->name);
 	printf("1..%d\n# %d of %d failed\n", count, failed, count);
 	return !!failed;
 }

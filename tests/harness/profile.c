@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Choosing a device's profile. */
+/* Choosing a device's profile, and what follows from it. */
+#include <error.h>
 #include <limits.h>
 
 #include "harness.h"
 
 static struct profile *profiles;
 static const struct profile unknown = { .name = "unknown adapter" };
+
+/* In the order of enum feature. The shell tests and tests/pyverbs/needs use these names. */
+static const char *const feature_names[] = {
+	"uc", "ud", "multicast", "srq", "xrc", "atomics", "mw-type1", "mw-type2", "rereg",
+	"cq-resize", "cq-ex", "timestamps", "srq-resize", "send-inv", "block-self",
+};
 
 void profile_register(struct profile *profile)
 {
@@ -62,12 +69,44 @@ unsigned int profile_features(const struct profile *profile, const struct ibv_de
 /* Names the first of @features. */
 const char *feature_name(unsigned int features)
 {
-	static const char *const names[] = {
-		"UC", "UD", "multicast", "SRQ", "XRC", "atomics", "type 1 windows",
-		"type 2 windows", "re-registration", "CQ resizing", "extended CQ", "timestamps",
-		"SRQ resizing", "SEND with invalidate", "blocking of own multicasts",
-	};
 	unsigned int bit = ffs(features) - 1;
 
-	return bit < COUNT_OF(names) ? names[bit] : "such feature";
+	return bit < COUNT_OF(feature_names) ? feature_names[bit] : "an unnamed feature";
+}
+
+static void print_feature(const char *name, bool present)
+{
+	printf("%s %s\n", name, present ? "yes" : "no");
+}
+
+void print_features(const char *adapter)
+{
+	const struct profile *profile = profiles;
+	unsigned int features;
+
+	while (profile && strcasecmp(profile->name, adapter))
+		profile = profile->next;
+	if (!profile)
+		error(2, 0, "no adapter '%s' has a profile", adapter);
+
+	features = profile_features(profile, NULL);
+	for (size_t bit = 0; bit < COUNT_OF(feature_names); bit++)
+		print_feature(feature_names[bit], features & 1U << bit);
+	print_feature("inline-ud", (features & F_UD) && !(profile->bugs & BUG_NO_UD_INLINE));
+}
+
+static bool owns_case(const struct profile *profile, const char *name)
+{
+	const char *provider = profile->provider ?: profile->name;
+
+	return !strncmp(name, provider, strlen(provider));
+}
+
+/* A group whose name begins with a provider's, such as mlx4dv, is for that provider alone. */
+bool is_for_another_provider(const struct profile *own, const char *name)
+{
+	for (const struct profile *profile = profiles; profile; profile = profile->next)
+		if (owns_case(profile, name))
+			return !owns_case(own, name);
+	return false;
 }

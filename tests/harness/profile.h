@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the conformance cases expect of one adapter and its provider. */
-#ifndef CONFORMANCE_PROFILE_H
-#define CONFORMANCE_PROFILE_H
+#ifndef HARNESS_PROFILE_H
+#define HARNESS_PROFILE_H
 
 #include <linux/types.h>
 
@@ -93,6 +93,7 @@ struct exemption {
 
 struct profile {
 	const char *name;
+	const char *provider;		/* if it is not called @name */
 	__u32 vendor_id;
 	__u32 part_id;
 	const char *node_desc;		/* a word that the node description holds */

@@ -13,16 +13,10 @@
 #define KILL_SECONDS 10
 #define OUTPUT_LINES 20
 
-static bool side_lacks(const struct side *side, const struct test_case *test)
+static bool is_exempt(const struct side *side, const struct test_case *test)
 {
-	unsigned int missing = test->needs & ~(CASE_FLAGS | side->features);
 	const struct exemption *exemption = side->profile->exemptions;
 
-	if (missing) {
-		snprintf(verdict->reason, sizeof(verdict->reason), "%s has no %s",
-			 side->profile->name, feature_name(missing));
-		return true;
-	}
 	for (; exemption && exemption->cases; exemption++) {
 		if (!case_matches(test->name, exemption->cases))
 			continue;
@@ -31,19 +25,6 @@ static bool side_lacks(const struct side *side, const struct test_case *test)
 		return true;
 	}
 	return false;
-}
-
-static bool skipped_in_advance(const struct test_case *test)
-{
-	if (settings.quick && (test->needs & SLOW)) {
-		snprintf(verdict->reason, sizeof(verdict->reason), "too slow for --quick");
-		return true;
-	}
-	if (settings.lossy && (test->needs & (F_UC | F_UD))) {
-		snprintf(verdict->reason, sizeof(verdict->reason), "needs a lossless network");
-		return true;
-	}
-	return side_lacks(local, test) || side_lacks(peer, test);
 }
 
 static noreturn void run_child(const struct test_case *test, bool reversed, int output)
@@ -136,7 +117,10 @@ bool case_run(const struct test_case *test, int number, bool reversed)
 	memset(verdict, 0, sizeof(*verdict));
 	settings.patient = settings.lossy || (test->needs & ON_REQUEST);
 
-	code = skipped_in_advance(test) ? EXIT_SKIPPED : run_forked(test, reversed, fileno(output));
+	if (is_exempt(local, test) || is_exempt(peer, test))
+		code = EXIT_SKIPPED;
+	else
+		code = run_forked(test, reversed, fileno(output));
 	failed = code && code != EXIT_SKIPPED;
 
 	printf("%s %d - %s%s", failed ? "not ok" : "ok", number, test->name,

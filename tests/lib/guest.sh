@@ -14,29 +14,28 @@ for dir in "$PWD"/build/tests/*/; do
 	PATH=$dir$HOSTTYPE:$dir:$PATH
 done
 
-# offers FEATURE: whether user programs have it on $TYPE.
+declare -A FEATURES
+
+# offers FEATURE: whether user programs have it on $TYPE, as the adapter's profile says.
 offers()
 {
-	case $1:${TYPE%-ib} in
-	ud:qedr | srq:irdma)				return 1 ;;
-	multicast:qedr | multicast:ocrdma)		return 1 ;;
-	inline-ud:qedr | inline-ud:ocrdma)		return 1 ;;
-	ud:* | srq:* | multicast:* | inline-ud:*)	return 0 ;;
-	uc:tavor | uc:arbel | uc:mlx4 | uc:rxe)		return 0 ;;
-	xrc:qedr | xrc:mlx4)				return 0 ;;
-	atomics:irdma | atomics:ocrdma)			return 1 ;;
-	atomics:*)					return 0 ;;
-	*)						return 1 ;;
-	esac
+	local table name answer
+
+	if [[ -z ${FEATURES[$TYPE $1]-} ]]; then
+		table=$(conformance --features "${TYPE%-ib}") || exit
+		while read -r name answer; do
+			FEATURES[$TYPE $name]=$answer
+		done <<<"$table"
+	fi
+	[[ ${FEATURES[$TYPE $1]-} ]] || fail "no feature is called '$1'; see conformance --features"
+	[[ ${FEATURES[$TYPE $1]} == yes ]]
 }
 
-# check_with FEATURE NAME COMMAND...
+# check_with FEATURE NAME COMMAND...: a check that applies only to types with that feature.
 check_with()
 {
 	if offers "$1"; then
 		check "${@:2}"
-	else
-		skip "$2" "$TYPE has no $1"
 	fi
 }
 
@@ -146,8 +145,8 @@ finish()
 	((status == 0)) || echo "not ok - the test ended early"
 	remove_ipoib
 	stop_jobs
-	check 'devices and modules go without a word' remove_modules
-	[[ ! -e /sys/kernel/debug/kmemleak ]] || check 'no memory leaks' no_leaks
+	check 'teardown: devices and modules go without a word' remove_modules
+	[[ ! -e /sys/kernel/debug/kmemleak ]] || check 'teardown: no memory leaks' no_leaks
 	exit $((status || failures))
 }
 
