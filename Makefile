@@ -11,7 +11,7 @@ override CMD := $(value CMD)
 export CMD ROUNDS T TYPE KERNEL RDMA_CORE ARGS FILES
 
 .PHONY: modules modules_install kernel-headers clean help demo shell test test-full bench lint kunit fuzz
-.PHONY: tools tools_install deb
+.PHONY: test-debug compile_commands.json tools tools_install deb
 
 modules: kernel-headers
 	@echo "Building the modules for Linux $(RELEASE)."
@@ -51,11 +51,12 @@ shell:
 	@scripts/shell
 
 test:
-	@scripts/install-packages test
 	@tests/run
 
+test-debug:
+	@tests/run --debug
+
 test-full:
-	@scripts/install-packages test
 	@tests/run --full
 
 bench:
@@ -63,7 +64,6 @@ bench:
 	@tests/bench/run $$ARGS
 
 kunit:
-	@scripts/install-packages kunit
 	@T=kunit tests/run
 
 fuzz:
@@ -73,6 +73,10 @@ fuzz:
 lint:
 	@scripts/install-packages lint
 	@scripts/lint $$FILES
+
+compile_commands.json:
+	@scripts/install-packages test
+	@scripts/compile-commands >$@.new && mv $@.new $@
 
 define HELP
 On this machine's kernel:
@@ -87,16 +91,19 @@ In a throw-away guest, installing the Debian packages that are missing:
   make demo              add a device of each type and move data on it
   make shell             a prompt beside those devices; CMD='...' runs one command
   make test              lint, KUnit and a selection of end-to-end tests
-  make test-full         every test on every type and kernel
+  make test-debug        a selection on a kernel with KASAN and lockdep
+  make test-full         every test on every type and kernel; it resumes where it stopped
   make bench             speed beside rxe; ARGS='ROW...' picks rows, ROUNDS=N how often
   make kunit             KUnit alone; ARGS=GLOB picks suites
   make fuzz              each fuzzer for FUZZ_SECONDS (600); ARGS=NAME picks one
   make lint              checkpatch, shellcheck, sparse and W=1; FILES='...' picks files
+  make compile_commands.json   for clangd and other editors' tools
 
   T=NAME                 only this test from tests/e2e/; ARGS='...' goes to it
   TYPE=NAME              only this link type
   KERNEL=NAME            this guest kernel: 6.12, 6.1, backports, arm64, uml or debug
   V=1                    show each step of a build, and the output of each test
+  MINUTES=N              start no further test after this long
   TIMEOUT=S              for make shell, the seconds that CMD may take (600)
   RDMA_CORE=N            for make shell, this rdma-core: 44, 56 or 65
 endef
