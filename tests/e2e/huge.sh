@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Counters wrap, the largest message arrives, and objects run out at their limit.
+# quick: no
+# debug: no, it would take an hour there
+# timeout: 900
+
+. tests/lib/guest.sh
+
+add_dummy a
+tap huge conform a a -v "${@:-huge}"
