@@ -31,7 +31,7 @@ const struct softhca_model fake_model = {
 	.driver_id = RDMA_DRIVER_UNKNOWN,
 	.attrs = {
 		.device_cap_flags = IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
-				    IB_DEVICE_XRC,
+				    IB_DEVICE_XRC | IB_DEVICE_MEM_MGT_EXTENSIONS,
 		.max_mr_size = FAKE_MAX_BYTES,
 		.max_pd = FAKE_MAX_OBJECTS,
 		.max_mr = FAKE_MAX_OBJECTS,

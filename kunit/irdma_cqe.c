@@ -26,6 +26,7 @@ static bool complete_receive(struct fixture *f, bool with_immediate)
 {
 	struct softhca_wc wc = fixture_wc(f, false, 0);
 
+	wc.wire_opcode = with_immediate ? 0x05 : 0x04;
 	wc.ib.wc_flags = with_immediate ? IB_WC_WITH_IMM : 0;
 	wc.ib.ex.imm_data = cpu_to_be32(0x11223344);
 	return irdma_write_cqe(&f->cq, &wc);
@@ -59,12 +60,14 @@ static void receives_describe_their_message(struct kunit *test)
 	wc.ib.wc_flags = IB_WC_WITH_INVALIDATE;
 	wc.ib.ex.invalidate_rkey = 0x80000902;
 	wc.solicited = true;
+	wc.wire_opcode = 0x17;
 	KUNIT_ASSERT_TRUE(test, irdma_write_cqe(&f->cq, &wc));
 	expect_slot(f, 0, 0x7fffffff, OUR_QP | 0x80000902,
-		    VALID | CQE_OP(0x3e) | AT(RQ_STRIDE) | BIT_ULL(53) | BIT_ULL(54));
+		    VALID | CQE_OP(0x17) | AT(RQ_STRIDE) | BIT_ULL(53) | BIT_ULL(54));
 
 	wc = fixture_wc(f, false, 0);
 	wc.ib.opcode = IB_WC_RECV_RDMA_WITH_IMM;
+	wc.wire_opcode = 0x0b;
 	wc.ib.wc_flags = IB_WC_WITH_IMM;
 	KUNIT_ASSERT_TRUE(test, irdma_write_cqe(&f->cq, &wc));
 	expect_slot(f, 1, 0, OUR_QP, VALID | CQE_OP(0x0b) | BIT_ULL(50));
@@ -72,9 +75,10 @@ static void receives_describe_their_message(struct kunit *test)
 	f->qp.type = IB_QPT_UD;
 	wc = fixture_wc(f, false, 0);
 	wc.ib.src_qp = 0xabcdef;
+	wc.wire_opcode = 0x64;
 	wc.ib.network_hdr_type = RDMA_NETWORK_IPV4;
 	KUNIT_ASSERT_TRUE(test, irdma_write_cqe(&f->cq, &wc));
-	expect_slot(f, 3, 0, OUR_QP | 0xabcdef, VALID | CQE_OP(0x3e) | BIT_ULL(53));
+	expect_slot(f, 3, 0, OUR_QP | 0xabcdef, VALID | CQE_OP(0x24) | BIT_ULL(53));
 }
 
 static void errors_are_flushes_with_a_cause(struct kunit *test)
@@ -93,21 +97,6 @@ static void errors_are_flushes_with_a_cause(struct kunit *test)
 	}
 }
 
-static void error_passes_over_finished_sends(struct kunit *test)
-{
-	struct fixture *f = irdma_fixture(test);
-	const struct softhca_mem *sq = &irdma_qp_of(f)->sq.ring;
-
-	for (u32 i = 0; i < 6; i++)
-		PUT_SEND(f, i, 0, 0, 0, VALID | OPCODE(3));
-	complete_send(f, 0, IB_WC_SUCCESS);
-	complete_send(f, 3, IB_WC_REM_ACCESS_ERR);
-	/* The fifth is for the provider to flush, so a later error must leave it. */
-	complete_send(f, 5, IB_WC_WR_FLUSH_ERR);
-	for (u32 i = 0; i < 6; i++)
-		KUNIT_EXPECT_EQ(test, irdma_word(sq, i, 3), VALID | OPCODE(i == 1 || i == 2 ? 0x0c : 3));
-}
-
 static void immediate_straddles_the_end(struct kunit *test)
 {
 	struct fixture *f = irdma_fixture(test);
@@ -116,12 +105,12 @@ static void immediate_straddles_the_end(struct kunit *test)
 		KUNIT_ASSERT_TRUE(test, complete_receive(f, false));
 	softhca_mem_store_le64(shadow_of(f), 0, CQ_SLOTS - 1);
 	KUNIT_ASSERT_TRUE(test, complete_receive(f, true));
-	expect_slot(f, CQ_SLOTS - 1, 0, OUR_QP, VALID | CQE_OP(0x3e) | BIT_ULL(50));
+	expect_slot(f, CQ_SLOTS - 1, 0, OUR_QP, VALID | CQE_OP(0x05) | BIT_ULL(50));
 	KUNIT_EXPECT_EQ(test, irdma_word(&f->cq.ring, 0, 0), 0x11223344);
 	KUNIT_EXPECT_EQ(test, irdma_word(&f->cq.ring, 0, 3), BIT_ULL(62));
 
 	KUNIT_ASSERT_TRUE(test, complete_receive(f, false));
-	expect_slot(f, 1, 0, OUR_QP, CQE_OP(0x3e));
+	expect_slot(f, 1, 0, OUR_QP, CQE_OP(0x04));
 }
 
 static void full_ring_is_not_overwritten(struct kunit *test)
@@ -170,7 +159,7 @@ static void old_head_does_not_count_after_resize(struct kunit *test)
 
 	for (u32 i = 0; i < 3; i++)
 		KUNIT_EXPECT_TRUE(test, complete_receive(f, false));
-	expect_slot(f, 0, 0, OUR_QP, VALID | CQE_OP(0x3e));
+	expect_slot(f, 0, 0, OUR_QP, VALID | CQE_OP(0x04));
 	KUNIT_EXPECT_FALSE(test, complete_receive(f, false));
 	softhca_mem_store_le64(shadow_of(f), 32, 1);
 	KUNIT_EXPECT_TRUE(test, complete_receive(f, true));
@@ -180,7 +169,6 @@ static struct kunit_case irdma_cqe_cases[] = {
 	KUNIT_CASE(send_echoes_its_wqe),
 	KUNIT_CASE(receives_describe_their_message),
 	KUNIT_CASE(errors_are_flushes_with_a_cause),
-	KUNIT_CASE(error_passes_over_finished_sends),
 	KUNIT_CASE(immediate_straddles_the_end),
 	KUNIT_CASE(full_ring_is_not_overwritten),
 	KUNIT_CASE(arming),

@@ -234,23 +234,6 @@ static void receive_queue_lapped_by_a_flush(struct kunit *test)
 	}
 }
 
-static void reset_drops_posted_work(struct kunit *test)
-{
-	struct fixture *f = irdma_fixture(test);
-
-	PUT_SEND(f, 0, 0, 0, 0, VALID | OPCODE(3) | EXTRA(2));
-	post_receive(f, 0);
-	irdma_reset(&f->qp);
-	KUNIT_EXPECT_FALSE(test, fixture_fetch_send(f));
-	KUNIT_EXPECT_FALSE(test, fixture_fetch_recv(f));
-
-	PUT_SEND(f, 2, 0, 0, 0, VALID | OPCODE(3));
-	post_receive(f, 1);
-	take_send(f, 2, IB_WR_SEND);
-	KUNIT_ASSERT_TRUE(test, fixture_fetch_recv(f));
-	fixture_expect_sge(f, 0, 1, 1, 2);
-}
-
 static void random_rings(struct kunit *test)
 {
 	struct fixture *f = irdma_fixture(test);
@@ -273,7 +256,6 @@ static struct kunit_case irdma_wqe_cases[] = {
 	KUNIT_CASE(valid_bit_flips_each_lap),
 	KUNIT_CASE(receives),
 	KUNIT_CASE(receive_queue_lapped_by_a_flush),
-	KUNIT_CASE(reset_drops_posted_work),
 	KUNIT_CASE(random_rings),
 	{}
 };

@@ -132,24 +132,19 @@ static void doorbells_cannot_overfill_a_ring(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ocrdma_srq_posted(&f->srq), DEPTH);
 }
 
-static void reset_follows_the_provider(struct kunit *test)
+static void reset_goes_back_to_the_first_slot(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
 	for (int slot = 0; slot <= DEPTH; slot++)
 		put_wqe(&rings(f)->sq, slot, SIZE(32) | SGES);
 	ocrdma_ring_send(&f->qp, 3);
+	KUNIT_ASSERT_TRUE(test, fixture_fetch_send(f));
 
 	ocrdma_reset(&f->qp);
 	KUNIT_EXPECT_FALSE(test, fixture_fetch_send(f));
-	put_wqe(&rings(f)->sq, 3, SIZE(32) | SGES);
 	KUNIT_EXPECT_EQ(test, ring_and_fetch(f), IB_WC_SUCCESS);
-	KUNIT_EXPECT_EQ_MSG(test, f->wr.wqe.cookie, 3, "it carried on");
-
-	ocrdma_reset(&f->qp);
-	put_wqe(&rings(f)->sq, 0, SIZE(32) | SGES);
-	KUNIT_EXPECT_EQ(test, ring_and_fetch(f), IB_WC_SUCCESS);
-	KUNIT_EXPECT_EQ_MSG(test, f->wr.wqe.cookie, 0, "it went back");
+	KUNIT_EXPECT_EQ(test, f->wr.wqe.cookie, 0);
 }
 
 static void srq_tag_returns_in_the_cqe(struct kunit *test)
@@ -166,12 +161,11 @@ static void srq_tag_returns_in_the_cqe(struct kunit *test)
 	wc = fixture_wc(f, false, f->wr.wqe.cookie);
 	wc.ib.byte_len = 40;
 	ocrdma_write_cqe(&f->cq, &wc);
-	ocrdma_purge_cq(&f->cq, &f->qp);
 	expect_cqe(f, 0, 0, 40, 0x00060033, 0xa0000000);
 
 	wc.ib.status = IB_WC_LOC_LEN_ERR;
 	KUNIT_EXPECT_TRUE(test, ocrdma_write_cqe(&f->cq, &wc));
-	expect_cqe(f, 1, 0, 0, 0, 0);
+	expect_cqe(f, 1, 0, 40, 0x00060033, 0xa0010000);
 }
 
 static void cqes_are_encoded(struct kunit *test)
@@ -203,7 +197,7 @@ static void cqes_are_encoded(struct kunit *test)
 	ocrdma_write_cqe(&f->cq, &wc);
 	expect_cqe(f, 3, 0, 0, 0x33, 0xa2000000);
 
-	/* After that the provider flushes sends by itself, so none may succeed. */
+	/* That has failed the QP, so no send may succeed. */
 	wc = fixture_wc(f, true, 6);
 	ocrdma_write_cqe(&f->cq, &wc);
 	expect_cqe(f, 4, 6, 0, 0x33, 0x80050000);
@@ -223,21 +217,6 @@ static void cq_fills_until_an_entry_is_zeroed(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, ocrdma_cq_empty(&f->cq));
 	KUNIT_EXPECT_TRUE(test, ocrdma_write_cqe(&f->cq, &wc));
 	KUNIT_EXPECT_FALSE(test, ocrdma_write_cqe(&f->cq, &wc));
-}
-
-static void purge_spares_other_qps(struct kunit *test)
-{
-	struct fixture *f = test->priv;
-	struct softhca_wc wc = fixture_wc(f, true, 1);
-
-	ocrdma_write_cqe(&f->cq, &wc);
-	f->qp.object.id++;
-	ocrdma_write_cqe(&f->cq, &wc);
-	f->qp.object.id--;
-
-	ocrdma_purge_cq(&f->cq, &f->qp);
-	expect_cqe(f, 0, 1, 0, 0, 0x80000000);
-	expect_cqe(f, 1, 1, 0, 0x34, 0x80000000);
 }
 
 static void doorbells_are_decoded(struct kunit *test)
@@ -285,11 +264,10 @@ static struct kunit_case ocrdma_cases[] = {
 	KUNIT_CASE(empty_list_needs_no_sge),
 	KUNIT_CASE(malformed_sends_fail),
 	KUNIT_CASE(doorbells_cannot_overfill_a_ring),
-	KUNIT_CASE(reset_follows_the_provider),
+	KUNIT_CASE(reset_goes_back_to_the_first_slot),
 	KUNIT_CASE(srq_tag_returns_in_the_cqe),
 	KUNIT_CASE(cqes_are_encoded),
 	KUNIT_CASE(cq_fills_until_an_entry_is_zeroed),
-	KUNIT_CASE(purge_spares_other_qps),
 	KUNIT_CASE(doorbells_are_decoded),
 	KUNIT_CASE(random_rings),
 	KUNIT_CASE(random_doorbells),

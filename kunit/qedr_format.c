@@ -241,7 +241,6 @@ static void each_type_of_cqe_is_encoded(struct kunit *test)
 	wc.ib.status = IB_WC_REM_ACCESS_ERR;
 	qedr_write_cqe(&f->cq, &wc);
 	expect_entry(f, 0, 9, HANDLE, 0x07010000);
-	KUNIT_EXPECT_TRUE(test, pair(f)->error_reported);
 
 	/* The adapter has no such status for a receive. */
 	wc = fixture_wc(f, false, 4);
@@ -321,21 +320,6 @@ static void each_arm_counts_once(struct kunit *test)
 	}
 }
 
-static void purge_leaves_entries_that_are_skipped(struct kunit *test)
-{
-	struct fixture *f = test->priv;
-	struct softhca_wc wc = fixture_wc(f, true, 1);
-
-	qedr_write_cqe(&f->cq, &wc);
-	pair(f)->handle += 16;
-	qedr_write_cqe(&f->cq, &wc);
-	pair(f)->handle = HANDLE;
-
-	qedr_purge_cq(&f->cq, &f->qp);
-	expect_entry(f, 0, 1, HANDLE, 0x00070000);
-	expect_entry(f, 1, 1, HANDLE + 16, 0x00010000);
-}
-
 static void slots_name_their_queues(struct kunit *test)
 {
 	struct softhca_store store = { .offset = 7 * 4, .size = 4 };
@@ -380,7 +364,6 @@ static struct kunit_case qedr_cases[] = {
 	KUNIT_CASE(one_entry_flushes_the_rest),
 	KUNIT_CASE(cq_keeps_one_slot_spare),
 	KUNIT_CASE(each_arm_counts_once),
-	KUNIT_CASE(purge_leaves_entries_that_are_skipped),
 	KUNIT_CASE(slots_name_their_queues),
 	KUNIT_CASE(random_elements),
 	{}

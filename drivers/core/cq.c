@@ -14,26 +14,62 @@ static void call_consumer(struct tasklet_struct *notifier)
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
 }
 
+/* A later request for solicited completions does not weaken one for any. */
+static void latch_arm(struct softhca_cq *cq)
+{
+	cq->arm = max(cq->arm, cq->object.format->armed(cq));
+}
+
+static void forget_unannounced(struct softhca_cq *cq)
+{
+	cq->unannounced = 0;
+	cq->unannounced_solicited = false;
+	cq->moderation.deadline = 0;
+}
+
+/* An event that is due waits until enough CQEs have gathered, or the period has passed. */
+static bool moderation_holds_event(struct softhca_cq *cq)
+{
+	if (likely(!cq->moderation.period_us) ||
+	    (cq->moderation.count && cq->unannounced >= cq->moderation.count))
+		return false;
+	if (cq->moderation.deadline)
+		return ktime_before(ktime_get(), cq->moderation.deadline);
+	cq->moderation.deadline = ktime_add_us(ktime_get(), cq->moderation.period_us);
+	hrtimer_start(&cq->moderation.timer, cq->moderation.deadline, HRTIMER_MODE_ABS_SOFT);
+	return true;
+}
+
 static void announce_if_armed(struct softhca_cq *cq)
 {
-	const struct softhca_format *format = cq->object.format;
-	enum softhca_arm armed;
-
 	lockdep_assert_held(&cq->lock);
 
 	/* Either the consumer's poll sees the CQE, or we see the arm that came before it. */
 	smp_mb();
-	armed = format->armed(cq);
-	if (armed < (cq->unannounced_solicited ? SOFTHCA_ARM_SOLICITED : SOFTHCA_ARM_ANY))
+	latch_arm(cq);
+	if (cq->arm < (cq->unannounced_solicited ? SOFTHCA_ARM_SOLICITED : SOFTHCA_ARM_ANY) ||
+	    moderation_holds_event(cq))
 		return;
-	format->disarm(cq);
-	cq->unannounced = false;
-	cq->unannounced_solicited = false;
+	cq->object.format->disarm(cq);
+	cq->arm = SOFTHCA_ARM_NONE;
+	forget_unannounced(cq);
 	/* uverbs' handler only queues an event and wakes its reader. */
 	if (cq->object.ctx)
 		call_consumer(&cq->notifier);
 	else
 		tasklet_schedule(&cq->notifier);
+}
+
+static enum hrtimer_restart softhca_cq_period_ended(struct hrtimer *timer)
+{
+	struct softhca_cq *cq = container_of(timer, struct softhca_cq, moderation.timer);
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	if (cq->moderation.deadline)
+		announce_if_armed(cq);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return HRTIMER_NORESTART;
 }
 
 /* Return: false if the CQ has overflowed, now or earlier. */
@@ -45,7 +81,7 @@ bool softhca_cq_post(struct softhca_cq *cq, const struct softhca_wc *wc)
 	spin_lock_irqsave(&cq->lock, flags);
 	written = !cq->overflowed && cq->object.format->write_cqe(cq, wc);
 	if (written && cq->notifies) {
-		cq->unannounced = true;
+		cq->unannounced++;
 		cq->unannounced_solicited |= wc->solicited || wc->ib.status != IB_WC_SUCCESS;
 		announce_if_armed(cq);
 	} else if (!written && !cq->overflowed) {
@@ -65,13 +101,13 @@ void softhca_cq_ring(struct softhca_cq *cq, const u64 *value)
 	spin_lock_irqsave(&cq->lock, flags);
 	if (value && format->ring_cq)
 		format->ring_cq(cq, *value);
-	if (cq->unannounced && format->cq_empty) {
-		if (format->cq_empty(cq)) {
-			cq->unannounced = false;
-			cq->unannounced_solicited = false;
-		} else {
+	/* The consumer's next request may overwrite this one in its record. */
+	latch_arm(cq);
+	if (cq->unannounced && format->cq_empty && !cq->moderation.deadline) {
+		if (format->cq_empty(cq))
+			forget_unannounced(cq);
+		else
 			announce_if_armed(cq);
-		}
 	}
 	spin_unlock_irqrestore(&cq->lock, flags);
 }
@@ -130,6 +166,8 @@ static int add_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struct
 	spin_lock_init(&cq->lock);
 	mutex_init(&cq->resize_lock);
 	tasklet_setup(&cq->notifier, call_consumer);
+	hrtimer_setup(&cq->moderation.timer, softhca_cq_period_ended, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_ABS_SOFT);
 
 	err = softhca_table_reserve(&dev->cqs, &cq->object.id);
 	if (err)
@@ -166,9 +204,26 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	if (cq->object.ctx)
 		xa_erase(&cq->object.ctx->notifying_cqs, cq->object.id);
 	softhca_object_retire(&dev->cqs, &cq->object);
+	hrtimer_cancel(&cq->moderation.timer);
 	tasklet_kill(&cq->notifier);
 	softhca_table_release(&dev->cqs, cq->object.id);
 	softhca_object_free(&cq->object);
+	return 0;
+}
+
+static int softhca_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us)
+{
+	const struct ib_cq_caps *caps = &ibcq->device->attrs.cq_caps;
+	struct softhca_cq *cq = to_cq(ibcq);
+
+	if (!caps->max_cq_moderation_period)
+		return -EOPNOTSUPP;
+	if (count > caps->max_cq_moderation_count || period_us > caps->max_cq_moderation_period)
+		return -EINVAL;
+	spin_lock_irq(&cq->lock);
+	cq->moderation.count = count;
+	cq->moderation.period_us = period_us;
+	spin_unlock_irq(&cq->lock);
 	return 0;
 }
 
@@ -224,6 +279,7 @@ static int resize_cq(struct ib_cq *ibcq, softhca_cq_count entries, struct ib_uda
 const struct ib_device_ops softhca_cq_ops = {
 	.create_cq = create_cq,
 	.destroy_cq = destroy_cq,
+	.modify_cq = softhca_modify_cq,
 	.softhca_resize_cq_op = resize_cq,
 	INIT_RDMA_OBJ_SIZE(ib_cq, softhca_cq_handle, ibcq),
 };

@@ -119,10 +119,12 @@ static void set_ops(struct softhca_device *dev)
 		&softhca_cq_ops, &softhca_identity_ops, &softhca_kernel_ops, &softhca_mr_ops,
 		&softhca_pd_ops, &softhca_port_ops, &softhca_qp_attr_ops, &softhca_qp_ops,
 		&softhca_resource_ops, dev->link->ops,
+		/* The first to set an op wins, so an InfiniBand link keeps its own agent. */
+		model->port.pma_counters ? &softhca_pma_ops : NULL,
 		model->attrs.max_mcast_grp ? &softhca_multicast_ops : NULL,
 		softhca_max_windows(model) ? &softhca_window_ops : NULL,
 		model->attrs.max_srq ? &softhca_srq_ops : NULL,
-		model->limits.can_rereg_mr ? &softhca_rereg_ops : NULL,
+		model->limits.mr_flags & SOFTHCA_MR_REREG ? &softhca_rereg_ops : NULL,
 		model->limits.qp_types & BIT(IB_QPT_XRC_TGT) ? &softhca_xrcd_ops : NULL,
 	};
 	unsigned int i;
@@ -329,8 +331,9 @@ static bool is_complete(const struct softhca_model *model)
 	if (abi->create_srq && !(format->fetch_srq && format->srq_posted))
 		return false;
 	return abi->open && abi->create_cq && abi->create_qp && abi->doorbells &&
-	       format->fetch_send && format->fetch_recv && format->reset && format->write_cqe &&
+	       format->fetch_send && format->fetch_recv && format->write_cqe &&
 	       format->armed && format->disarm && model->limits.first_qpn > 1 &&
+	       model->num_counters <= SOFTHCA_MAX_VENDOR_COUNTERS &&
 	       model->limits.max_inline <= SOFTHCA_MAX_INLINE &&
 	       model->port.pkeys <= SOFTHCA_MAX_PKEYS;
 }

@@ -5,8 +5,8 @@
 
 #include <linux/hashtable.h>
 #include <linux/siphash.h>
+#include <softhca/counters.h>
 
-#include "counters.h"
 #include "faults/faults.h"
 #include "object.h"
 
@@ -34,6 +34,10 @@ struct softhca_groups {
 	u32 num_attachments;
 };
 
+struct softhca_counters {
+	u64 value[SOFTHCA_ALL_COUNTERS];
+};
+
 struct softhca_device {
 	struct ib_device ibdev;
 	const struct softhca_link_type *type;
@@ -44,6 +48,7 @@ struct softhca_device {
 	struct softhca_parent *parent;
 	struct softhca_port port;
 	struct softhca_counters __percpu *counters;
+	struct rdma_stat_desc counter_names[SOFTHCA_COUNTERS + SOFTHCA_MAX_VENDOR_COUNTERS];
 
 	struct softhca_table pds;
 	struct softhca_table keys;
@@ -90,6 +95,10 @@ static inline void softhca_count(const struct softhca_device *dev, enum softhca_
 	softhca_count_many(dev, counter, 1);
 }
 
+void softhca_count_traffic(const struct softhca_device *dev, enum softhca_traffic direction,
+			   const union ib_gid *peer, u32 dest_qpn, u32 packets, u32 bytes);
+u64 softhca_counter_read(const struct softhca_device *dev, enum softhca_counter counter);
+
 /* The RDMA core holds this lock while it destroys what consumers left on a departing device. */
 static inline bool softhca_device_leaving(struct softhca_device *dev)
 {
@@ -122,6 +131,7 @@ extern const struct ib_device_ops softhca_kernel_ops;
 extern const struct ib_device_ops softhca_mr_ops;
 extern const struct ib_device_ops softhca_multicast_ops;
 extern const struct ib_device_ops softhca_pd_ops;
+extern const struct ib_device_ops softhca_pma_ops;
 extern const struct ib_device_ops softhca_port_ops;
 extern const struct ib_device_ops softhca_qp_attr_ops;
 extern const struct ib_device_ops softhca_qp_ops;

@@ -12,10 +12,9 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 	attr->page_size_cap = PAGE_MASK;
 	attr->max_pkeys = to_device(ibdev)->port.num_pkeys;
 	attr->max_sge_rd = attr->max_sge_rd ?: attr->max_send_sge;
-	/* Storage consumers need these, so every model has them, whatever its card had. */
-	attr->device_cap_flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
-	attr->max_fast_reg_page_list_len = SOFTHCA_MAX_FAST_REG_PAGES;
-	attr->kernel_cap_flags = IBK_ALLOW_USER_UNREG;
+	if (attr->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS)
+		attr->max_fast_reg_page_list_len = SOFTHCA_MAX_FAST_REG_PAGES;
+	attr->kernel_cap_flags |= IBK_ALLOW_USER_UNREG;
 
 	/* This command names no object, so its udata leads to no context. */
 	return abi->query_device && udata && udata->outlen ? abi->query_device(udata) : 0;

@@ -189,6 +189,7 @@ static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags request)
 	else if (state->armed == SOFTHCA_ARM_NONE)
 		state->armed = SOFTHCA_ARM_SOLICITED;
 	/* Only a completion that is still to come raises this event. */
+	cq->unannounced = 0;
 	cq->unannounced_solicited = false;
 	missed = state->count;
 	spin_unlock_irqrestore(&cq->lock, flags);

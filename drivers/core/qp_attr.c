@@ -3,8 +3,9 @@
 #include "transport/engine.h"
 
 #define UNSUPPORTED_ATTRS	(~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH | IB_QP_CAP)
-#define MAX_TIMER_CODE		31
-#define MAX_RETRIES		7
+/* No real driver checks a timer code or a retry count, so each is cut to its field. */
+#define TIMER_CODE_MASK		GENMASK(4, 0)
+#define RETRY_COUNT_MASK	GENMASK(2, 0)
 
 static bool values_allowed(const struct softhca_device *dev, const struct ib_qp_attr *attr,
 			   int mask)
@@ -19,10 +20,6 @@ static bool values_allowed(const struct softhca_device *dev, const struct ib_qp_
 		{ IB_QP_PORT, attr->port_num, SOFTHCA_PORT, SOFTHCA_PORT },
 		{ IB_QP_PKEY_INDEX, attr->pkey_index, 0, dev->port.num_pkeys - 1 },
 		{ IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, max_mtu },
-		{ IB_QP_TIMEOUT, attr->timeout, 0, MAX_TIMER_CODE },
-		{ IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, MAX_TIMER_CODE },
-		{ IB_QP_RETRY_CNT, attr->retry_cnt, 0, MAX_RETRIES },
-		{ IB_QP_RNR_RETRY, attr->rnr_retry, 0, MAX_RETRIES },
 		{ IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0,
 		  model->attrs.max_qp_init_rd_atom },
 		{ IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0,
@@ -55,13 +52,13 @@ static void store_attributes(struct softhca_engine *engine, const struct ib_qp_a
 	if (mask & IB_QP_DEST_QPN)
 		to->dest_qpn = attr->dest_qp_num;
 	if (mask & IB_QP_TIMEOUT)
-		to->timeout = attr->timeout;
+		to->timeout = attr->timeout & TIMER_CODE_MASK;
 	if (mask & IB_QP_RETRY_CNT)
-		to->retry_count = attr->retry_cnt;
+		to->retry_count = attr->retry_cnt & RETRY_COUNT_MASK;
 	if (mask & IB_QP_RNR_RETRY)
-		to->rnr_retry = attr->rnr_retry;
+		to->rnr_retry = attr->rnr_retry & RETRY_COUNT_MASK;
 	if (mask & IB_QP_MIN_RNR_TIMER)
-		to->min_rnr_timer = attr->min_rnr_timer;
+		to->min_rnr_timer = attr->min_rnr_timer & TIMER_CODE_MASK;
 	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
 		to->max_rd_atomic = attr->max_rd_atomic;
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
@@ -75,6 +72,7 @@ static void store_attributes(struct softhca_engine *engine, const struct ib_qp_a
 static void change_state(struct softhca_engine *engine, enum ib_qp_state next, bool notify)
 {
 	if (next == IB_QPS_RESET) {
+		engine->qp.was_reset |= engine->qp.state != IB_QPS_RESET;
 		softhca_engine_reset(engine);
 	} else if (next == IB_QPS_ERR) {
 		softhca_blame(&engine->qp, "its owner has moved it to ERR");
@@ -88,18 +86,35 @@ static void change_state(struct softhca_engine *engine, enum ib_qp_state next, b
 	}
 }
 
-static int modify_locked(struct softhca_engine *engine, struct ib_qp_attr *attr, int mask,
+static int check_change(const struct softhca_qp *qp, struct softhca_qp_change *change,
+			enum ib_qp_state now, enum ib_qp_state next)
+{
+	const struct softhca_model *model = qp->object.model;
+	int err;
+
+	if ((change->mask & IB_QP_CUR_STATE && change->attr.cur_qp_state != now) ||
+	    next > IB_QPS_ERR || !ib_modify_qp_is_ok(now, next, qp->type, change->mask))
+		return -EINVAL;
+	err = model->adjust_qp ? model->adjust_qp(qp, change) : 0;
+	if (err)
+		return err;
+	return values_allowed(qp->object.dev, &change->attr, change->mask) ? 0 : -EINVAL;
+}
+
+static int modify_locked(struct softhca_engine *engine, struct softhca_qp_change *change,
 			 const struct softhca_av *av, struct ib_udata *udata)
 {
 	struct softhca_qp *qp = &engine->qp;
 	const struct softhca_abi *abi = softhca_abi_of(qp->object.ctx);
+	const struct ib_qp_attr *attr = &change->attr;
 	enum ib_qp_state now = READ_ONCE(qp->state);
-	enum ib_qp_state next = mask & IB_QP_STATE ? attr->qp_state : now;
-	int err;
+	enum ib_qp_state next = change->mask & IB_QP_STATE ? attr->qp_state : now;
+	int mask, err;
 
-	if ((mask & IB_QP_CUR_STATE && attr->cur_qp_state != now) || next > IB_QPS_ERR ||
-	    !ib_modify_qp_is_ok(now, next, qp->type, mask))
-		return -EINVAL;
+	err = check_change(qp, change, now, next);
+	if (err)
+		return err;
+	mask = change->mask;
 	if (abi->modify_qp && udata) {
 		err = abi->modify_qp(qp, attr, mask, udata);
 		if (err)
@@ -123,6 +138,7 @@ static int modify_locked(struct softhca_engine *engine, struct ib_qp_attr *attr,
 static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
 {
 	struct softhca_device *dev = to_device(ibqp->device);
+	struct softhca_qp_change change = { *attr, mask, READ_ONCE(dev->port.mtu) };
 	struct softhca_engine *engine = to_engine(ibqp);
 	struct softhca_av av;
 	int err;
@@ -132,8 +148,6 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 		return err;
 	if (mask & UNSUPPORTED_ATTRS)
 		return -EOPNOTSUPP;
-	if (!values_allowed(dev, attr, mask))
-		return -EINVAL;
 	if (mask & IB_QP_AV) {
 		err = softhca_av_from_attr(dev, &attr->ah_attr, &av);
 		if (err)
@@ -143,7 +157,7 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 	/* What was posted under the old state runs under it, even if its doorbell is polled. */
 	softhca_engine_catch_up(engine);
 	mutex_lock(&engine->modify_lock);
-	err = modify_locked(engine, attr, mask, &av, udata);
+	err = modify_locked(engine, &change, &av, udata);
 	mutex_unlock(&engine->modify_lock);
 	softhca_engine_run(engine);
 	return err;

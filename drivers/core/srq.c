@@ -118,11 +118,12 @@ static int modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_sr
 	err = softhca_fault_in_verb(ibsrq->device, SOFTHCA_VERB_MODIFY_SRQ);
 	if (err)
 		return err;
+	/* The real drivers all refuse resizing with this errno. */
 	if (mask & ~IB_SRQ_LIMIT)
-		return -EOPNOTSUPP;
+		return -EINVAL;
 	if (!mask)
 		return 0;
-	if (attr->srq_limit > srq->max_wr)
+	if (attr->srq_limit > srq->max_wr - srq->object.model->limits.srq_limit_below_depth)
 		return -EINVAL;
 	spin_lock_bh(&srq->lock);
 	srq->limit = attr->srq_limit;

@@ -130,18 +130,18 @@ struct softhca_wc {
  * @flush_whole_queue: one error CQE stands for all that is posted to its queue.
  *	It has the cookie of the oldest request, and is written with the queue held,
  *	after the others have been fetched. Later posts get another one.
- * @retire_before_error: an error CQE must follow a successful one for the last
- *	unsignalled send, which the provider consumes silently
- * @reset: the QP has moved to RESET; called with both of its queues held
+ * @reset: optional; the QP has moved to RESET; called with both of its queues held
  * @srq_posted: how many requests the SRQ holds, for the limit event
  * @write_cqe: returns false if the CQ is full
- * @armed: what the consumer has asked for; called after a full barrier
+ * @armed: what the consumer has asked for; called after a full barrier. The core
+ *	keeps the strongest answer until it raises an event.
  * @disarm: an event is being raised
  * @cq_empty: whether every CQE has been consumed. If it is given, arming a CQ
  *	that holds a CQE which no event has covered raises one at once.
  * @switch_ring: move from cq->ring to cq->next_ring, or return an errno. The
  *	core then makes next_ring and next_entries current.
- * @purge_cq: optional; @qp is being reset or destroyed, so disown its CQEs
+ * @purge_cq: optional; @qp is being reset or destroyed, so remove its CQEs.
+ *	It is for kernel consumers: no card takes a CQE back from a process.
  */
 struct softhca_format {
 	size_t context_size;
@@ -149,7 +149,6 @@ struct softhca_format {
 	size_t qp_size;
 	size_t srq_size;
 	bool flush_whole_queue;
-	bool retire_before_error;
 
 	bool (*ring_send)(struct softhca_qp *qp, u64 value);
 	bool (*fetch_send)(struct softhca_qp *qp, struct softhca_send *wr);

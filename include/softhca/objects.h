@@ -3,6 +3,7 @@
 #ifndef SOFTHCA_OBJECTS_H
 #define SOFTHCA_OBJECTS_H
 
+#include <linux/hrtimer.h>
 #include <linux/interrupt.h>
 #include <rdma/ib_verbs.h>
 #include <softhca/mem.h>
@@ -119,8 +120,15 @@ struct softhca_cq {
 	struct ib_cq *ibcq;
 	spinlock_t lock;		/* the format's state and all below */
 	bool overflowed;
-	bool unannounced;		/* a CQE has been written since the last event */
+	enum softhca_arm arm;		/* the strongest request since the last event */
+	u64 unannounced;		/* how many CQEs have been written since then */
 	bool unannounced_solicited;
+	struct {
+		u16 count;
+		u16 period_us;
+		ktime_t deadline;	/* of the event that is being held back, or 0 */
+		struct hrtimer timer;
+	} moderation;
 	struct tasklet_struct notifier;
 	struct mutex resize_lock;	/* next_ring and next_entries */
 };
@@ -149,6 +157,7 @@ struct softhca_srq {
  * @cap: as requested; the create hook may change it, and the consumer is told
  * @signal_all: the core applies it, so formats need not
  * @state: steady in the modify hook only
+ * @was_reset: it has gone back to RESET from another state
  *
  * An XRC target has no queues, and no hook is called to create or run it.
  */
@@ -158,6 +167,7 @@ struct softhca_qp {
 	struct ib_qp_cap cap;
 	bool signal_all;
 	enum ib_qp_state state;
+	bool was_reset;
 	struct softhca_pd *pd;
 	struct softhca_cq *send_cq;
 	struct softhca_cq *recv_cq;

@@ -5,6 +5,7 @@
 
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
+#include <softhca/counters.h>
 #include <softhca/doorbell.h>
 #include <softhca/format.h>
 
@@ -21,7 +22,7 @@
  *	writable, gets no usable key, and waits for softhca_mem_borrow_tagged().
  * @resize_cq: attach cq->next_ring, and raise cq->next_entries if need be. To
  *	keep the ring, attach nothing; switch_ring is then not called.
- * @modify_qp: may refuse a change that the core has found valid
+ * @modify_qp: sees a change that the core has found valid, before it is made
  * @create_ah: must call softhca_ah_publish()
  */
 struct softhca_abi {
@@ -52,6 +53,15 @@ int softhca_udata_write(struct ib_udata *udata, const void *response, size_t siz
 /* Give @ah a free id of its context, from @first to @last. */
 int softhca_ah_publish(struct softhca_ah *ah, u32 first, u32 last);
 
+/* Regions can be re-registered. */
+#define SOFTHCA_MR_REREG	BIT(0)
+/* Writable memory is always pinned for writing, so re-registration can add that right. */
+#define SOFTHCA_MR_PIN_WRITABLE	BIT(1)
+/* IB_ZERO_BASED is honoured on a region. Other drivers accept the flag and ignore it. */
+#define SOFTHCA_MR_ZERO_BASED	BIT(2)
+/* A region of no bytes is refused with EOPNOTSUPP. */
+#define SOFTHCA_MR_NOT_EMPTY	BIT(3)
+
 /**
  * struct softhca_limits - the limits that struct ib_device_attr has no room for
  * @first_qpn: QP numbers run from here (at least 2) to @last_qpn
@@ -65,7 +75,8 @@ int softhca_ah_publish(struct softhca_ah *ah, u32 first, u32 last);
  * @send_opcodes: BIT_ULL(IB_WR_*) of those that a process may post
  * @cq_flags: the IB_UVERBS_CQ_FLAGS_* that the create hook honours
  * @unadvertised_mw: how many windows an adapter has whose max_mw is 0
- * @can_rereg_mr: whether regions can be re-registered
+ * @mr_flags: SOFTHCA_MR_*
+ * @srq_limit_below_depth: an SRQ's limit may not equal its max_wr
  *
  * A memory key is an index, from 2 to max_mr + 1, above a tag of eight bits.
  */
@@ -84,13 +95,14 @@ struct softhca_limits {
 	u64 send_opcodes;
 	u32 cq_flags;
 	u32 unadvertised_mw;
-	bool can_rereg_mr;
+	u32 mr_flags;
+	bool srq_limit_below_depth;
 };
 
 /**
  * struct softhca_port_model - the adapter's one port
  * @ethernet_lid: the LID that it reports on Ethernet, where LIDs mean nothing
- * @ipv4_sl: the service level that it reports for a datagram that came over IPv4
+ * @pma_counters: what its counters/ directory holds on Ethernet
  * @pkeys: the length of its P_Key table on InfiniBand
  * @blank_attribute: a vendor's own subnet management attribute, which managers ask this
  *	adapter for, and which it answers with zeroes; or 0
@@ -102,9 +114,21 @@ struct softhca_port_model {
 	u16 pkeys;
 	u16 blank_attribute;
 	u16 ethernet_lid;
-	u8 ipv4_sl;
+	enum softhca_pma_counters pma_counters;
 	enum ib_port_width width;
 	enum ib_port_speed speed;
+};
+
+/**
+ * struct softhca_qp_change - a modify_qp request, which a model may adjust
+ * @attr: the values, not yet checked against any limit
+ * @mask: which of them count; the state machine has accepted it
+ * @active_mtu: the port's
+ */
+struct softhca_qp_change {
+	struct ib_qp_attr attr;
+	int mask;
+	enum ib_mtu active_mtu;
 };
 
 /**
@@ -113,8 +137,12 @@ struct softhca_port_model {
  * @hca_type: the sysfs file of that name; so are @board_id and @fw_version
  * @pcie_generation: of the card's bus link, which has @pcie_lanes; 0 if it is not PCIe
  * @attrs: what query_device reports and the core enforces. The core adds the
- *	GUID, the page sizes and what kernel consumers need for fast registration.
- *	Zero max_srq, max_mw, max_mcast_grp or atomic_cap turns that feature off.
+ *	GUID and the page sizes. Zero max_srq, max_mw, max_mcast_grp, atomic_cap or
+ *	cq_caps turns that feature off, and kernel consumers get fast registration
+ *	only with IB_DEVICE_MEM_MGT_EXTENSIONS.
+ * @counters: the real driver's files in hw_counters/, of which there are @num_counters
+ * @adjust_qp: optional; alters @change as the real driver does, or refuses it with an
+ *	errno. It is called for kernel consumers too, so it must not use qp->object.priv.
  */
 struct softhca_model {
 	const char *name;
@@ -130,6 +158,9 @@ struct softhca_model {
 	struct ib_device_attr attrs;
 	struct softhca_limits limits;
 	struct softhca_port_model port;
+	const struct softhca_vendor_counter *counters;
+	unsigned int num_counters;
+	int (*adjust_qp)(const struct softhca_qp *qp, struct softhca_qp_change *change);
 	const struct softhca_abi *abi;
 };
 

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # iSCSI over RDMA, initiator and target.
+# types: irdma ocrdma qedr mlx4 rxe
 # quick: no
 # kernel: 6.12
-# debug: arbel
+# debug: mlx4
 # timeout: 300
 
 . tests/lib/storage.sh

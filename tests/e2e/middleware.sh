@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# UCX, libfabric and Open MPI, told which transport to use. On mlx4 they are otherwise untuned.
+# UCX, libfabric and Open MPI, told which transport to use. On mlx4-ib they are otherwise untuned.
 # The arguments may pick some of ucx, libfabric and mpi.
 # Not on UML: with one CPU, rxm can see a disconnection before the last message, and drop it.
 # types: roce mlx4-ib
@@ -15,7 +15,7 @@
 MIB=1048576
 
 # What the manual says that each type needs.
-declare -A SETTINGS=([irdma]=UCX_UD_VERBS_ETH_DGID_CHECK=n [qedr]=UCX_RC_VERBS_TX_MIN_SGE=3
+declare -A SETTINGS=([qedr]=UCX_RC_VERBS_TX_MIN_SGE=3
 	[ocrdma]=FI_UNIVERSE_SIZE=16 [tavor]=FI_UNIVERSE_SIZE=16 [arbel]=FI_UNIVERSE_SIZE=16)
 
 # moves COUNT bytes|packets COMMAND...: it succeeds, and the device receives that many.
@@ -100,6 +100,7 @@ test_mpi()
 # UCX's protocols set up each RC connection over UD.
 RC_NEEDS=srq
 offers inline-ud || RC_NEEDS=inline-ud
+[[ $TYPE == *-ib ]] || export UCX_UD_VERBS_ETH_DGID_CHECK=n
 [[ -z ${SETTINGS[$TYPE]-} ]] || export "${SETTINGS[$TYPE]?}"
 
 add_dummy a

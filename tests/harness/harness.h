@@ -193,6 +193,11 @@ static inline bool has_bug(const struct side *side, enum bug bug)
 	return side->profile->bugs & bug;
 }
 
+static inline bool has_quirk(const struct side *side, enum quirk quirk)
+{
+	return side->profile->quirks & quirk;
+}
+
 static inline size_t mtu_bytes(enum ibv_mtu mtu)
 {
 	return 128UL << mtu;

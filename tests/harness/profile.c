@@ -11,7 +11,7 @@ static const struct profile unknown = { .name = "unknown adapter" };
 /* In the order of enum feature. The shell tests and tests/pyverbs/needs use these names. */
 static const char *const feature_names[] = {
 	"uc", "ud", "multicast", "srq", "xrc", "atomics", "mw-type1", "mw-type2", "rereg",
-	"cq-resize", "cq-ex", "timestamps", "srq-resize", "send-inv", "block-self",
+	"cq-resize", "cq-ex", "timestamps", "srq-resize", "send-inv", "block-self", "cq-moderation",
 };
 
 void profile_register(struct profile *profile)

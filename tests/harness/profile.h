@@ -22,14 +22,17 @@ enum feature {
 	F_SRQ_RESIZE	= 0x1000,
 	F_SEND_INV	= 0x2000,
 	F_BLOCK_SELF	= 0x4000,
+	F_CQ_MODERATION	= 0x8000,
 };
 
-/* Faults of a stock provider that no device can hide. */
+/* Faults of a stock provider that show on the card too. */
 enum bug {
 	/* A WRITE with immediate may complete as IBV_WC_RECV. */
 	BUG_WRITE_IMM_AS_RECV		= 0x00001,
-	/* The extended CQ may report a SEND with immediate as a WRITE with immediate. */
-	BUG_EX_SEND_IMM_AS_WRITE	= 0x00002,
+	/* The extended CQ gives receives the wrong opcode; which, depends on the release. */
+	BUG_EX_RECV_OPCODE		= 0x00002,
+	/* An error lands on the oldest send that no CQE has named, even one that succeeded. */
+	BUG_ERROR_ON_OLDEST		= 0x00004,
 	/* A receive without SGEs inherits the buffer of the receive before it. */
 	BUG_EMPTY_RECV_INHERITS		= 0x00008,
 	/* Running out of RNR retries may be reported as IBV_WC_FATAL_ERR. */
@@ -56,10 +59,38 @@ enum bug {
 	BUG_NO_UD_INLINE		= 0x04000,
 	/* The device sees a ring's size but not its depth, so cannot hold it to max_qp_wr. */
 	BUG_DEPTH_HIDDEN		= 0x08000,
+	/* A flush takes in unsignalled sends that had succeeded. */
+	BUG_FLUSHES_SUCCESSES		= 0x10000,
+	/* Every address handle of a context names the destination of its first. */
+	BUG_ONE_AH			= 0x20000,
 	/* Not the provider but the device: a responder that fails raises no event. */
 	BUG_SILENT_RESPONDER		= 0x80000,
 	/* A late ACK between the responses to a READ completes it, with data missing. */
 	BUG_LATE_ACK_ENDS_READ		= 0x100000,
+};
+
+/* Where a card or its kernel driver departs from what the others do. */
+enum quirk {
+	/* A QP has every right, and a READ depth of 0 stands for the greatest. */
+	Q_QP_ALWAYS_OPEN	= 0x0001,
+	/* A QP that has gone back to RESET cannot leave it. */
+	Q_RESET_IS_FINAL	= 0x0002,
+	/* READ depths are rounded up to a power of two. */
+	Q_ROUNDS_READ_DEPTHS	= 0x0004,
+	/* A max_rd_atomic of 0 allows one READ. */
+	Q_DEPTH_0_IS_1		= 0x0008,
+	Q_LOWERS_PATH_MTU	= 0x0010,
+	Q_NO_MTU_256		= 0x0020,
+	Q_UC_IS_EINVAL		= 0x0040,
+	Q_SRQ_LIMIT_BELOW_DEPTH	= 0x0080,
+	Q_ZERO_BASED_MR		= 0x0100,
+	Q_NO_EMPTY_MR		= 0x0200,
+	/* Re-registration cannot give write access to a region that had none. */
+	Q_REREG_ADDS_NO_WRITE	= 0x0400,
+	/* A READ with one SGE of 0 bytes fails. */
+	Q_NO_EMPTY_READ_SGE	= 0x0800,
+	/* IBV_DEVICE_MEM_MGT_EXTENSIONS is clear. */
+	Q_NO_MEM_MGT		= 0x1000,
 };
 
 /* Advertised values. A field left at zero is not compared. */
@@ -98,12 +129,12 @@ struct profile {
 	__u32 part_id;
 	const char *node_desc;		/* a word that the node description holds */
 	int ethernet_lid;		/* the LID that a RoCE port reports */
-	int ipv4_sl;			/* wc.sl of a datagram that came over IPv4 */
 	unsigned int features;
 	/* Features that the provider offers only from rdma-core @late_release on. */
 	unsigned int late_features;
 	int late_release;
 	unsigned int bugs;
+	unsigned int quirks;
 	int send_sges;			/* if a send may have more than max_sge */
 	int cq_slots;			/* if every CQ has this many, whatever its size */
 	struct limits limits;

@@ -30,13 +30,15 @@ static bool expects(struct softhca_engine *target, const struct softhca_engine *
 }
 
 static __always_inline void count_traffic(struct softhca_device *from, struct softhca_device *to,
-					  u32 packets, u32 bytes)
+					  const union ib_gid *gid, u32 packets, u32 bytes)
 {
 	softhca_count_many(from, SOFTHCA_SENT_PACKETS, packets);
 	softhca_count_many(from, SOFTHCA_SENT_BYTES, bytes);
 	softhca_count_many(from, SOFTHCA_DIRECT_BYTES, bytes);
 	softhca_count_many(to, SOFTHCA_RECEIVED_PACKETS, packets);
 	softhca_count_many(to, SOFTHCA_RECEIVED_BYTES, bytes);
+	softhca_count_traffic(from, SOFTHCA_OUT, gid, 0, packets, bytes);
+	softhca_count_traffic(to, SOFTHCA_IN, gid, 0, packets, bytes);
 	if (from->link->count_direct)
 		from->link->count_direct(from, to, packets, bytes);
 }
@@ -47,12 +49,13 @@ static void count_exchange(struct softhca_engine *engine, struct softhca_device 
 	u32 answer = packet->traits & SOFTHCA_READ && syndrome == SOFTHCA_SYNDROME_ACK ?
 		     packet->dma_length : 0;
 	struct softhca_device *dev = engine->qp.object.dev;
+	const union ib_gid *gid = &engine->route.av.dgid;
 
 	trace_softhca_packet_direct(&engine->qp, packet);
-	count_traffic(dev, peer, softhca_packets_for(engine, packet->length), packet->length);
+	count_traffic(dev, peer, gid, softhca_packets_for(engine, packet->length), packet->length);
 	if (!softhca_qp_is_reliable(&engine->qp))
 		return;
-	count_traffic(peer, dev, softhca_packets_for(engine, answer), answer);
+	count_traffic(peer, dev, gid, softhca_packets_for(engine, answer), answer);
 	if (syndrome != SOFTHCA_SYNDROME_ACK)
 		softhca_count_refusal(peer, syndrome, true);
 }

@@ -9,6 +9,7 @@ struct softhca_mr {
 	struct ib_mr ibmr;
 	struct softhca_key *key;
 	struct softhca_context *tagged_in;
+	u64 iova;	/* as it was given, even if the region is zero-based */
 };
 
 static struct softhca_mr *to_mr(struct ib_mr *ibmr)
@@ -54,11 +55,30 @@ static struct ib_mr *get_dma_mr(struct ib_pd *ibpd, int access)
 static struct softhca_pages *pin(struct softhca_device *dev, u64 address, u64 length, u64 iova,
 				 int access)
 {
+	u32 flags = dev->model->limits.mr_flags;
+	bool writable = ib_access_writable(access);
+	struct softhca_pages *pages;
+
 	if (access & ~USER_ACCESS)
 		return ERR_PTR(-EOPNOTSUPP);
-	if (length > dev->model->attrs.max_mr_size || iova + length - 1 < iova)
+	if (length > dev->model->attrs.max_mr_size || (length && iova + length - 1 < iova))
 		return ERR_PTR(-EINVAL);
-	return softhca_pages_pin(&dev->ibdev, address, length, ib_access_writable(access));
+	if (!length && offset_in_page(address) && flags & SOFTHCA_MR_NOT_EMPTY)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!writable && flags & SOFTHCA_MR_PIN_WRITABLE) {
+		pages = softhca_pages_pin(&dev->ibdev, address, length, true);
+		if (pages != ERR_PTR(-EFAULT))
+			return pages;
+	}
+	return softhca_pages_pin(&dev->ibdev, address, length, writable);
+}
+
+/* Return: the address by which requests name the region's first byte. */
+static u64 base_address(const struct softhca_device *dev, u64 iova, int access)
+{
+	bool honoured = dev->model->limits.mr_flags & SOFTHCA_MR_ZERO_BASED;
+
+	return honoured && access & IB_ZERO_BASED ? 0 : iova;
 }
 
 static void set_pages(struct softhca_key *key, struct softhca_pages *pages, u64 address,
@@ -99,7 +119,8 @@ static struct ib_mr *reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, u6
 		softhca_pages_put(pages);
 		return ERR_PTR(-ENOMEM);
 	}
-	set_pages(mr->key, pages, address, length, access & IB_ZERO_BASED ? 0 : iova);
+	mr->iova = iova;
+	set_pages(mr->key, pages, address, length, base_address(dev, iova, access));
 	if (!tag) {
 		mr->key->access = access;
 		mr->key->valid = true;
@@ -143,10 +164,20 @@ static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	return 0;
 }
 
-/* The pages are pinned anew whatever changes, since new rights may need writable ones. */
+/* The process may have remapped the address since, so these pages are never pinned again. */
+static struct softhca_pages *keep_pages(struct softhca_key *key, int access)
+{
+	if (access & ~USER_ACCESS)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (ib_access_writable(access) && !key->user.pages->writable)
+		return ERR_PTR(-EACCES);
+	return softhca_pages_get(key->user.pages);
+}
+
 static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u64 length,
 				   u64 iova, int access, struct ib_pd *ibpd, struct ib_udata *udata)
 {
+	struct softhca_device *dev = to_device(ibmr->device);
 	struct softhca_key *key = to_mr(ibmr)->key;
 	struct softhca_pages *pages, *old;
 	int err;
@@ -158,12 +189,14 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u
 		return ERR_PTR(-EINVAL);
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = key->access;
-	if (!(flags & IB_MR_REREG_TRANS)) {
+	if (flags & IB_MR_REREG_TRANS) {
+		pages = pin(dev, address, length, iova, access);
+	} else {
 		address = key->user.address;
 		length = key->region.length;
-		iova = key->region.iova;
+		iova = to_mr(ibmr)->iova;
+		pages = keep_pages(key, access);
 	}
-	pages = pin(to_device(ibmr->device), address, length, iova, access);
 	if (IS_ERR(pages))
 		return ERR_CAST(pages);
 
@@ -174,7 +207,8 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u
 		return ERR_PTR(-EBUSY);
 	}
 	old = key->user.pages;
-	set_pages(key, pages, address, length, access & IB_ZERO_BASED ? 0 : iova);
+	to_mr(ibmr)->iova = iova;
+	set_pages(key, pages, address, length, base_address(dev, iova, access));
 	key->access = access;
 	if (flags & IB_MR_REREG_PD)
 		key->pd = to_pd(ibpd);
@@ -193,7 +227,7 @@ static struct ib_mr *alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_
 	err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_ALLOC_MR);
 	if (err)
 		return ERR_PTR(err);
-	if (type != IB_MR_TYPE_MEM_REG)
+	if (type != IB_MR_TYPE_MEM_REG || !ibpd->device->attrs.max_fast_reg_page_list_len)
 		return ERR_PTR(-EOPNOTSUPP);
 	if (max_pages > SOFTHCA_MAX_FAST_REG_PAGES)
 		return ERR_PTR(-EINVAL);

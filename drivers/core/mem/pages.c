@@ -91,8 +91,7 @@ struct softhca_pages *softhca_pages_pin(struct ib_device *ibdev, u64 address, u6
 	struct ib_umem *umem;
 	size_t i = 0;
 
-	if (!length)
-		return ERR_PTR(-EINVAL);
+	/* This refuses 0 bytes at the start of a page, and pins one page for them elsewhere. */
 	umem = ib_umem_get(ibdev, address, length, writable ? IB_ACCESS_LOCAL_WRITE : 0);
 	if (IS_ERR(umem))
 		return ERR_CAST(umem);

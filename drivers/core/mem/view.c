@@ -49,6 +49,8 @@ EXPORT_SYMBOL_GPL(softhca_mem_alloc);
 int softhca_mem_pin(struct softhca_object *owner, struct softhca_mem *mem, u64 address,
 		    size_t length, bool writable)
 {
+	if (!length)
+		return -EINVAL;
 	return softhca_mem_attach(owner, mem,
 				  softhca_pages_pin(&owner->dev->ibdev, address, length, writable),
 				  offset_in_page(address), length);

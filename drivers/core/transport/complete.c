@@ -37,6 +37,8 @@ static void post(struct softhca_engine *engine, struct softhca_cq *cq, struct so
 	wc->ib.qp = engine->qp.ibqp;
 	wc->ib.port_num = SOFTHCA_PORT;
 	trace_softhca_completion(wc);
+	softhca_count(engine->qp.object.dev, wc->is_send ? SOFTHCA_SEND_CQES(wc->ib.status) :
+							   SOFTHCA_RECV_CQES(wc->ib.status));
 	if (!softhca_cq_post(cq, wc))
 		softhca_engine_abort(engine, "its CQ has overflowed");
 }
@@ -53,7 +55,6 @@ static void report_send(struct softhca_engine *engine, u64 cookie, enum ib_wr_op
 		.send_opcode = opcode,
 	};
 
-	engine->requester.has_unreported = false;
 	post(engine, engine->qp.send_cq, &wc);
 }
 
@@ -74,14 +75,10 @@ void softhca_complete_send(struct softhca_engine *engine, const struct softhca_s
 	struct softhca_requester *requester = &engine->requester;
 
 	update_streak(engine, wr->flags & IB_SEND_SIGNALED);
+	softhca_count(engine->qp.object.dev, SOFTHCA_SENDS_DONE(completion_opcode(wr->opcode)));
 	requester->last_failed = false;
-	if (wr->flags & IB_SEND_SIGNALED) {
+	if (wr->flags & IB_SEND_SIGNALED)
 		report_send(engine, wr->wqe.cookie, wr->opcode, wr->wqe.length, IB_WC_SUCCESS);
-		return;
-	}
-	requester->has_unreported = true;
-	requester->unreported_cookie = wr->wqe.cookie;
-	requester->unreported_opcode = wr->opcode;
 }
 
 static const struct softhca_send *take_oldest_send(struct softhca_engine *engine)
@@ -103,9 +100,6 @@ void softhca_flush_sends(struct softhca_engine *engine, enum ib_wc_status status
 
 	lockdep_assert_held(&requester->lock);
 
-	if (format->retire_before_error && requester->has_unreported)
-		report_send(engine, requester->unreported_cookie, requester->unreported_opcode, 0,
-			    IB_WC_SUCCESS);
 	while (left && (wr = take_oldest_send(engine))) {
 		bool implied = wr->flags & SOFTHCA_SEND_CHAINED && requester->last_failed;
 		enum ib_wr_opcode opcode = wr->opcode;
@@ -134,6 +128,8 @@ void softhca_complete_recv(const struct softhca_scope *scope, struct softhca_wc 
 	wc->srq = scope->srq;
 	responder->has_recv = false;
 	responder->completed++;
+	if (wc->ib.status == IB_WC_SUCCESS && wc->ib.opcode == IB_WC_RECV)
+		softhca_count(scope->engine->qp.object.dev, SOFTHCA_RECEIVED_SENDS);
 	post(scope->engine, scope->cq, wc);
 }
 

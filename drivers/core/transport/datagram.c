@@ -120,8 +120,6 @@ static void complete_datagram(const struct softhca_scope *scope,
 
 	if (packet->traits & SOFTHCA_HAS_IMM)
 		wc.ib.wc_flags |= IB_WC_WITH_IMM;
-	if (origin->network_type == RDMA_NETWORK_IPV4 && scope->engine->qp.object.ctx)
-		wc.ib.sl = scope->engine->qp.object.model->port.ipv4_sl;
 	softhca_complete_recv(scope, &wc);
 }
 

@@ -312,7 +312,8 @@ void softhca_engine_reset(struct softhca_engine *engine)
 	kfifo_reset_out(&engine->announced);
 	drop_backlog(engine);
 	softhca_purge_completions(qp);
-	qp->object.format->reset(qp);
+	if (qp->object.format->reset)
+		qp->object.format->reset(qp);
 }
 
 /* The QP can no longer be found, so only its own timers and passes can ask for more. */

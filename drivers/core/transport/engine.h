@@ -90,10 +90,6 @@ struct softhca_requester {
 	bool last_failed;
 	u8 streak;			/* see softhca_is_streaming() */
 	u32 streak_received;		/* what the responder had taken at the last send */
-	/* The last success, while it has had no CQE. */
-	bool has_unreported;
-	enum ib_wr_opcode unreported_opcode;
-	u64 unreported_cookie;
 	unsigned long ack_deadline;
 	ktime_t rnr_deadline;
 };

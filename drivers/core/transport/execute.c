@@ -233,6 +233,9 @@ static void advance(struct softhca_engine *engine, const struct softhca_packet *
 	if (packet->traits & SOFTHCA_LAST) {
 		responder->operation = 0;
 		responder->msn++;
+		if (packet->traits & (SOFTHCA_WRITE | SOFTHCA_READ))
+			softhca_count(engine->qp.object.dev, packet->traits & SOFTHCA_WRITE ?
+				      SOFTHCA_RECEIVED_WRITES : SOFTHCA_RECEIVED_READS);
 	}
 }
 

@@ -56,6 +56,8 @@ static enum ib_wc_status start(struct softhca_engine *engine, struct softhca_req
 				   "this QP cannot invalidate that key");
 	}
 
+	if (softhca_wr_reads(wr) && !engine->attrs.max_rd_atomic)
+		return softhca_because(qp, IB_WC_LOC_QP_OP_ERR, "max_rd_atomic is 0");
 	data = softhca_wr_data(engine, wr, 0);
 	if (!softhca_data_valid(&data))
 		return IB_WC_LOC_PROT_ERR;
@@ -182,7 +184,7 @@ static bool send_packet(struct softhca_engine *engine, struct softhca_pass *pass
 	struct piece piece;
 
 	if (requester->next_psn - requester->unacked_psn >= requester->window ||
-	    (reads && requester->reads >= (engine->attrs.max_rd_atomic ?: 1)))
+	    (reads && requester->reads >= engine->attrs.max_rd_atomic))
 		return false;
 
 	cut(engine, request, softhca_mtu(engine) * (reads ? SOFTHCA_READ_SEGMENT : 1), &piece);

@@ -38,6 +38,8 @@ enum softhca_emitted softhca_emit(struct softhca_engine *engine, struct softhca_
 	trace_softhca_packet_sent(&engine->qp, packet);
 	softhca_count(dev, SOFTHCA_SENT_PACKETS);
 	softhca_count_many(dev, SOFTHCA_SENT_BYTES, packet->length);
+	softhca_count_traffic(dev, SOFTHCA_OUT, &engine->route.av.dgid, packet->dest_qpn, 1,
+			      packet->length);
 	return SOFTHCA_EMITTED;
 }
 
@@ -157,5 +159,6 @@ bool softhca_admit(struct softhca_engine *engine, const struct sk_buff *skb,
 	}
 	trace_softhca_packet_received(&engine->qp, packet);
 	softhca_count_many(dev, SOFTHCA_RECEIVED_BYTES, packet->length);
+	softhca_count_traffic(dev, SOFTHCA_IN, &origin->sgid, packet->dest_qpn, 1, packet->length);
 	return true;
 }

@@ -301,7 +301,6 @@ static const struct softhca_format irdma_format = {
 	.flush_whole_queue = true,
 	.fetch_send = irdma_fetch_send,
 	.fetch_recv = irdma_fetch_recv,
-	.reset = irdma_reset,
 	.write_cqe = irdma_write_cqe,
 	.armed = irdma_armed,
 	.disarm = irdma_disarm,

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Intel E810: completions, and the shadow area that says how far they have been polled. */
-#include <rdma/ib_pack.h>
-
 #include "irdma.h"
 
 static u32 irdma_used_slots(const struct softhca_cq *cq)
@@ -61,9 +59,9 @@ static u64 irdma_outcome(const struct softhca_wc *wc)
 	if (wc->is_send) {
 		header |= IRDMA_CQE_SEND;
 		opcode = FIELD_GET(IRDMA_COOKIE_OPCODE, wc->ib.wr_id);
-	} else if (wc->ib.opcode == IB_WC_RECV_RDMA_WITH_IMM) {
-		/* ibv_poll_cq() recognises these by their opcode on the wire. */
-		opcode = IB_OPCODE_RC_RDMA_WRITE_ONLY_WITH_IMMEDIATE;
+	} else if (wc->ib.status == IB_WC_SUCCESS) {
+		/* The card repeats the last packet's opcode, as far as the field holds it. */
+		opcode = wc->wire_opcode;
 	}
 	if (wc->ib.status != IB_WC_SUCCESS)
 		header |= IRDMA_CQE_ERROR | FIELD_PREP(IRDMA_CQE_MAJOR, IRDMA_MAJOR_FLUSH) |
@@ -106,7 +104,7 @@ static void irdma_append_slot(struct softhca_cq *cq, const struct irdma_cqe *cqe
 
 bool irdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 {
-	struct irdma_qp *iqp = wc->qp->object.priv;
+	const struct irdma_qp *iqp = wc->qp->object.priv;
 	bool failed = wc->ib.status != IB_WC_SUCCESS;
 	struct irdma_cqe cqe = {
 		.context = cpu_to_le64(iqp->context),
@@ -120,8 +118,6 @@ bool irdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 	if (irdma_used_slots(cq) + (header & IRDMA_CQE_EXTENDED ? 2 : 1) >= cq->entries)
 		return false;
 
-	if (wc->is_send)
-		irdma_send_reported(iqp, FIELD_GET(IRDMA_COOKIE_POSITION, wc->ib.wr_id), failed);
 	irdma_append_slot(cq, &cqe, header);
 	if (header & IRDMA_CQE_EXTENDED) {
 		/* The provider takes neither slot until both are valid. */

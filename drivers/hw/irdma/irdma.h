@@ -41,8 +41,6 @@ struct irdma_queue {
  * @region: the registration that holds both rings and the shadow area
  * @context: the provider's pointer to its own QP, which each CQE gives back
  * @published_tail: the position last written to the shadow area
- * @unreported: the send queue's position after the last one that a CQE named
- * @flushing: an error CQE has been written for the send queue
  */
 struct irdma_qp {
 	struct softhca_mem region;
@@ -51,8 +49,6 @@ struct irdma_qp {
 	struct irdma_queue rq;
 	u64 context;
 	u32 published_tail;
-	u32 unreported;
-	bool flushing;
 };
 
 /**
@@ -72,8 +68,6 @@ extern const struct softhca_abi irdma_abi;
 
 bool irdma_fetch_send(struct softhca_qp *qp, struct softhca_send *wr);
 bool irdma_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe);
-void irdma_send_reported(struct irdma_qp *iqp, u32 position, bool failed);
-void irdma_reset(struct softhca_qp *qp);
 
 bool irdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc);
 enum softhca_arm irdma_armed(struct softhca_cq *cq);

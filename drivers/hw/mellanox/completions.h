@@ -7,9 +7,6 @@
 
 #define MLNX_CQE_SIZE		32
 
-/* Later adapters put a RoCE datagram's kind in its SL, and UCX expects that of every one. */
-#define MLNX_IPV4_SL		2
-
 /* A send's CQE repeats the opcode of its WQE. */
 static inline u8 mlnx_encode_opcode(enum ib_wr_opcode opcode)
 {

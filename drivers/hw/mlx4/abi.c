@@ -161,4 +161,5 @@ const struct softhca_abi mlx4_abi = {
 	.resize_cq = mlx4_resize_cq,
 	.create_srq = mlx4_create_srq,
 	.create_qp = mlx4_create_qp,
+	.modify_qp = mlx4_modify_qp,
 };

@@ -30,12 +30,17 @@ struct mlx4_ring {
 	u32 fetched;
 };
 
-/* @record counts the receives posted. Sends have an ownership bit instead. */
+/**
+ * struct mlx4_qp - a queue pair
+ * @record: counts the receives posted; sends have an ownership bit instead
+ * @early_sends: how many were posted before RTS, and have had no doorbell since
+ */
 struct mlx4_qp {
 	struct softhca_mem buffer;
 	struct softhca_mem record;
 	struct mlx4_ring sq;
 	struct mlx4_ring rq;
+	u32 early_sends;
 	bool infiniband;
 };
 
@@ -93,6 +98,8 @@ u32 mlx4_sq_max_sge(enum ib_qp_type type, u32 shift);
 u32 mlx4_sq_max_inline(enum ib_qp_type type, u32 shift);
 ssize_t mlx4_lay_out_qp(struct softhca_qp *qp, u32 log_sq_slots, u32 sq_shift);
 size_t mlx4_lay_out_srq(struct softhca_srq *srq);
+int mlx4_modify_qp(struct softhca_qp *qp, const struct ib_qp_attr *attr, int mask,
+		   struct ib_udata *udata);
 bool mlx4_fetch_send(struct softhca_qp *qp, struct softhca_send *wr);
 bool mlx4_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe);
 void mlx4_reset_qp(struct softhca_qp *qp);

@@ -3,6 +3,7 @@
 
 #include <softhca/mlx4-abi.h>
 
+#include "../mellanox/qp.h"
 #include "mlx4.h"
 
 #define MLX4_PCI_DEVICE		0x1007
@@ -21,6 +22,40 @@
 
 /* It lists the speeds that are Mellanox's own, of which the port has none. */
 #define MLX4_EXTENDED_PORT_INFO	0xff90
+
+static const struct softhca_vendor_counter connectx_counters[] = {
+	SOFTHCA_SUM("rq_num_lle", SOFTHCA_RECV_CQES(IB_WC_LOC_LEN_ERR)),
+	SOFTHCA_SUM("sq_num_lle", SOFTHCA_SEND_CQES(IB_WC_LOC_LEN_ERR)),
+	SOFTHCA_SUM("rq_num_lqpoe", SOFTHCA_RECV_CQES(IB_WC_LOC_QP_OP_ERR)),
+	SOFTHCA_SUM("sq_num_lqpoe", SOFTHCA_SEND_CQES(IB_WC_LOC_QP_OP_ERR)),
+	SOFTHCA_SUM("rq_num_lpe", SOFTHCA_RECV_CQES(IB_WC_LOC_PROT_ERR)),
+	SOFTHCA_SUM("sq_num_lpe", SOFTHCA_SEND_CQES(IB_WC_LOC_PROT_ERR)),
+	SOFTHCA_SUM("rq_num_wrfe", SOFTHCA_RECV_CQES(IB_WC_WR_FLUSH_ERR)),
+	SOFTHCA_SUM("sq_num_wrfe", SOFTHCA_SEND_CQES(IB_WC_WR_FLUSH_ERR)),
+	SOFTHCA_SUM("sq_num_mwbe", SOFTHCA_SEND_CQES(IB_WC_MW_BIND_ERR)),
+	SOFTHCA_SUM("sq_num_bre", SOFTHCA_SEND_CQES(IB_WC_BAD_RESP_ERR)),
+	SOFTHCA_SUM("sq_num_rire", SOFTHCA_SEND_CQES(IB_WC_REM_INV_REQ_ERR)),
+	SOFTHCA_SUM("rq_num_rire", SOFTHCA_SENT_INVALID_NAKS),
+	SOFTHCA_SUM("sq_num_rae", SOFTHCA_SEND_CQES(IB_WC_REM_ACCESS_ERR)),
+	SOFTHCA_SUM("rq_num_rae", SOFTHCA_SENT_ACCESS_NAKS),
+	SOFTHCA_SUM("sq_num_roe", SOFTHCA_SEND_CQES(IB_WC_REM_OP_ERR)),
+	SOFTHCA_SUM("sq_num_tree", SOFTHCA_SEND_CQES(IB_WC_RETRY_EXC_ERR)),
+	SOFTHCA_SUM("sq_num_rree", SOFTHCA_SEND_CQES(IB_WC_RNR_RETRY_EXC_ERR)),
+	SOFTHCA_SUM("rq_num_rnr", SOFTHCA_SENT_RNR_NAKS),
+	SOFTHCA_SUM("sq_num_rnr", SOFTHCA_RECEIVED_RNR_NAKS),
+	SOFTHCA_SUM("rq_num_oos", SOFTHCA_SENT_SEQUENCE_NAKS),
+	SOFTHCA_SUM("sq_num_oos", SOFTHCA_RECEIVED_SEQUENCE_NAKS),
+	SOFTHCA_SUM("rq_num_dup", SOFTHCA_DUPLICATE_REQUESTS),
+	SOFTHCA_SUM("sq_num_to", SOFTHCA_ACK_TIMEOUTS),
+};
+
+static int connectx_adjust_qp(const struct softhca_qp *qp, struct softhca_qp_change *change)
+{
+	/* The driver writes 0 as the logarithm of a depth of 0, which allows one READ. */
+	change->attr.max_rd_atomic = change->attr.max_rd_atomic ?: 1;
+	mlnx_round_read_depths(qp, &change->attr);
+	return 0;
+}
 
 static const struct softhca_model connectx = {
 	.name = "Mellanox ConnectX-3 Pro",
@@ -67,6 +102,10 @@ static const struct softhca_model connectx = {
 		.max_srq_sge = 31,
 		.max_pkeys = 128,
 		.local_ca_ack_delay = 15,
+		.cq_caps = {
+			.max_cq_moderation_count = U16_MAX,
+			.max_cq_moderation_period = U16_MAX,
+		},
 		.timestamp_mask = MLX4_TIMESTAMP_MASK,
 		/* In kHz: a timestamp counts nanoseconds. */
 		.hca_core_clock = NSEC_PER_MSEC,
@@ -89,18 +128,21 @@ static const struct softhca_model connectx = {
 				BIT_ULL(IB_WR_ATOMIC_FETCH_AND_ADD) | BIT_ULL(IB_WR_BIND_MW) |
 				BIT_ULL(IB_WR_LOCAL_INV),
 		.cq_flags = IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION,
-		.can_rereg_mr = true,
+		.mr_flags = SOFTHCA_MR_REREG | SOFTHCA_MR_PIN_WRITABLE,
 	},
 	.port = {
 		.max_mtu = IB_MTU_4096,
 		.max_msg_size = SZ_1G,
 		.gids = 128,
 		.pkeys = 128,
-		.ipv4_sl = MLNX_IPV4_SL,
+		.pma_counters = SOFTHCA_PMA_64_BITS,
 		.blank_attribute = MLX4_EXTENDED_PORT_INFO,
 		.width = IB_WIDTH_4X,
 		.speed = IB_SPEED_QDR,
 	},
+	.counters = connectx_counters,
+	.num_counters = ARRAY_SIZE(connectx_counters),
+	.adjust_qp = connectx_adjust_qp,
 	.abi = &mlx4_abi,
 };
 

@@ -142,4 +142,5 @@ const struct softhca_abi mlx4_umap_abi = {
 	.resize_cq = umap_resize_cq,
 	.create_srq = umap_create_srq,
 	.create_qp = umap_create_qp,
+	.modify_qp = mlx4_modify_qp,
 };

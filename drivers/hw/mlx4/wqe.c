@@ -160,6 +160,16 @@ static bool take_invalidate(struct mlnx_reader *reader, struct softhca_send *wr)
 	return true;
 }
 
+/* The provider writes an empty SGE as an empty run of inline data, which a READ cannot have. */
+static bool is_read_of_one_empty_sge(const struct mlnx_reader *reader,
+				     const struct softhca_send *wr)
+{
+	size_t data = reader->at + sizeof(struct mlnx_remote_seg);
+
+	return wr->opcode == IB_WR_RDMA_READ && data + sizeof(struct mlnx_data_seg) == reader->end &&
+	       softhca_mem_load_be32(reader->ring, data) == MLNX_DATA_INLINE;
+}
+
 /* The segments that follow the first. */
 static bool take_operation(struct mlnx_reader *reader, const struct softhca_qp *qp,
 			   struct softhca_send *wr)
@@ -173,7 +183,7 @@ static bool take_operation(struct mlnx_reader *reader, const struct softhca_qp *
 		return take_invalidate(reader, wr);
 	default:
 		return (qp->type != IB_QPT_UD || take_datagram(reader, qp, wr)) &&
-		       mlnx_take_transfer(reader, wr);
+		       !is_read_of_one_empty_sge(reader, wr) && mlnx_take_transfer(reader, wr);
 	}
 }
 
@@ -198,17 +208,54 @@ static void decode_control(struct softhca_send *wr, const struct softhca_qp *qp,
 		wr->imm_data = control->immediate;
 }
 
+/* A WQE is ours when its ownership bit matches the parity of the lap. */
+static bool send_is_posted(const struct mlx4_qp *mqp, u32 index, u32 *owner_opcode)
+{
+	*owner_opcode = softhca_mem_load_be32(&mqp->buffer, slot_offset(&mqp->sq, index));
+	return !(*owner_opcode & MLX4_WQE_OWNER) == !(index & mqp->sq.slots);
+}
+
+/*
+ * The card ignores a doorbell before RTS, so sends that were posted early wait for the next
+ * post. A polled doorbell names no QP, so that post is recognised by its WQE.
+ */
+int mlx4_modify_qp(struct softhca_qp *qp, const struct ib_qp_attr *attr, int mask,
+		   struct ib_udata *udata)
+{
+	struct mlx4_qp *mqp = qp->object.priv;
+	u32 early = 0, word;
+
+	if (qp->state != IB_QPS_RTR || !(mask & IB_QP_STATE) || attr->qp_state != IB_QPS_RTS)
+		return 0;
+	while (early < qp->cap.max_send_wr && send_is_posted(mqp, early, &word))
+		early++;
+	WRITE_ONCE(mqp->early_sends, early);
+	return 0;
+}
+
+static bool early_sends_wait(struct softhca_qp *qp)
+{
+	struct mlx4_qp *mqp = qp->object.priv;
+	u32 early = READ_ONCE(mqp->early_sends), word;
+
+	if (likely(!early))
+		return false;
+	if (READ_ONCE(qp->state) != IB_QPS_ERR && !send_is_posted(mqp, early, &word))
+		return true;
+	WRITE_ONCE(mqp->early_sends, 0);
+	return false;
+}
+
 bool mlx4_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 {
 	struct mlx4_qp *mqp = qp->object.priv;
 	struct mlx4_ring *sq = &mqp->sq;
 	size_t slot = slot_offset(sq, sq->fetched);
-	u32 owner_opcode = softhca_mem_load_be32(&mqp->buffer, slot);
 	struct mlx4_control_seg control;
 	struct mlnx_reader reader;
+	u32 owner_opcode;
 
-	/* A WQE is ours when its ownership bit matches the parity of the lap. */
-	if (!(owner_opcode & MLX4_WQE_OWNER) != !(sq->fetched & sq->slots))
+	if (!send_is_posted(mqp, sq->fetched, &owner_opcode) || early_sends_wait(qp))
 		return false;
 	wr->wqe.cookie = sq->fetched++;
 	if (!mlnx_decode_opcode(wr, FIELD_GET(MLNX_WQE_OPCODE, owner_opcode)))

@@ -55,7 +55,7 @@ const struct softhca_doorbell_layout tavor_doorbells = {
 	.decode = mthca_decode_store,
 };
 
-/* The records would do, were it not for the provider's bug that arbel_ring_send() hides. */
+/* The records would do, but only the doorbell has the opcode after a refused post. */
 const struct softhca_doorbell_layout arbel_doorbells = {
 	.ranges = { { PAGE_SIZE, SOFTHCA_PAGE_PREFER_TRAP } },
 	.has_send_register = true,

@@ -3,6 +3,7 @@
 #include <linux/sizes.h>
 #include <softhca/mthca-abi.h>
 
+#include "../mellanox/qp.h"
 #include "mthca.h"
 
 /* The adapter keeps the lowest numbers of each kind for itself. */
@@ -65,14 +66,28 @@
 }
 
 /* The provider builds a GID index on the assumption that a port has 32. */
-#define MTHCA_PORT(lane_speed) {	\
-	.max_mtu = IB_MTU_2048,		\
-	.max_msg_size = SZ_2G,		\
-	.gids = 32,			\
-	.pkeys = 64,			\
-	.ipv4_sl = MLNX_IPV4_SL,	\
-	.width = IB_WIDTH_4X,		\
-	.speed = (lane_speed),		\
+#define MTHCA_PORT(lane_speed) {		\
+	.max_mtu = IB_MTU_2048,			\
+	.max_msg_size = SZ_2G,			\
+	.gids = 32,				\
+	.pkeys = 64,				\
+	.pma_counters = SOFTHCA_PMA_32_BITS,	\
+	.width = IB_WIDTH_4X,			\
+	.speed = (lane_speed),			\
+}
+
+static int mthca_adjust_qp(const struct softhca_qp *qp, struct softhca_qp_change *change)
+{
+	struct ib_qp_attr *attr = &change->attr;
+
+	mlnx_round_read_depths(qp, attr);
+	if (!(change->mask & IB_QP_PATH_MTU) || attr->path_mtu <= IB_MTU_2048)
+		return 0;
+	/*
+	 * The driver refuses a larger MTU. On RoCE, which the cards never spoke, rdma_cm takes
+	 * one from the netdev without asking the port. Its paths are known by their flow label.
+	 */
+	return change->mask & IB_QP_AV && attr->ah_attr.grh.flow_label ? 0 : -EINVAL;
 }
 
 static const struct softhca_model tavor_model = {
@@ -91,6 +106,7 @@ static const struct softhca_model tavor_model = {
 	},
 	.limits = MTHCA_LIMITS(TAVOR_MAX_WQE),
 	.port = MTHCA_PORT(IB_SPEED_SDR),
+	.adjust_qp = mthca_adjust_qp,
 	.abi = &tavor_abi,
 };
 
@@ -112,6 +128,7 @@ static const struct softhca_model arbel_model = {
 	},
 	.limits = MTHCA_LIMITS(ARBEL_MAX_WQE),
 	.port = MTHCA_PORT(IB_SPEED_DDR),
+	.adjust_qp = mthca_adjust_qp,
 	.abi = &arbel_abi,
 };
 

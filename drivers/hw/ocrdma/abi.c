@@ -3,8 +3,6 @@
  * The private halves of ocrdma's commands. We allocate every ring and the provider maps it.
  * Responses are written whole, because the provider does not initialise them.
  */
-#include <linux/uaccess.h>
-#include <rdma/uverbs_ioctl.h>
 #include <softhca/ocrdma-abi.h>
 
 #include "ocrdma.h"
@@ -119,6 +117,8 @@ static int ocrdma_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 	};
 	int err;
 
+	if (qp->type == IB_QPT_UC)
+		return -EINVAL;
 	/* The provider ignores IBV_SEND_INLINE on a datagram. */
 	if (qp->type == IB_QPT_UD)
 		qp->cap.max_inline_data = 0;
@@ -139,34 +139,18 @@ static int ocrdma_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 }
 
 /*
- * The provider names a word of the AH table in the DLID, and reads the handle's id from it.
- * uverbs drops the DLID on Ethernet, so we go back to the command for it. The id must equal
- * the index, since the provider frees the word by id.
+ * The provider names a free word of the AH table in the DLID, and reads the handle's id from
+ * that word. uverbs drops the DLID on Ethernet, so the driver always fills the first word.
  */
 static int ocrdma_create_ah(struct softhca_context *ctx, struct softhca_ah *ah,
 			    struct ib_udata *udata)
 {
-	struct uverbs_attr_bundle *attrs =
-		container_of(udata, struct uverbs_attr_bundle, driver_udata);
-	const struct ib_uverbs_create_ah __user *command = attrs->ucore.inbuf;
 	struct ocrdma_context *octx = ctx->object.priv;
-	u16 index;
-	u32 word;
-	int err;
+	int err = softhca_ah_publish(ah, 0, OCRDMA_AH_TABLE_WORDS - 1);
 
-	if (attrs->ucore.inlen < sizeof(*command))
-		return -EINVAL;
-	if (get_user(index, &command->attr.dlid))
-		return -EFAULT;
-	if (index >= OCRDMA_AH_TABLE_WORDS)
-		return -EINVAL;
-
-	err = softhca_ah_publish(ah, index, index);
-	if (err)
-		return err;
-	word = ah->id;
-	softhca_mem_write(&octx->ah_table, index * sizeof(word), &word, sizeof(word));
-	return 0;
+	if (!err)
+		softhca_mem_write(&octx->ah_table, 0, &ah->id, sizeof(ah->id));
+	return err;
 }
 
 const struct softhca_abi ocrdma_abi = {

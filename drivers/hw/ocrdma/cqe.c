@@ -22,7 +22,7 @@ static u32 ocrdma_encode_send(struct ocrdma_cqe *cqe, const struct softhca_wc *w
 	const struct ocrdma_qp *oqp = wc->qp->object.priv;
 	enum ib_wc_status status = wc->ib.status;
 
-	/* The provider may have flushed this send already, and would then replay its whole ring. */
+	/* A QP in ERR flushes its sends, even one whose ACK raced with the receive's failure. */
 	if (status == IB_WC_SUCCESS && READ_ONCE(oqp->receive_failed))
 		status = IB_WC_WR_FLUSH_ERR;
 
@@ -71,12 +71,6 @@ bool ocrdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 	struct ocrdma_cqe cqe = {};
 	u32 flags;
 
-	/*
-	 * The provider never reports a failed SRQ receive. It would stop at the entry until the
-	 * QP's sends had completed, and their entries can only come behind it.
-	 */
-	if (wc->srq && wc->ib.status != IB_WC_SUCCESS)
-		return true;
 	if (ocrdma_cqe_flags(cq, ocq->produced))
 		return false;
 
@@ -99,30 +93,6 @@ bool ocrdma_cq_exceeds(const struct softhca_cq *cq, u32 count)
 bool ocrdma_cq_empty(struct softhca_cq *cq)
 {
 	return !ocrdma_cq_exceeds(cq, 0);
-}
-
-/*
- * A leftover entry would complete or fail the next requests under this QP number.
- * SRQ receives stay, because the provider needs them to free their tags.
- */
-void ocrdma_purge_cq(struct softhca_cq *cq, const struct softhca_qp *qp)
-{
-	const struct ocrdma_cq *ocq = cq->object.priv;
-	u32 age;
-
-	for (age = 1; age <= OCRDMA_CQ_SLOTS; age++) {
-		u32 position = ocq->produced - age;
-		u32 flags = ocrdma_cqe_flags(cq, position);
-		size_t owner = ocrdma_cqe_offset(position) + offsetof(struct ocrdma_cqe, owner);
-
-		if (!flags)
-			break;
-		if (qp->srq && (flags & OCRDMA_CQE_RECEIVE))
-			continue;
-		if (FIELD_GET(OCRDMA_CQE_QPN, softhca_mem_load_le32(&cq->ring, owner)) ==
-		    qp->object.id)
-			softhca_mem_store_le32(&cq->ring, owner, 0);
-	}
 }
 
 void ocrdma_ring_cq(struct softhca_cq *cq, u64 arm)

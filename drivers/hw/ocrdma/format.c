@@ -55,7 +55,6 @@ const struct softhca_format ocrdma_format = {
 	.srq_size = sizeof(struct ocrdma_queue),
 	/* The provider pins an error on its oldest request, and makes up the flushes. */
 	.flush_whole_queue = true,
-	.retire_before_error = true,
 
 	.ring_send = ocrdma_ring_send,
 	.fetch_send = ocrdma_fetch_send,
@@ -72,5 +71,4 @@ const struct softhca_format ocrdma_format = {
 	.armed = ocrdma_armed,
 	.disarm = ocrdma_disarm,
 	.cq_empty = ocrdma_cq_empty,
-	.purge_cq = ocrdma_purge_cq,
 };

@@ -11,6 +11,11 @@
 #define OCRDMA_MAX_WR		(OCRDMA_MAX_RING_BYTES / OCRDMA_SEND_STRIDE - 1)
 #define OCRDMA_MAX_READS	16
 
+static int ocrdma_adjust_qp(const struct softhca_qp *qp, struct softhca_qp_change *change)
+{
+	return change->mask & IB_QP_PATH_MTU && change->attr.path_mtu < IB_MTU_512 ? -EINVAL : 0;
+}
+
 static const struct softhca_model ocrdma_model = {
 	.name = "Emulex OneConnect",
 	.hca_type = "OCe14000",
@@ -26,7 +31,7 @@ static const struct softhca_model ocrdma_model = {
 		.vendor_id = 0x10df,
 		.vendor_part_id = 0x0720,
 		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_RC_RNR_NAK_GEN |
-				    IB_DEVICE_SYS_IMAGE_GUID,
+				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_MEM_MGT_EXTENSIONS,
 		.max_mr_size = SZ_1T,
 		.max_qp = OCRDMA_MAX_QP,
 		.max_qp_wr = OCRDMA_MAX_WR,
@@ -52,7 +57,8 @@ static const struct softhca_model ocrdma_model = {
 		.first_qpn = OCRDMA_FIRST_QPN,
 		.last_qpn = OCRDMA_QP_TABLE_SIZE - 1,
 		.max_inline = OCRDMA_MAX_INLINE,
-		.qp_types = BIT(IB_QPT_RC) | BIT(IB_QPT_UD),
+		/* UC passes the driver's first check, and ocrdma_create_qp() refuses it. */
+		.qp_types = BIT(IB_QPT_RC) | BIT(IB_QPT_UC) | BIT(IB_QPT_UD),
 		.send_opcodes = BIT_ULL(IB_WR_SEND) | BIT_ULL(IB_WR_SEND_WITH_IMM) |
 				BIT_ULL(IB_WR_RDMA_WRITE) | BIT_ULL(IB_WR_RDMA_WRITE_WITH_IMM) |
 				BIT_ULL(IB_WR_RDMA_READ),
@@ -62,9 +68,11 @@ static const struct softhca_model ocrdma_model = {
 		.max_msg_size = SZ_2G,
 		.gids = 16,
 		.pkeys = 1,
+		.pma_counters = SOFTHCA_PMA_32_BITS,
 		.width = IB_WIDTH_4X,
 		.speed = IB_SPEED_QDR,
 	},
+	.adjust_qp = ocrdma_adjust_qp,
 	.abi = &ocrdma_abi,
 };
 

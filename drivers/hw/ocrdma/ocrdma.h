@@ -124,7 +124,6 @@ struct ocrdma_context {
  * @slots: a power of two; one always stays empty
  * @next: the slot to fetch from
  * @pending: the slots from there on that a doorbell has announced
- * @was_reset: the provider may have gone back to slot 0
  */
 struct ocrdma_queue {
 	struct softhca_mem ring;
@@ -132,7 +131,6 @@ struct ocrdma_queue {
 	u32 slots;
 	u32 next;
 	u32 pending;
-	bool was_reset;
 };
 
 struct ocrdma_qp {
@@ -167,6 +165,5 @@ enum softhca_arm ocrdma_armed(struct softhca_cq *cq);
 void ocrdma_disarm(struct softhca_cq *cq);
 bool ocrdma_cq_exceeds(const struct softhca_cq *cq, u32 count);
 bool ocrdma_cq_empty(struct softhca_cq *cq);
-void ocrdma_purge_cq(struct softhca_cq *cq, const struct softhca_qp *qp);
 
 #endif

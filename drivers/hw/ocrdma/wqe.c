@@ -14,42 +14,16 @@ int ocrdma_queue_alloc(struct softhca_object *owner, struct ocrdma_queue *queue,
 	return softhca_mem_alloc(owner, &queue->ring, PAGE_ALIGN(queue->slots * stride));
 }
 
-static void ocrdma_queue_skip(struct ocrdma_queue *queue, u32 count)
-{
-	queue->next = (queue->next + count) & (queue->slots - 1);
-	queue->pending -= count;
-}
-
-/*
- * After a reset the provider goes back to slot 0 only if it knew that the QP had failed, and
- * we cannot tell whether it knew. So we clear the size in the slot where it would otherwise
- * carry on, and see at the next doorbell whether that slot has been written.
- */
 static void ocrdma_queue_reset(struct ocrdma_queue *queue)
 {
-	size_t offset;
-	u32 control;
-
-	ocrdma_queue_skip(queue, queue->pending);
-	offset = queue->next * queue->stride;
-	control = softhca_mem_load_le32(&queue->ring, offset);
-	softhca_mem_store_le32(&queue->ring, offset, control & ~OCRDMA_WQE_SIZE);
-	queue->was_reset = true;
-}
-
-static void ocrdma_queue_resume(struct ocrdma_queue *queue)
-{
-	if (!(softhca_mem_load_le32(&queue->ring, queue->next * queue->stride) & OCRDMA_WQE_SIZE))
-		queue->next = 0;
-	queue->was_reset = false;
+	queue->next = 0;
+	queue->pending = 0;
 }
 
 static bool ocrdma_queue_announce(struct ocrdma_queue *queue, u64 count)
 {
 	if (queue->pending + count >= queue->slots)
 		return false;
-	if (queue->was_reset && count)
-		ocrdma_queue_resume(queue);
 	queue->pending += count;
 	return true;
 }
@@ -63,7 +37,8 @@ static unsigned int ocrdma_queue_take(struct ocrdma_queue *queue, union ocrdma_s
 	size_t offset = queue->next * queue->stride;
 	size_t size;
 
-	ocrdma_queue_skip(queue, 1);
+	queue->next = (queue->next + 1) & (queue->slots - 1);
+	queue->pending--;
 	softhca_mem_read(&queue->ring, offset, wqe, sizeof(*wqe));
 	size = le32_get_bits(wqe->header.control, OCRDMA_WQE_SIZE) * OCRDMA_WQE_SIZE_UNIT;
 	if (!size || size > queue->stride || size % sizeof(*wqe))
@@ -233,8 +208,7 @@ void ocrdma_reset(struct softhca_qp *qp)
 	struct ocrdma_qp *oqp = qp->object.priv;
 
 	ocrdma_queue_reset(&oqp->sq);
-	if (softhca_qp_has_rq(qp))
-		ocrdma_queue_reset(&oqp->rq);
+	ocrdma_queue_reset(&oqp->rq);
 	WRITE_ONCE(oqp->receive_failed, false);
 }
 

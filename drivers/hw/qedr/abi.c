@@ -40,10 +40,7 @@ static int qedr_alloc_pd(struct softhca_context *ctx, struct softhca_pd *pd,
 	return softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp.pd_id));
 }
 
-/*
- * The provider rounds a ring up to pages and uses all of it. Even one that we only read is
- * pinned for writing: it is untouched so far, and we would be left holding the zero page.
- */
+/* The provider rounds a ring up to pages and uses all of it. */
 static int qedr_pin_ring(struct softhca_object *owner, struct softhca_mem *mem, u64 address,
 			 u64 length, size_t needed)
 {
@@ -168,25 +165,6 @@ static int qedr_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 	return softhca_udata_write(udata, &resp, sizeof(resp), offsetofend(typeof(resp), rq_icid));
 }
 
-/*
- * The provider accepts RESET only from an ERR that it knows of. Otherwise it reports failure
- * and keeps its counts, so we refuse too, and the QP stays usable.
- */
-static int qedr_modify_qp(struct softhca_qp *qp, const struct ib_qp_attr *attr, int mask,
-			  struct ib_udata *udata)
-{
-	struct qedr_qp *qqp = qp->object.priv;
-
-	if (!(mask & IB_QP_STATE))
-		return 0;
-	if (attr->qp_state == IB_QPS_ERR)
-		WRITE_ONCE(qqp->error_reported, true);
-	if (attr->qp_state == IB_QPS_RESET && qp->state != IB_QPS_RESET &&
-	    !READ_ONCE(qqp->error_reported))
-		return -EINVAL;
-	return 0;
-}
-
 const struct softhca_abi qedr_abi = {
 	.format = &qedr_format,
 	.doorbells = &qedr_doorbells,
@@ -195,5 +173,4 @@ const struct softhca_abi qedr_abi = {
 	.create_cq = qedr_create_cq,
 	.create_srq = qedr_create_srq,
 	.create_qp = qedr_create_qp,
-	.modify_qp = qedr_modify_qp,
 };

@@ -32,13 +32,10 @@ static u32 qedr_encode_status(const struct softhca_wc *wc)
 /* These fill all of @cqe but its control word, and return their part of that. */
 static u32 qedr_encode_send(struct qedr_cqe *cqe, const struct softhca_wc *wc)
 {
-	struct qedr_qp *qqp = wc->qp->object.priv;
+	const struct qedr_qp *qqp = wc->qp->object.priv;
 
 	cqe->sq_count_or_wr_id = cpu_to_le64(wc->ib.wr_id);
 	cqe->qp_handle = cpu_to_le64(qqp->handle);
-	/* No other completion moves the provider's own state to ERR. */
-	if (wc->ib.status != IB_WC_SUCCESS && wc->ib.status != IB_WC_WR_FLUSH_ERR)
-		WRITE_ONCE(qqp->error_reported, true);
 	return FIELD_PREP(QEDR_CQE_TYPE, QEDR_CQE_SEND);
 }
 
@@ -156,33 +153,6 @@ bool qedr_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 bool qedr_cq_empty(struct softhca_cq *cq)
 {
 	return !qedr_cq_unconsumed(cq->object.priv);
-}
-
-/*
- * The provider would follow a leftover entry's handle into a QP that it has freed or rewound.
- * It skips one for an XRC SRQ that it does not know, and one store turns an entry into that.
- */
-void qedr_purge_cq(struct softhca_cq *cq, const struct softhca_qp *qp)
-{
-	const struct qedr_qp *qqp = qp->object.priv;
-	struct qedr_cq *qcq = cq->object.priv;
-	u32 left, slot = qcq->next;
-
-	for (left = qedr_cq_unconsumed(qcq); left; left--) {
-		struct qedr_cqe cqe;
-		size_t offset;
-
-		slot = (slot ?: qcq->slots) - 1;
-		offset = slot * sizeof(cqe);
-		softhca_mem_read(&cq->ring, offset, &cqe, sizeof(cqe));
-		if (le64_to_cpu(cqe.qp_handle) != qqp->handle ||
-		    le32_get_bits(cqe.control, QEDR_CQE_TYPE) == QEDR_CQE_XRC_SRQ)
-			continue;
-		softhca_mem_store_le32(&cq->ring, offset + offsetof(struct qedr_cqe, control),
-				       (le32_to_cpu(cqe.control) & QEDR_CQE_TOGGLE) |
-				       FIELD_PREP(QEDR_CQE_TYPE, QEDR_CQE_XRC_SRQ) |
-				       FIELD_PREP(QEDR_CQE_RQ_COUNT_OR_SRQ, QEDR_NO_SRQ));
-	}
 }
 
 /* Two requests can be the same word, so each is taken out of the slot when it is seen. */

@@ -38,7 +38,6 @@ const struct softhca_format qedr_format = {
 	.srq_size = sizeof(struct qedr_srq),
 	/* A flush covers every request before it that no CQE has covered. */
 	.flush_whole_queue = true,
-	.retire_before_error = true,
 
 	.fetch_send = qedr_fetch_send,
 	.fetch_recv = qedr_fetch_recv,
@@ -52,5 +51,4 @@ const struct softhca_format qedr_format = {
 	.armed = qedr_armed,
 	.disarm = qedr_disarm,
 	.cq_empty = qedr_cq_empty,
-	.purge_cq = qedr_purge_cq,
 };

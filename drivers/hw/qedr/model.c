@@ -6,6 +6,14 @@
 static_assert(QEDR_RESERVED_LKEY < 2 << 8);
 static_assert(((QEDR_MAX_KEYS + 1) << 8 | U8_MAX) <= QEDR_RECV_LKEY);
 
+/* The driver lowers a valid path MTU to what the netdev carries. */
+static int qedr_adjust_qp(const struct softhca_qp *qp, struct softhca_qp_change *change)
+{
+	if (change->attr.path_mtu <= IB_MTU_4096)
+		change->attr.path_mtu = min(change->attr.path_mtu, change->active_mtu);
+	return 0;
+}
+
 static const struct softhca_model qedr_model = {
 	.name = "QLogic FastLinQ",
 	.hca_type = "FastLinQ QL8070 RoCE",
@@ -22,7 +30,7 @@ static const struct softhca_model qedr_model = {
 		.vendor_id = 0x1077,
 		.vendor_part_id = 0x8070,
 		.device_cap_flags = IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_RC_RNR_NAK_GEN |
-				    IB_DEVICE_XRC,
+				    IB_DEVICE_XRC | IB_DEVICE_MEM_MGT_EXTENSIONS,
 		.max_mr_size = SZ_1T,
 		.max_qp = QEDR_MAX_QPS,
 		.max_qp_wr = QEDR_MAX_WR,
@@ -47,8 +55,9 @@ static const struct softhca_model qedr_model = {
 	.limits = {
 		.first_qpn = QEDR_FIRST_QPN,
 		.last_qpn = QEDR_FIRST_QPN + QEDR_MAX_QPS - 1,
-		.first_srqn = QEDR_NO_SRQ + 1,
-		.max_xrc_srqn = QEDR_NO_SRQ + QEDR_MAX_XRC_SRQS,
+		.first_srqn = 1,
+		.max_xrc_srqn = QEDR_MAX_XRC_SRQS,
+		.srq_limit_below_depth = true,
 		.max_inline = QEDR_MAX_INLINE,
 		/* The provider would hand out a UD or UC QP that has no rings. */
 		.qp_types = BIT(IB_QPT_RC) | BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT),
@@ -63,9 +72,11 @@ static const struct softhca_model qedr_model = {
 		.max_msg_size = QEDR_MAX_MESSAGE,
 		.gids = 128,
 		.pkeys = 1,
+		.pma_counters = SOFTHCA_PMA_UNREADABLE,
 		.width = IB_WIDTH_1X,
 		.speed = IB_SPEED_EDR,
 	},
+	.adjust_qp = qedr_adjust_qp,
 	.abi = &qedr_abi,
 };
 

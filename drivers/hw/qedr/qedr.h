@@ -25,7 +25,6 @@
 #define QEDR_MAX_WR		S16_MAX		/* counters have 16 bits */
 #define QEDR_MAX_CQE		8388480
 #define QEDR_FIRST_QPN		0xff0000
-#define QEDR_NO_SRQ		0		/* an SRQ number that is never issued */
 
 /*
  * A doorbell is an absolute count, at an offset that we choose. Every queue has a slot of its
@@ -183,14 +182,12 @@ struct qedr_wq {
  * @rq: its receive queue, if it has one
  * @handle: what its CQEs must carry
  * @previous_elements: the size of the last send, which the next one repeats
- * @error_reported: whether the provider has been told that the QP is in ERR
  */
 struct qedr_qp {
 	struct qedr_wq sq;
 	struct qedr_wq rq;
 	u64 handle;
 	u8 previous_elements;
-	bool error_reported;
 };
 
 struct qedr_srq {
@@ -246,6 +243,5 @@ enum softhca_arm qedr_armed(struct softhca_cq *cq);
 void qedr_ring_cq(struct softhca_cq *cq, u64 value);
 void qedr_disarm(struct softhca_cq *cq);
 bool qedr_cq_empty(struct softhca_cq *cq);
-void qedr_purge_cq(struct softhca_cq *cq, const struct softhca_qp *qp);
 
 #endif

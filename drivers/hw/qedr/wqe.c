@@ -195,7 +195,6 @@ void qedr_reset(struct softhca_qp *qp)
 	qedr_wq_reset(&qqp->sq);
 	qedr_wq_reset(&qqp->rq);
 	qqp->previous_elements = 0;
-	WRITE_ONCE(qqp->error_reported, false);
 }
 
 /* An SRQ has no doorbell. While its count is impossible, it counts as empty. */

@@ -205,12 +205,16 @@ TEST(cq, extended, F_CQ_EX)
 	for (size_t id = 0; id < COUNT_OF(opcodes); id++) {
 		bool immediate = opcodes[id] != IBV_WR_SEND;
 		bool write = opcodes[id] == IBV_WR_RDMA_WRITE_WITH_IMM;
+		enum ibv_wc_opcode opcode;
 
 		step("%s", opcode_name(opcodes[id]));
 		poll_ex(cq, !id, id, IBV_WC_SUCCESS);
-		if (!immediate || !has_bug(peer, BUG_EX_SEND_IMM_AS_WRITE))
-			CHECK_EQ(ibv_wc_read_opcode(cq),
-				 write ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV);
+		opcode = ibv_wc_read_opcode(cq);
+		/* The provider goes by the immediate, or takes the wire's opcode for a send's. */
+		if (!has_bug(peer, BUG_EX_RECV_OPCODE))
+			CHECK_EQ(opcode, write ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV);
+		else if (opcode != IBV_WC_SEND)
+			CHECK_EQ(opcode, immediate ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV);
 		CHECK_EQ(ibv_wc_read_byte_len(cq), 10 + id);
 		CHECK_EQ(ibv_wc_read_qp_num(cq), pair.b->qp->qp_num);
 		CHECK_EQ(!!(ibv_wc_read_wc_flags(cq) & IBV_WC_WITH_IMM), immediate);

@@ -88,6 +88,7 @@ TEST(device, advertised_features, 0)
 	CHECK_EQ(!!(flags & IBV_DEVICE_XRC), has(F_XRC));
 	CHECK_EQ(!!(flags & IBV_DEVICE_SRQ_RESIZE), has(F_SRQ_RESIZE));
 	CHECK_EQ(!!(flags & IBV_DEVICE_MEM_WINDOW), has(F_MW_TYPE1));
+	CHECK_EQ(!(flags & IBV_DEVICE_MEM_MGT_EXTENSIONS), has_quirk(local, Q_NO_MEM_MGT));
 	CHECK_EQ(attr->max_mw > 0, has(F_MW_TYPE1));
 }
 

@@ -184,6 +184,10 @@ static void qp_without_right(long opcode)
 	options.access = opcode == IBV_WR_RDMA_READ ? IBV_ACCESS_REMOTE_WRITE :
 						      IBV_ACCESS_REMOTE_READ;
 	pair = pair_with(&options);
+	if (has_quirk(peer, Q_QP_ALWAYS_OPEN)) {
+		transfer(pair.a, pair.b, opcode, 8);
+		return;
+	}
 	POST_SEND(pair.a, wr_rdma(opcode, 1, buffer_sge(near, 0, 8), far, 0));
 	wc = NEXT_WC(pair.a->send_cq);
 	if (wc.status != IBV_WC_REM_INV_REQ_ERR)
@@ -290,7 +294,12 @@ TEST(errors, after_unsignalled_successes, 0)
 	wr->next->next = small_write(&scene, 3, 24);
 	wr->next->next->wr.rdma.rkey = WILD_KEY;
 	POST_SEND(end, wr);
-	EXPECT_WC(end->send_cq, 3, IBV_WC_REM_ACCESS_ERR);
+	if (has_bug(local, BUG_ERROR_ON_OLDEST)) {
+		EXPECT_WC(end->send_cq, 1, IBV_WC_REM_ACCESS_ERR);
+		EXPECT_FLUSHED(end, end->send_cq, 2, 2);
+	} else {
+		EXPECT_WC(end->send_cq, 3, IBV_WC_REM_ACCESS_ERR);
+	}
 	EXPECT_EMPTY(end->send_cq);
 	CHECK_ONLY(scene.far, 0, 16, 1);
 }

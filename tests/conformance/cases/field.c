@@ -39,6 +39,8 @@ TEST(field, empty_rdma_with_any_rkey, 0)
 		struct ibv_send_wr *wr = wr_new(opcodes[i % 2], i, buffer_sge(near, 0, 0));
 
 		wr->wr.rdma.rkey = rkeys[i / 2];
+		if (wr->opcode == IBV_WR_RDMA_READ && has_quirk(local, Q_NO_EMPTY_READ_SGE))
+			wr->num_sge = 0;
 		step("%s with rkey %#x", opcode_name(wr->opcode), wr->wr.rdma.rkey);
 		POST_SEND(pair.a, wr);
 		EXPECT_SENT(pair.a, i, wr->opcode);

@@ -13,6 +13,8 @@ static void mtu_edges(long mtu)
 
 	if (mtu > common_mtu())
 		skip("the path carries only %zu bytes", mtu_bytes(common_mtu()));
+	if (mtu == IBV_MTU_256 && (has_quirk(local, Q_NO_MTU_256) || has_quirk(peer, Q_NO_MTU_256)))
+		skip("the driver refuses this MTU");
 	options.mtu = mtu;
 	pair = pair_with(&options);
 	for (int packets = 1; packets <= 2; packets++) {

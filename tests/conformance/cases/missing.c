@@ -37,7 +37,9 @@ TEST(missing, transports, 0)
 		IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS, -1, O_CREAT
 	};
 
-	if (lacks(F_UC))
+	if (has_quirk(local, Q_UC_IS_EINVAL))
+		CHECK_EQ(qp_refusal(IBV_QPT_UC), EINVAL);
+	else if (lacks(F_UC))
 		expect_unsupported(qp_refusal(IBV_QPT_UC));
 	if (lacks(F_UD))
 		expect_unsupported(qp_refusal(IBV_QPT_UD));
@@ -60,7 +62,8 @@ TEST(missing, queues, 0)
 	if (lacks(F_SRQ))
 		expect_unsupported(REFUSAL(ibv_create_srq(local->pd, &srq)));
 	else if (lacks(F_SRQ_RESIZE))
-		CHECK(ibv_modify_srq(srq_new(local, 4, 1), &deeper, IBV_SRQ_MAX_WR));
+		CHECK_EQ(error_of(ibv_modify_srq(srq_new(local, 4, 1), &deeper, IBV_SRQ_MAX_WR)),
+			 EINVAL);
 	if (lacks(F_CQ_RESIZE))
 		expect_unsupported(error_of(ibv_resize_cq(cq, 1000)));
 	if (lacks(F_CQ_EX))

@@ -265,6 +265,28 @@ TEST(mlx4dv, srq_link_out_of_range, 0)
 	expect_only_this_qp_failed(raw);
 }
 
+/* The card ignores a doorbell before RTS. */
+TEST(mlx4, early_send_waits_for_the_next_post, 0)
+{
+	struct qp_options options = qp_defaults(IBV_QPT_RC);
+	struct buffer *source = buffer_filled(local, 8, 1), *target = buffer_new(peer, 8);
+	struct end *end = end_new(local, &options), *remote = end_new(peer, &options);
+
+	end_connect(remote, end);
+	end_advance(end, remote, IBV_QPS_INIT);
+	end_advance(end, remote, IBV_QPS_RTR);
+	POST_SEND(end, wr_rdma(IBV_WR_RDMA_WRITE, 1, buffer_sge(source, 0, 8), target, 0));
+	end_advance(end, remote, IBV_QPS_RTS);
+	settle();
+	EXPECT_EMPTY(end->send_cq);
+	CHECK_UNTOUCHED(target);
+
+	POST_SEND(end, wr_rdma(IBV_WR_RDMA_WRITE, 2, buffer_sge(source, 0, 0), target, 0));
+	EXPECT_SENT(end, 1, IBV_WR_RDMA_WRITE);
+	EXPECT_SENT(end, 2, IBV_WR_RDMA_WRITE);
+	CHECK_ONLY(target, 0, 8, 1);
+}
+
 TEST(mlx4, offloads_are_refused, 0)
 {
 	struct ibv_cq *cq = cq_new(local, 8);

@@ -109,6 +109,76 @@ static void solicited(long opcode)
 TEST_WITH(notify, solicited_send, 0, solicited, IBV_WR_SEND)
 TEST_WITH(notify, solicited_write_imm, 0, solicited, IBV_WR_RDMA_WRITE_WITH_IMM)
 
+TEST(notify, solicited_only_does_not_weaken_an_arm, 0)
+{
+	struct batch *batch = batch_new(pair_with_channels(), 1);
+	struct end *end = batch->to;
+
+	MUST(ibv_req_notify_cq(end->recv_cq, false));
+	/* A polled doorbell page holds only its last store, so let the poller see the first. */
+	settle();
+	MUST(ibv_req_notify_cq(end->recv_cq, true));
+	batch_deliver(batch, 1);
+	CHECK(take_event(end) == end->recv_cq);
+	batch_expect_received(batch, 1);
+}
+
+#define LONGEST_PERIOD_US 0xffff
+
+static int moderate(struct ibv_cq *cq, __u16 count, __u16 period_us)
+{
+	struct ibv_modify_cq_attr attr = { IBV_CQ_ATTR_MODERATE, { count, period_us } };
+
+	return error_of(ibv_modify_cq(cq, &attr));
+}
+
+TEST(notify, moderation_is_offered_or_refused, 0)
+{
+	bool offered = peer->features & F_CQ_MODERATION;
+	struct ibv_device_attr_ex attr;
+
+	MUST(ibv_query_device_ex(peer->context, NULL, &attr));
+	CHECK_EQ(attr.cq_mod_caps.max_cq_period, offered ? LONGEST_PERIOD_US : 0);
+	CHECK_EQ(moderate(cq_new(peer, 8), 4, 100), offered ? 0 : EOPNOTSUPP);
+}
+
+TEST(notify, moderation_waits_for_the_period, F_CQ_MODERATION)
+{
+	struct batch *batch = batch_new(pair_with_channels(), 6);
+	struct end *end = batch->to;
+
+	MUST(moderate(end->recv_cq, 4, LONGEST_PERIOD_US));
+	for (int round = 0; round < 2; round++) {
+		__u64 start = now_us();
+
+		arm(end->recv_cq, false);
+		batch_deliver(batch, 3);
+		CHECK(take_event(end) == end->recv_cq);
+		CHECK(now_us() - start >= LONGEST_PERIOD_US);
+		batch_expect_received(batch, 3);
+	}
+}
+
+/* A busy machine can take longer than the period over any one round. */
+TEST(notify, moderation_ends_at_the_count, F_CQ_MODERATION)
+{
+	struct batch *batch = batch_new(pair_with_channels(), 4 * 100);
+	struct end *end = batch->to;
+
+	MUST(moderate(end->recv_cq, 4, LONGEST_PERIOD_US));
+	for (int round = 0; round < 100; round++) {
+		__u64 start = now_us();
+
+		arm(end->recv_cq, false);
+		batch_deliver(batch, 4);
+		CHECK(take_event(end) == end->recv_cq);
+		batch_expect_received(batch, 4);
+		if (now_us() - start < LONGEST_PERIOD_US)
+			return;
+	}
+	FAIL("every event waited for the period");
+}
+
 TEST(notify, flush_counts_as_solicited, 0)
 {
 	struct batch *batch = batch_new(pair_with_channels(), 2);

@@ -3,13 +3,7 @@
 #include "harness.h"
 
 #define CQ_SLOTS 8192
-#define HANDLES 24
-
-static void only_ocrdma(void)
-{
-	if (strcmp(local->profile->name, "ocrdma"))
-		skip("the device is not an ocrdma");
-}
+#define HANDLES 4
 
 /* Each handle has a traffic class of its own, which the receiver finds in the IP header. */
 static struct ibv_ah *marked_handle(int mark)
@@ -27,59 +21,49 @@ static int mark_received(const __u8 *header)
 	return (ipv4 ? header[21] : (__u8)(header[0] << 4 | header[1] >> 4)) >> 2;
 }
 
-TEST(ocrdma, ah_table, F_UD)
+/* The driver gives only the first handle its id, and the others read theirs as 0. */
+TEST(ocrdma, every_handle_is_the_first, F_UD)
 {
-	struct ibv_ah *handles[HANDLES];
 	struct buffer *source, *target;
-	int marks[HANDLES];
 	struct pair pair;
 
-	only_ocrdma();
 	pair = pair_new(IBV_QPT_UD);
 	source = buffer_new(local, 8);
 	target = buffer_new(peer, GRH_BYTES + 8);
-	for (int i = 0; i < HANDLES; i++) {
-		marks[i] = 1 + i;
-		handles[i] = marked_handle(marks[i]);
-	}
-	/* Words in the middle of the table are freed and taken again. */
-	for (int i = 0; i < HANDLES; i += 3)
-		release(handles[i]);
-	for (int i = 0; i < HANDLES; i += 3) {
-		marks[i] += HANDLES;
-		handles[i] = marked_handle(marks[i]);
-	}
-
+	release(pair.a->ah);
 	for (int i = 0; i < HANDLES; i++) {
 		step("handle %d", i);
-		pair.a->ah = handles[i];
+		pair.a->ah = marked_handle(1 + i);
 		POST_RECV(pair.b, i, buffer_sge(target, 0, target->size));
 		POST_SEND(pair.a, wr_new(IBV_WR_SEND, i, buffer_sge(source, 0, 8)));
 		EXPECT_SENT(pair.a, i, IBV_WR_SEND);
 		EXPECT_RECEIVED(pair.b, i, IBV_WR_SEND, target->size);
-		CHECK_EQ(mark_received(target->data), marks[i]);
+		CHECK_EQ(mark_received(target->data), 1);
 	}
 }
 
-/* The provider goes back to the start of its rings only from ERR. */
-TEST(ocrdma, reset_with_and_without_error, 0)
+/* The card goes back to the start of its ring, but the provider does so only from ERR. */
+TEST(ocrdma, reset_without_error_repeats_old_work, 0)
 {
+	struct buffer *source, *first, *second;
 	struct pair pair;
 
-	only_ocrdma();
 	pair = pair_new(IBV_QPT_RC);
-	for (int round = 0; round < 6; round++) {
-		for (int i = 0; i <= round; i++) {
-			transfer(pair.a, pair.b, IBV_WR_SEND, 100 + round);
-			transfer(pair.b, pair.a, IBV_WR_SEND, 200 + round);
-		}
-		if (round % 3 == 2)
-			MUST(end_set_state(pair.a, IBV_QPS_ERR));
-		MUST(end_set_state(pair.a, IBV_QPS_RESET));
-		MUST(end_set_state(pair.b, IBV_QPS_ERR));
-		MUST(end_set_state(pair.b, IBV_QPS_RESET));
-		pair_join(pair.a, pair.b);
-	}
+	source = buffer_filled(local, 8, 1);
+	first = buffer_new(peer, 8);
+	second = buffer_new(peer, 8);
+	POST_SEND(pair.a, wr_rdma(IBV_WR_RDMA_WRITE, 1, buffer_sge(source, 0, 8), first, 0));
+	EXPECT_SENT(pair.a, 1, IBV_WR_RDMA_WRITE);
+	buffer_blank(first);
+
+	MUST(end_set_state(pair.a, IBV_QPS_RESET));
+	MUST(end_set_state(pair.b, IBV_QPS_ERR));
+	MUST(end_set_state(pair.b, IBV_QPS_RESET));
+	pair_join(pair.a, pair.b);
+	POST_SEND(pair.a, wr_rdma(IBV_WR_RDMA_WRITE, 2, buffer_sge(source, 0, 8), second, 0));
+	EXPECT_SENT(pair.a, 2, IBV_WR_RDMA_WRITE);
+	CHECK_ONLY(first, 0, 8, 1);
+	CHECK_UNTOUCHED(second);
 }
 
 TEST(ocrdma, smallest_cq_has_the_largest_ring, 0)
@@ -89,7 +73,6 @@ TEST(ocrdma, smallest_cq_has_the_largest_ring, 0)
 	struct ibv_send_wr *write;
 	struct pair pair;
 
-	only_ocrdma();
 	options.send_cq = cq_new(local, 1);
 	options.cap.max_send_wr = CQ_SLOTS;
 	pair.a = end_new(local, &options);

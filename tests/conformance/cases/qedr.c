@@ -9,12 +9,6 @@
 #define RESERVED_LKEY 0
 #define BATCH 500
 
-static void only_qedr(void)
-{
-	if (strcmp(local->profile->name, "qedr"))
-		skip("the device is not a qedr");
-}
-
 /* Posting lets them through, whatever the QP was created for. */
 TEST(qedr, four_sges_but_not_five, 0)
 {
@@ -23,7 +17,6 @@ TEST(qedr, four_sges_but_not_five, 0)
 	struct ibv_send_wr *write;
 	struct pair pair;
 
-	only_qedr();
 	pair = pair_new(IBV_QPT_RC);
 	source = buffer_filled(local, 50, 1);
 	target = buffer_new(peer, 50);
@@ -47,7 +40,6 @@ TEST(qedr, reserved_lkey_reaches_no_memory, 0)
 	struct ibv_send_wr *write;
 	struct pair pair;
 
-	only_qedr();
 	pair = pair_new(IBV_QPT_RC);
 	source = buffer_filled(local, 8, 1);
 	target = buffer_new(peer, 8);
@@ -62,36 +54,27 @@ TEST(qedr, reserved_lkey_reaches_no_memory, 0)
 	CHECK_UNTOUCHED(target);
 }
 
-TEST(qedr, refused_reset_changes_nothing, 0)
+/* The provider checks the transition only after the kernel has made it. */
+TEST(qedr, failed_reset_resets_the_qp, 0)
 {
 	struct pair pair;
 
-	only_qedr();
 	pair = pair_new(IBV_QPT_RC);
 	transfer(pair.a, pair.b, IBV_WR_SEND, 100);
 	CHECK_EQ(end_set_state(pair.a, IBV_QPS_RESET), EINVAL);
-	EXPECT_STATE(pair.a, IBV_QPS_RTS);
-	transfer(pair.a, pair.b, IBV_WR_SEND, 100);
+	EXPECT_STATE(pair.a, IBV_QPS_RESET);
 }
 
-/* The provider would follow these entries into the freed QP. */
-TEST(qedr, destroyed_qp_leaves_no_completions, 0)
+/* Nobody cleans the CQ. After ibv_destroy_qp() this poll would read the freed QP. */
+TEST(qedr, completions_outlive_a_reset, 0)
 {
-	struct qp_options options = qp_defaults(IBV_QPT_RC);
-	struct buffer *buffer;
-	struct end *end;
+	struct batch *batch;
 
-	only_qedr();
-	buffer = buffer_new(local, 8);
-	options.one_cq = true;
-	end = end_new(local, &options);
-	end_advance(end, end, IBV_QPS_INIT);
-	for (int id = 0; id < 3; id++)
-		POST_RECV(end, id, buffer_sge(buffer, 0, 8));
-	MUST(end_set_state(end, IBV_QPS_ERR));
-	EXPECT_WC(end->recv_cq, 0, IBV_WC_WR_FLUSH_ERR);
-	release(end->qp);
-	EXPECT_EMPTY(end->recv_cq);
+	batch = batch_new(pair_new(IBV_QPT_RC), 2);
+	batch_deliver(batch, 2);
+	MUST(end_set_state(batch->to, IBV_QPS_ERR));
+	MUST(end_set_state(batch->to, IBV_QPS_RESET));
+	batch_expect_received(batch, 2);
 }
 
 /* A flush is one CQE for a whole queue, so a CQ need only be sized for signalled requests. */
@@ -101,7 +84,6 @@ TEST(qedr, flush_fits_a_small_cq, 0)
 	struct buffer *buffer;
 	struct end *end;
 
-	only_qedr();
 	buffer = buffer_new(local, 8);
 	options.cap.max_recv_wr = BATCH;
 	options.recv_cq = cq_new(local, 1);
@@ -123,7 +105,6 @@ TEST(qedr, counts_wrap_at_16_bits, SLOW)
 	struct ibv_send_wr *send;
 	struct pair pair;
 
-	only_qedr();
 	options.cap.max_send_wr = BATCH;
 	options.cap.max_recv_wr = BATCH;
 	pair = pair_with(&options);
@@ -162,7 +143,6 @@ TEST(qedr, xrc_srq_limit, F_XRC | SLOW)
 		.pd = local->pd,
 	};
 
-	only_qedr();
 	init.xrcd = OWN(XRCD, ibv_open_xrcd(local->context, &domain));
 	init.cq = cq_new(local, 1);
 	for (int i = 0; i < MAX_XRC_SRQS; i++)

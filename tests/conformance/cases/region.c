@@ -113,6 +113,41 @@ TEST(region, rereg_cannot_make_memory_writable, F_REREG)
 	CHECK(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, ACCESS_RW));
 }
 
+TEST(region, rereg_adds_write_access, F_REREG)
+{
+	struct buffer *source = buffer_filled(local, LENGTH, 1);
+	struct buffer *target = buffer_in(peer->pd, LENGTH, IBV_ACCESS_REMOTE_READ);
+	int err = ibv_rereg_mr(target->mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, ACCESS_RW);
+
+	CHECK_EQ(!!err, has_quirk(peer, Q_REREG_ADDS_NO_WRITE));
+	if (!err)
+		expect_written(pair_new(IBV_QPT_RC), write_into(source, target, target->mr), target);
+}
+
+/* The region's pages move to another address, and new ones take their place. */
+static void rereg_keeps_pages(long change)
+{
+	const int map_flags = MAP_PRIVATE | MAP_ANONYMOUS, writable = PROT_READ | PROT_WRITE;
+	struct buffer *source = buffer_filled(local, LENGTH, 1);
+	__u8 *address = mmap(NULL, LENGTH, writable, map_flags, -1, 0);
+	__u8 *moved = mmap(NULL, LENGTH, writable, map_flags, -1, 0);
+	struct ibv_mr *mr = OWN(MR, ibv_reg_mr(peer->pd, address, LENGTH, ACCESS_RW));
+	struct pair pair = pair_new(IBV_QPT_RC);
+
+	CHECK(mremap(address, LENGTH, LENGTH, MREMAP_MAYMOVE | MREMAP_FIXED, moved) == moved);
+	CHECK(mmap(address, LENGTH, writable, map_flags | MAP_FIXED, -1, 0) == address);
+	memset(address, BLANK, LENGTH);
+	MUST(ibv_rereg_mr(mr, change, change == IBV_REREG_MR_CHANGE_PD ? peer->pd : NULL, NULL, 0,
+			  change == IBV_REREG_MR_CHANGE_PD ? 0 : ACCESS_RW));
+	POST_SEND(pair.a, write_to(source, (uintptr_t)address, mr->rkey));
+	EXPECT_SENT(pair.a, 1, IBV_WR_RDMA_WRITE);
+	CHECK_PATTERN(moved, LENGTH, 1, 0);
+	CHECK_BLANK(address, LENGTH);
+}
+
+TEST_WITH(region, rereg_access_keeps_pages, F_REREG, rereg_keeps_pages, IBV_REREG_MR_CHANGE_ACCESS)
+TEST_WITH(region, rereg_pd_keeps_pages, F_REREG, rereg_keeps_pages, IBV_REREG_MR_CHANGE_PD)
+
 TEST(region, rereg_pd, F_REREG)
 {
 	struct ibv_pd *other = OWN(PD, ibv_alloc_pd(peer->context));

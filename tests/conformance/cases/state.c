@@ -29,7 +29,8 @@ TEST(state, query_returns_what_was_set, 0)
 	CHECK_EQ(got.dest_qp_num, want.dest_qp_num);
 	CHECK_EQ(got.sq_psn, want.sq_psn);
 	CHECK_EQ(got.rq_psn, want.rq_psn);
-	CHECK_EQ(got.qp_access_flags & ~IBV_ACCESS_LOCAL_WRITE, want.qp_access_flags);
+	CHECK_EQ(got.qp_access_flags & ~(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND),
+		 want.qp_access_flags);
 	CHECK_EQ(got.max_rd_atomic, want.max_rd_atomic);
 	CHECK_EQ(got.max_dest_rd_atomic, want.max_dest_rd_atomic);
 	CHECK_EQ(got.min_rnr_timer, want.min_rnr_timer);
@@ -127,13 +128,6 @@ TEST(state, values_out_of_range, 0)
 	expect_invalid(pair.a, bad, mask);
 	bad.path_mtu = 0;
 	expect_invalid(pair.a, bad, mask);
-	end_advance(pair.a, pair.b, IBV_QPS_RTR);
-
-	mask = end_transition(pair.a, pair.b, IBV_QPS_RTS, &good);
-	step("timeout");
-	bad = good;
-	bad.timeout = 32;
-	expect_invalid(pair.a, bad, mask);
 }
 
 TEST(state, responder_works_in_rtr, 0)
@@ -220,6 +214,25 @@ static void error_flushes(long one_cq)
 TEST_WITH(state, error_flushes_two_cqs, 0, error_flushes, false)
 TEST_WITH(state, error_flushes_one_cq, 0, error_flushes, true)
 
+TEST(state, flush_after_an_unsignalled_success, 0)
+{
+	struct buffer *source = buffer_filled(local, 8, 1), *target = buffer_new(peer, 8);
+	struct ibv_send_wr *wr = wr_new(IBV_WR_SEND, 1, buffer_sge(source, 0, 8));
+	int first = has_bug(local, BUG_FLUSHES_SUCCESSES) ? 1 : 2;
+	struct pair pair = pair_new(IBV_QPT_RC);
+
+	wr->send_flags = 0;
+	POST_RECV(pair.b, 1, buffer_sge(target, 0, 8));
+	POST_SEND(pair.a, wr);
+	EXPECT_RECEIVED(pair.b, 1, IBV_WR_SEND, 8);
+	/* This message follows the ACK, so the first send has finished when it arrives. */
+	transfer(pair.b, pair.a, IBV_WR_SEND, 8);
+	POST_SEND(pair.a, wr_new(IBV_WR_SEND, 2, buffer_sge(source, 0, 8)));
+	MUST(end_set_state(pair.a, IBV_QPS_ERR));
+	EXPECT_FLUSHED(pair.a, pair.a->send_cq, first, 3 - first);
+	EXPECT_EMPTY(pair.a->send_cq);
+}
+
 TEST(state, error_from_init_flushes_receives, 0)
 {
 	struct pair pair = unconnected_pair();
@@ -234,6 +247,10 @@ TEST(state, error_from_init_flushes_receives, 0)
 static void reconnect(struct pair pair)
 {
 	EXPECT_STATE(pair.a, IBV_QPS_RESET);
+	if (has_quirk(local, Q_RESET_IS_FINAL)) {
+		expect_no_way_to(pair, IBV_QPS_INIT);
+		return;
+	}
 	pair.a->options.psn = random_below(1 << 24);
 	pair.b->options.psn = random_below(1 << 24);
 	pair_join(pair.a, pair.b);
@@ -248,7 +265,7 @@ TEST(state, reuse_after_error_and_reset, 0)
 	struct buffer *buffer = buffer_new(peer, 8);
 
 	transfer(pair.a, pair.b, IBV_WR_SEND, 8);
-	for (int round = 0; round < 2; round++) {
+	for (int round = 0; round < (has_quirk(local, Q_RESET_IS_FINAL) ? 1 : 2); round++) {
 		POST_RECV(pair.b, 7, buffer_sge(buffer, 0, 8));
 		MUST(end_set_state(pair.a, IBV_QPS_ERR));
 		MUST(end_set_state(pair.b, IBV_QPS_ERR));

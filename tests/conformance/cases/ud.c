@@ -57,7 +57,7 @@ static struct ibv_wc deliver(const struct exchange *x, __u32 qkey)
 	if (!side_is_ethernet(peer))
 		CHECK_EQ(wc.slid, local->port.lid);
 	else
-		CHECK_EQ(wc.sl, is_ipv4(&peer->gid) ? peer->profile->ipv4_sl : 0);
+		CHECK_EQ(wc.sl, 0);
 	return wc;
 }
 
@@ -226,6 +226,7 @@ TEST(ud, address_of_another_pd, F_UD)
 	struct ibv_pd *pd = OWN(PD, ibv_alloc_pd(local->context));
 	struct ibv_ah_attr path = side_path(local, peer);
 
+	release(x.pair.a->ah);
 	side_enter(local);
 	x.pair.a->ah = OWN(AH, ibv_create_ah(pd, &path));
 	expect_rejected(x.pair.a, wr_new(IBV_WR_SEND, 1, buffer_sge(x.source, 0, 8)));
@@ -239,6 +240,8 @@ TEST(ud, many_addresses, F_UD)
 	struct end *ends[] = { pair.b, end_new(local, &options) };
 	struct ibv_ah *ahs[12] = {};
 
+	if (has_bug(local, BUG_ONE_AH))
+		skip("every handle names the first one's destination");
 	end_connect(ends[1], pair.a);
 	for (int round = 0; round < 2; round++) {
 		for (size_t i = 0; i < COUNT_OF(ahs); i += 1 + 2 * round) {

@@ -7,10 +7,10 @@ static struct profile mlx4 = {
 	.vendor_id = 0x02c9,
 	.part_id = 0x1007,
 	.node_desc = "softhca",
-	.ipv4_sl = 2,
 	.features = F_UC | F_UD | F_MULTICAST | F_SRQ | F_XRC | F_ATOMIC | F_MW_TYPE1 |
 		    F_MW_TYPE2 | F_REREG | F_CQ_RESIZE | F_CQ_EX | F_TIMESTAMP | F_SEND_INV |
-		    F_BLOCK_SELF,
+		    F_BLOCK_SELF | F_CQ_MODERATION,
+	.quirks = Q_ROUNDS_READ_DEPTHS | Q_DEPTH_0_IS_1 | Q_NO_EMPTY_READ_SGE,
 	.limits = {
 		.max_msg_sz = 0x40000000,
 		.max_qp = 262080,

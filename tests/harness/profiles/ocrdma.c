@@ -9,9 +9,11 @@ static struct profile ocrdma = {
 	.node_desc = "softhca",
 	.features = F_UD | F_SRQ | F_CQ_RESIZE,
 	.bugs = BUG_NO_POST_IN_ERR | BUG_FLUSH_WITHOUT_QP_NUM | BUG_SRQ_ERROR_LOST |
-		BUG_RESET_ONLY_FROM_ERR | BUG_ARM_DEFERRED | BUG_NO_UD_INLINE,
+		BUG_RESET_ONLY_FROM_ERR | BUG_ARM_DEFERRED | BUG_NO_UD_INLINE |
+		BUG_ERROR_ON_OLDEST | BUG_FLUSHES_SUCCESSES | BUG_ONE_AH,
 	.send_sges = 14,
 	.cq_slots = 8192,
+	.quirks = Q_NO_MTU_256 | Q_UC_IS_EINVAL,
 	.limits = {
 		.max_mr_size = 1ULL << 40,
 		.max_msg_sz = 0x80000000,

@@ -8,7 +8,9 @@ static struct profile qedr = {
 	.part_id = 0x8070,
 	.node_desc = "softhca",
 	.features = F_SRQ | F_XRC | F_ATOMIC | F_SEND_INV,
-	.bugs = BUG_RESET_ONLY_FROM_ERR | BUG_NO_INV_FLAG | BUG_RECV_DEPTH_UNCHECKED,
+	.bugs = BUG_RESET_ONLY_FROM_ERR | BUG_NO_INV_FLAG | BUG_RECV_DEPTH_UNCHECKED |
+		BUG_FLUSHES_SUCCESSES,
+	.quirks = Q_LOWERS_PATH_MTU | Q_SRQ_LIMIT_BELOW_DEPTH,
 	.limits = {
 		.max_mr_size = 1ULL << 40,
 		.max_msg_sz = 0x80000000,

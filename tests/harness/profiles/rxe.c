@@ -11,6 +11,7 @@ static const char too_deep[] = "queues of a million entries take too long to fil
 static const struct exemption exemptions[] = {
 	{ "atomic/misaligned", "the provider refuses to post it" },
 	{ "cq/overflow", "CQ_ERR is raised again for each lost completion" },
+	{ "driver/*", "these are the choices of the cards' drivers" },
 	{ "errors/local_*", as_flush },
 	{ "errors/bad_last_sge", as_flush },
 	{ "errors/*receive*", receive_status },
