@@ -22,6 +22,7 @@ finds_the_other_host()
 ip link set eth0 up
 NETDEV[a]=eth0
 add_subnet a mlx4-ib
+allow_trunks a
 add_ipoib a 10.1.0.1
 RUN_SECONDS=240 serve a "${rping[@]}" -s -a 10.1.0.1 -v &>/run/server
 

@@ -37,6 +37,12 @@ plug()
 	GUID[$1]=0x${gid:16}
 }
 
+# allow_trunks END: its switch links up with those on its netdev's segment that do the same.
+allow_trunks()
+{
+	echo 1 >"/sys/class/infiniband/${DEV[$1]}/ports/1/trunks"
+}
+
 # start_manager END [OPTION...]: OpenSM on END's port. Sets MANAGER. Call it outside "check".
 start_manager()
 {
@@ -164,6 +170,7 @@ add_ib_device()
 
 	IFS=. read -r _ _ subnet host <<<"${ADDR[$1]}"
 	plug "$1" "$2"
+	allow_trunks "$1"
 	if [[ -z ${managed[subnet]-} ]]; then
 		start_manager "$1"
 		managed[subnet]=y

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An adapter's InfiniBand port, between the RDMA core and the adapter's node. */
+#include <rdma/ib_sysfs.h>
+
 #include "ib.h"
 
 #define CAPABILITIES	(IB_PORT_CAP_MASK_NOTICE_SUP | IB_PORT_CLIENT_REG_SUP | \
@@ -197,7 +199,32 @@ static int process_mad(struct ib_device *ibdev, int mad_flags, u32 port, const s
 	return results[verdict];
 }
 
+static ssize_t trunks_show(struct ib_device *ibdev, u32 port, struct ib_port_attribute *attr,
+			   char *buf)
+{
+	return sysfs_emit(buf, "%d\n", READ_ONCE(adapter_of(ibdev)->sw->trunking));
+}
+
+/* The setting is the switch's, so all adapters of a netdev share it. */
+static ssize_t trunks_store(struct ib_device *ibdev, u32 port, struct ib_port_attribute *attr,
+			    const char *buf, size_t count)
+{
+	struct softhca_ib_switch *sw = adapter_of(ibdev)->sw;
+	bool allowed;
+
+	if (kstrtobool(buf, &allowed))
+		return -EINVAL;
+	WRITE_ONCE(sw->trunking, allowed);
+	softhca_ib_switch_kick(sw);
+	return count;
+}
+static IB_PORT_ATTR_RW(trunks);
+
+static struct attribute *ib_port_attrs[] = { &ib_port_attr_trunks.attr, NULL };
+ATTRIBUTE_GROUPS(ib_port);
+
 static const struct ib_device_ops ib_ops = {
+	.port_groups = ib_port_groups,
 	.modify_port = modify_port,
 	.process_mad = process_mad,
 	.query_gid = query_gid,

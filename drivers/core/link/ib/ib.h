@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The InfiniBand link. Each netdev that has such adapters has a switch, with a cable to
- * each of them and a trunk to each switch that it hears on the netdev's segment.
+ * each of them and, if allowed, a trunk to each switch that it hears on the netdev's segment.
  *
  * A packet crosses a host's cables and switch in one call, under RCU with softirqs off.
  * Its skb is linear and starts at the LRH. Only management takes the switch's lock,
@@ -55,6 +55,7 @@ struct softhca_ib_switch {
 	struct softhca_ib_trunk trunks[SOFTHCA_IB_TRUNKS];
 
 	struct net_device *netdev;	/* its adapters hold it */
+	bool trunking;			/* the administrator trusts its segment */
 	struct packet_type frames;
 	struct delayed_work upkeep;
 
@@ -92,6 +93,11 @@ static inline struct softhca_ib_adapter *to_adapter(const struct softhca_ib_node
 static inline const struct softhca_lrh *softhca_ib_lrh(const struct sk_buff *skb)
 {
 	return (const void *)skb_network_header(skb);
+}
+
+static inline bool softhca_ib_fits(const struct softhca_ib_port *port, const struct sk_buff *skb)
+{
+	return skb->len <= ib_mtu_enum_to_int(READ_ONCE(port->mtu)) + SOFTHCA_IB_MAX_OVERHEAD;
 }
 
 static inline void softhca_ib_discard(struct softhca_ib_port *port, struct sk_buff *skb,

@@ -59,9 +59,9 @@ bool softhca_ib_is_trunk(const struct softhca_ib_port *port)
 	       READ_ONCE(trunk_of(port)->guid);
 }
 
-static bool has_carrier(const struct softhca_ib_switch *sw)
+static bool is_on_segment(const struct softhca_ib_switch *sw)
 {
-	return netif_running(sw->netdev) && netif_carrier_ok(sw->netdev);
+	return READ_ONCE(sw->trunking) && netif_running(sw->netdev) && netif_carrier_ok(sw->netdev);
 }
 
 static bool send_frame(struct softhca_ib_switch *sw, const u8 *address,
@@ -72,7 +72,7 @@ static bool send_frame(struct softhca_ib_switch *sw, const u8 *address,
 	struct sk_buff *skb;
 	int status;
 
-	if (!has_carrier(sw))
+	if (!is_on_segment(sw))
 		return false;
 	skb = alloc_skb(headroom + sizeof(*header) + size + netdev->needed_tailroom,
 			GFP_ATOMIC | __GFP_NOWARN);
@@ -280,7 +280,7 @@ static int receive(struct sk_buff *frame, struct net_device *netdev, struct pack
 {
 	struct softhca_ib_switch *sw = container_of(type, struct softhca_ib_switch, frames);
 
-	if (netdev == sw->netdev && frame->pkt_type != PACKET_OTHERHOST)
+	if (READ_ONCE(sw->trunking) && netdev == sw->netdev && frame->pkt_type != PACKET_OTHERHOST)
 		take_frame(sw, frame);
 	consume_skb(frame);
 	return NET_RX_SUCCESS;
@@ -295,7 +295,7 @@ void softhca_ib_trunks_tend(struct softhca_ib_switch *sw)
 		if (!READ_ONCE(trunk->guid))
 			continue;
 		spin_lock_irq(&sw->lock);
-		if (!has_carrier(sw) || time_is_before_jiffies(trunk->heard + SILENCE_LIMIT)) {
+		if (!is_on_segment(sw) || time_is_before_jiffies(trunk->heard + SILENCE_LIMIT)) {
 			softhca_ib_set_present(port_of(sw, trunk), false);
 			WRITE_ONCE(trunk->guid, 0);
 		}
