@@ -34,6 +34,7 @@ static const struct rdma_stat_desc descriptions[SOFTHCA_COUNTERS] = {
 	[SOFTHCA_DROPPED_UNDELIVERABLE].name = "dropped_undeliverable",
 	[SOFTHCA_DROPPED_BACKLOG].name = "dropped_backlog",
 	[SOFTHCA_DROPPED_NO_ROUTE].name = "dropped_no_route",
+	[SOFTHCA_DROPPED_OVER_MTU].name = "dropped_over_mtu",
 	[SOFTHCA_DROPPED_NO_MEMORY].name = "dropped_no_memory",
 	[SOFTHCA_DROPPED_PORT_DOWN].name = "dropped_port_down",
 	[SOFTHCA_INJECTED_DROPS].name = "injected_drops",

@@ -57,29 +57,53 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 	return NOTIFY_DONE;
 }
 
-struct notifier_block softhca_netdev_notifier = { .notifier_call = netdev_event };
+static struct notifier_block netdev_notifier = { .notifier_call = netdev_event };
 
-/*
- * An IPv6 route points into its namespace. That waits for the netdevs that it destroys,
- * but not for one that has moved out, whose addresses the RDMA core deletes only later.
- */
-static void __net_exit release_routes(struct list_head *namespaces)
+/* Also called when a device arrives in another namespace. */
+static int device_arrived(struct ib_device *ibdev)
 {
 	struct softhca_device *dev;
-	struct net *net;
 
-	mutex_lock(&devices_lock);
-	list_for_each_entry(dev, &devices, node) {
-		if (dev->link != &softhca_roce_link)
-			continue;
-		softhca_forget_routes(dev);
-		list_for_each_entry(net, namespaces, exit_list)
-			softhca_faults_forget_namespace(dev, net);
-	}
-	mutex_unlock(&devices_lock);
+	if (ibdev->ops.owner != THIS_MODULE)
+		return -EOPNOTSUPP;
+	dev = to_device(ibdev);
+	/* No event can be raised during a move, so the RDMA core must read the port again. */
+	if (dev->leaving)
+		softhca_device_raise(dev, READ_ONCE(dev->port.active) ? IB_EVENT_PORT_ACTIVE :
+									IB_EVENT_PORT_ERR);
+	WRITE_ONCE(dev->leaving, false);
+	return 0;
 }
 
-struct pernet_operations softhca_namespace_ops = { .exit_batch = release_routes };
+static void device_leaves(struct ib_device *ibdev, void *unused)
+{
+	WRITE_ONCE(to_device(ibdev)->leaving, true);
+}
+
+/* The newest client is told first, so this one knows before uverbs destroys anything. */
+static struct ib_client device_client = {
+	.name = "softhca",
+	.add = device_arrived,
+	.remove = device_leaves,
+};
+
+int softhca_devices_init(void)
+{
+	int err = ib_register_client(&device_client);
+
+	if (err)
+		return err;
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err)
+		ib_unregister_client(&device_client);
+	return err;
+}
+
+void softhca_devices_exit(void)
+{
+	unregister_netdevice_notifier(&netdev_notifier);
+	ib_unregister_client(&device_client);
+}
 
 /* The RDMA core calls this for a device in any state from set_up() onwards. */
 static void dealloc_driver(struct ib_device *ibdev)
@@ -156,6 +180,7 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 	INIT_LIST_HEAD(&dev->node);
 	INIT_WORK(&dev->removal, remove_device);
 	mutex_init(&dev->groups.lock);
+	xa_init_flags(&dev->groups.users, XA_FLAGS_ACCOUNT);
 	/* RoCE takes RTNL under it, and IPoIB takes it under RTNL. */
 	lockdep_set_subclass(&dev->groups.lock, type->layer);
 	get_random_bytes(&dev->groups.hash_key, sizeof(dev->groups.hash_key));
@@ -173,36 +198,9 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 	ibdev->num_comp_vectors = num_online_cpus();
 	snprintf(ibdev->node_desc, sizeof(ibdev->node_desc), "softhca %s", model->name);
 	/* The RDMA core fills the first two, and its ops have room for only one of ours. */
+	BUILD_BUG_ON(ARRAY_SIZE(ibdev->groups) < 4);
 	ibdev->groups[2] = &softhca_faults_group;
 	set_ops(dev);
-}
-
-/* A device has the addresses of the netdevs above its own, such as VLANs, as well. */
-static bool share_addresses(struct net_device *a, struct net_device *b)
-{
-	bool stacked;
-
-	rcu_read_lock();
-	stacked = netdev_has_upper_dev_all_rcu(a, b) || netdev_has_upper_dev_all_rcu(b, a);
-	rcu_read_unlock();
-	return a == b || stacked;
-}
-
-/* Two RoCE devices on one netdev would share their GIDs and QP1. */
-static bool has_roce_device(struct net_device *netdev)
-{
-	struct softhca_device *dev;
-	struct ib_device *other;
-
-	lockdep_assert_held(&devices_lock);
-
-	list_for_each_entry(dev, &devices, node)
-		if (dev->link == &softhca_roce_link && share_addresses(dev->netdev, netdev))
-			return true;
-	other = ib_device_get_by_netdev(netdev, RDMA_DRIVER_UNKNOWN);
-	if (other)
-		ib_device_put(other);
-	return other;
 }
 
 static int join_list(struct softhca_device *dev)
@@ -213,8 +211,6 @@ static int join_list(struct softhca_device *dev)
 	mutex_lock(&devices_lock);
 	if (dev->netdev->reg_state != NETREG_REGISTERED)
 		err = -ENODEV;
-	else if (dev->link == &softhca_roce_link && has_roce_device(dev->netdev))
-		err = -EBUSY;
 	else
 		list_add_tail(&dev->node, &devices);
 	mutex_unlock(&devices_lock);
@@ -270,7 +266,7 @@ static int add_device(const struct softhca_link_type *type, const char *name,
 	int err = -ENOMEM;
 	struct net *net;
 
-	if (netdev->type != ARPHRD_ETHER)
+	if (netdev->type != ARPHRD_ETHER && netdev->type != ARPHRD_LOOPBACK)
 		return -EOPNOTSUPP;
 	/* Only a registered device is moved out of a namespace that ends. */
 	rcu_read_lock();
@@ -295,7 +291,7 @@ static const char *refusal(int err)
 {
 	switch (err) {
 	case -EOPNOTSUPP:
-		return "it is not an Ethernet device";
+		return "it is neither an Ethernet nor a loopback device";
 	case -EBUSY:
 		return "it already has a RoCE device, or a netdev above or below it has";
 	case -EXFULL:

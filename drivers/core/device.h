@@ -30,6 +30,7 @@ struct softhca_groups {
 	struct mutex lock;	/* all below; readers of members use RCU */
 	DECLARE_HASHTABLE(members, 8);
 	hsiphash_key_t hash_key;
+	struct xarray users;	/* how many memberships each has, by uid */
 	u32 num_groups;
 	u32 num_attachments;
 };
@@ -59,6 +60,7 @@ struct softhca_device {
 	atomic_t windows;
 	struct softhca_groups groups;
 	struct softhca_faults faults;
+	bool leaving;
 
 	/* Under the lock of the list of devices. */
 	struct list_head node;
@@ -71,8 +73,9 @@ extern struct workqueue_struct *softhca_engine_wq;
 extern struct workqueue_struct *softhca_event_wq;
 extern struct workqueue_struct *softhca_poll_wq;
 extern struct workqueue_struct *softhca_removal_wq;
-extern struct notifier_block softhca_netdev_notifier;
-extern struct pernet_operations softhca_namespace_ops;
+
+int softhca_devices_init(void);
+void softhca_devices_exit(void);
 
 static inline u32 softhca_max_windows(const struct softhca_model *model)
 {
@@ -99,10 +102,10 @@ void softhca_count_traffic(const struct softhca_device *dev, enum softhca_traffi
 			   const union ib_gid *peer, u32 dest_qpn, u32 packets, u32 bytes);
 u64 softhca_counter_read(const struct softhca_device *dev, enum softhca_counter counter);
 
-/* The RDMA core holds this lock while it destroys what consumers left on a departing device. */
-static inline bool softhca_device_leaving(struct softhca_device *dev)
+/* Whether the RDMA core is destroying what consumers have left, to remove or move the device. */
+static inline bool softhca_device_leaving(const struct softhca_device *dev)
 {
-	return mutex_is_locked(&dev->ibdev.unregistration_lock);
+	return READ_ONCE(dev->leaving);
 }
 
 /* Return: the status that the request which @qpn is starting must have. */

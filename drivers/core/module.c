@@ -57,16 +57,11 @@ static int __init softhca_init(void)
 	err = softhca_roce_init();
 	if (err)
 		goto exit_parents;
-	err = register_pernet_subsys(&softhca_namespace_ops);
+	err = softhca_devices_init();
 	if (err)
 		goto exit_roce;
-	err = register_netdevice_notifier(&softhca_netdev_notifier);
-	if (err)
-		goto unregister_pernet;
 	return 0;
 
-unregister_pernet:
-	unregister_pernet_subsys(&softhca_namespace_ops);
 exit_roce:
 	softhca_roce_exit();
 exit_parents:
@@ -79,8 +74,7 @@ destroy_workqueues:
 /* No device is left: each vendor module has waited for its own. */
 static void __exit softhca_exit(void)
 {
-	unregister_netdevice_notifier(&softhca_netdev_notifier);
-	unregister_pernet_subsys(&softhca_namespace_ops);
+	softhca_devices_exit();
 	softhca_roce_exit();
 	softhca_parents_exit();
 	destroy_workqueues(ARRAY_SIZE(workqueues));

@@ -2,10 +2,14 @@
 /* Which QPs are attached to which multicast groups. */
 #include "transport/engine.h"
 
+/* Of one device. Each lengthens the search for a packet's receivers. */
+#define MAX_USER_MEMBERSHIPS	1024
+
 struct member {
 	struct hlist_node node;
 	union ib_gid group;
 	u32 qpn;
+	kuid_t user;
 	u32 attachments;	/* one for each LID given; the RDMA core detaches each */
 	struct rcu_head rcu;
 };
@@ -68,6 +72,29 @@ void softhca_multicast_deliver(struct softhca_device *dev, const union ib_gid *g
 	consume_skb(skb);
 }
 
+static unsigned long memberships_of(struct softhca_groups *groups, kuid_t user)
+{
+	return xa_to_value(xa_load(&groups->users, __kuid_val(user)));
+}
+
+static int charge_user(struct softhca_groups *groups, kuid_t user)
+{
+	unsigned long count = memberships_of(groups, user);
+
+	if (count >= MAX_USER_MEMBERSHIPS && !capable(CAP_NET_ADMIN))
+		return -ENOMEM;
+	return xa_err(xa_store(&groups->users, __kuid_val(user), xa_mk_value(count + 1),
+			       GFP_KERNEL));
+}
+
+/* Replacing an entry allocates nothing. */
+static void uncharge_user(struct softhca_groups *groups, kuid_t user)
+{
+	unsigned long count = memberships_of(groups, user) - 1;
+
+	xa_store(&groups->users, __kuid_val(user), count ? xa_mk_value(count) : NULL, GFP_KERNEL);
+}
+
 static int add_member(struct softhca_device *dev, const union ib_gid *group, u32 qpn)
 {
 	const struct ib_device_attr *limits = &dev->model->attrs;
@@ -90,11 +117,13 @@ static int add_member(struct softhca_device *dev, const union ib_gid *group, u32
 	member = kzalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
 	if (!member)
 		return -ENOMEM;
+	member->user = current_uid();
+	err = charge_user(groups, member->user);
+	if (err)
+		goto free_member;
 	err = others || !dev->link->join ? 0 : dev->link->join(dev, group);
-	if (err) {
-		kfree(member);
-		return err;
-	}
+	if (err)
+		goto uncharge;
 	member->group = *group;
 	member->qpn = qpn;
 	member->attachments = 1;
@@ -102,6 +131,12 @@ static int add_member(struct softhca_device *dev, const union ib_gid *group, u32
 	groups->num_groups += !others;
 	groups->num_attachments++;
 	return 0;
+
+uncharge:
+	uncharge_user(groups, member->user);
+free_member:
+	kfree(member);
+	return err;
 }
 
 static int remove_member(struct softhca_device *dev, const union ib_gid *group, u32 qpn)
@@ -116,6 +151,7 @@ static int remove_member(struct softhca_device *dev, const union ib_gid *group, 
 	groups->num_attachments--;
 	if (--member->attachments)
 		return 0;
+	uncharge_user(groups, member->user);
 	hash_del_rcu(&member->node);
 	kfree_rcu(member, rcu);
 	groups->num_groups -= !others;

@@ -32,7 +32,11 @@ add_dummy a
 ip link add spare type dummy
 ip link set spare up
 
-check 'lo is refused' rejected 'Operation not supported' 'lo.*Ethernet' new0 lo
+if modprobe -q tun; then
+	ip tuntap add tun0 mode tun
+	check 'a netdev that is not Ethernet is refused' \
+		rejected 'Operation not supported' 'tun0.*Ethernet' new0 tun0
+fi
 check 'a second device on a netdev is refused' \
 	rejected 'Device or resource busy' "${NETDEV[a]}" new0 "${NETDEV[a]}"
 ip link add link "${NETDEV[a]}" name above type vlan id 5

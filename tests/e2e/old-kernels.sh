@@ -30,7 +30,8 @@ is_too_old()
 
 	output=$(build VERSION=5 PATCHLEVEL=15 KERNELRELEASE=5.15.0 \
 		KCPPFLAGS='-DIBK_ALLOW_USER_UNREG=' 2>&1) && return 1
-	equal "$(grep -v '^make' <<<"$output")" 'softhca needs Linux 6.1 or later, and this is 5.15.0'
+	equal "$(grep -v '^make' <<<"$output")" \
+		'softhca needs Linux 6.1 or later, and this is 5.15.0'
 }
 
 # dkms_builds RELEASE: DKMS sources the file, and skips a kernel that does not match.
@@ -55,4 +56,4 @@ dkms_chooses()
 check "the modules build against $(basename "$(realpath "$kdir")")" build
 check 'an older kernel gets one line' is_too_old
 check 'DKMS skips older kernels' dkms_chooses
-exit "$failures"
+((failures == 0))

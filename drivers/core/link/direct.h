@@ -21,7 +21,8 @@ static inline struct softhca_device *softhca_direct_peer(struct softhca_engine *
 	    (!pass->resolved && dev->link->resolve(dev, &engine->route)))
 		return NULL;
 	pass->resolved = true;
-	peer = engine->route.peer;
+	/* Packets that may be too long for the link must meet it. */
+	peer = engine->attrs.mtu <= engine->route.mtu ? engine->route.peer : NULL;
 	return peer && softhca_takes_copies(dev) && softhca_takes_copies(peer) ? peer : NULL;
 }
 

@@ -18,7 +18,9 @@ struct softhca_route {
 	union ib_gid sgid;
 	u16 slid;
 	struct softhca_device *peer;	/* the destination, if it is within reach of a copy */
+	enum ib_mtu mtu;		/* with a peer, the largest path MTU that surely gets there */
 	struct net_device *netdev;
+	struct net_device *peer_netdev;
 	struct dst_entry *dst;
 	u32 dst_cookie;
 };

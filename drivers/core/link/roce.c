@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A RoCE port, which follows its netdev. */
-#include <linux/igmp.h>
-#include <linux/inetdevice.h>
+#include <linux/rtnetlink.h>
 #include <net/addrconf.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_mad.h>
@@ -22,6 +21,44 @@ static void follow_netdev(struct softhca_device *dev)
 				     !softhca_port_forced_down(dev));
 }
 
+/* A device has the addresses of the netdevs above its own, such as VLANs, as well. */
+static bool share_addresses(struct net_device *a, struct net_device *b)
+{
+	bool stacked;
+
+	rcu_read_lock();
+	stacked = netdev_has_upper_dev_all_rcu(a, b) || netdev_has_upper_dev_all_rcu(b, a);
+	rcu_read_unlock();
+	return a == b || stacked;
+}
+
+/* Two RoCE devices on one netdev would share their GIDs and QP1. */
+static bool has_roce_device(struct net_device *netdev)
+{
+	struct softhca_roce_port *port;
+	struct ib_device *other;
+
+	lockdep_assert_held(&ports_lock);
+
+	list_for_each_entry(port, &softhca_roce_ports, node)
+		if (share_addresses(port->dev->netdev, netdev))
+			return true;
+	other = ib_device_get_by_netdev(netdev, RDMA_DRIVER_UNKNOWN);
+	if (other)
+		ib_device_put(other);
+	return other;
+}
+
+static void roce_rescan(struct work_struct *work)
+{
+	struct ib_device *ibdev = &container_of(work, struct softhca_roce_port, rescan)->dev->ibdev;
+
+	if (!ib_device_try_get(ibdev))
+		return;
+	rdma_roce_rescan_device(ibdev);
+	ib_device_put(ibdev);
+}
+
 static int attach(struct softhca_device *dev)
 {
 	struct softhca_roce_port *port;
@@ -35,7 +72,8 @@ static int attach(struct softhca_device *dev)
 		return -ENOMEM;
 	port->dev = dev;
 	xa_init(&port->addresses);
-	dev->link_state = port;
+	INIT_LIST_HEAD(&port->groups);
+	INIT_WORK(&port->rescan, roce_rescan);
 
 	addrconf_addr_eui48((u8 *)&dev->ibdev.node_guid, dev->netdev->dev_addr);
 	dev->port.num_pkeys = 1;
@@ -43,9 +81,15 @@ static int attach(struct softhca_device *dev)
 	follow_netdev(dev);
 
 	mutex_lock(&ports_lock);
-	list_add_tail_rcu(&port->node, &softhca_roce_ports);
+	if (has_roce_device(dev->netdev)) {
+		err = -EBUSY;
+		kfree(port);
+	} else {
+		dev->link_state = port;
+		list_add_tail_rcu(&port->node, &softhca_roce_ports);
+	}
 	mutex_unlock(&ports_lock);
-	return 0;
+	return err;
 }
 
 /* The RDMA core has deleted the addresses. Packets and peers that found one finish first. */
@@ -53,18 +97,31 @@ static void detach(struct softhca_device *dev)
 {
 	struct softhca_roce_port *port = dev->link_state;
 
+	cancel_work_sync(&port->rescan);
+	rtnl_lock();
+	softhca_roce_set_tap(port, false);
+	rtnl_unlock();
 	mutex_lock(&ports_lock);
 	list_del_rcu(&port->node);
 	mutex_unlock(&ports_lock);
 	synchronize_rcu();
+	softhca_roce_free_addresses(port);
 	kfree(port);
 }
 
 static void netdev_changed(struct softhca_device *dev, unsigned long event)
 {
-	/* A move to another namespace can rename it too. */
+	struct softhca_roce_port *port = dev->link_state;
+
+	/* The netdev registers again when it arrives in another namespace, perhaps renamed. */
 	if (event == NETDEV_CHANGENAME || event == NETDEV_REGISTER)
 		softhca_parent_link_netdev(dev);
+	if (event == NETDEV_REGISTER)
+		softhca_roce_rejoin(port);
+	/* The RDMA core ignores the events of lo, which gets its addresses as it comes up. */
+	if (event == NETDEV_UP && dev->netdev->flags & IFF_LOOPBACK)
+		schedule_work(&port->rescan);
+	softhca_roce_set_tap(port, netdev_has_any_upper_dev(dev->netdev));
 	follow_netdev(dev);
 }
 
@@ -81,37 +138,6 @@ static void query_port(struct softhca_device *dev, struct ib_port_attr *attr)
 		attr->phys_state = netif_running(dev->netdev) ? IB_PORT_PHYS_STATE_POLLING :
 								IB_PORT_PHYS_STATE_DISABLED;
 	}
-}
-
-/* The IP stack lets a group's packets in, and tells routers, once its netdev has joined. */
-static int set_membership(struct net_device *netdev, const union ib_gid *group, bool member)
-{
-	struct in_device *ipv4;
-	int err = 0;
-
-	rtnl_lock();
-	ipv4 = __in_dev_get_rtnl(netdev);
-	if (!softhca_gid_is_ipv4(group))
-		err = member ? ipv6_dev_mc_inc(netdev, softhca_gid_ip(group)) :
-			       ipv6_dev_mc_dec(netdev, softhca_gid_ip(group));
-	else if (!ipv4)
-		err = -ENODEV;
-	else if (member)
-		ip_mc_inc_group(ipv4, softhca_gid_ipv4(group));
-	else
-		ip_mc_dec_group(ipv4, softhca_gid_ipv4(group));
-	rtnl_unlock();
-	return err;
-}
-
-static int join(struct softhca_device *dev, const union ib_gid *group)
-{
-	return set_membership(dev->netdev, group, true);
-}
-
-static void leave(struct softhca_device *dev, const union ib_gid *group)
-{
-	set_membership(dev->netdev, group, false);
 }
 
 static struct net_device *get_netdev(struct ib_device *ibdev, u32 port)
@@ -141,6 +167,93 @@ const struct softhca_link softhca_roce_link = {
 	.transmit = softhca_roce_transmit,
 	.intact = softhca_roce_intact,
 	.origin = softhca_roce_origin,
-	.join = join,
-	.leave = leave,
+	.join = softhca_roce_join,
+	.leave = softhca_roce_leave,
 };
+
+/* rxe looks only for its own devices on a netdev, and no driver can refuse another's. */
+static int rival_added(struct ib_device *ibdev)
+{
+	struct softhca_roce_port *port;
+	struct ib_device *other;
+
+	if (!rdma_protocol_roce(ibdev, rdma_start_port(ibdev)))
+		return -EOPNOTSUPP;
+	mutex_lock(&ports_lock);
+	list_for_each_entry(port, &softhca_roce_ports, node) {
+		other = ib_device_get_by_netdev(port->dev->netdev, ibdev->ops.driver_id);
+		if (!other)
+			continue;
+		if (other == ibdev) {
+			WRITE_ONCE(port->rival, ibdev);
+			pr_warn("softhca: %s shares %s with %s, which takes the packets for QP numbers that both have; delete one of them\n",
+				dev_name(&ibdev->dev), port->dev->netdev->name,
+				dev_name(&port->dev->ibdev.dev));
+		}
+		ib_device_put(other);
+	}
+	mutex_unlock(&ports_lock);
+	return 0;
+}
+
+static void rival_removed(struct ib_device *ibdev, void *unused)
+{
+	struct softhca_roce_port *port;
+
+	mutex_lock(&ports_lock);
+	list_for_each_entry(port, &softhca_roce_ports, node)
+		if (port->rival == ibdev)
+			WRITE_ONCE(port->rival, NULL);
+	mutex_unlock(&ports_lock);
+}
+
+static struct ib_client rival_client = {
+	.name = "softhca_roce",
+	.add = rival_added,
+	.remove = rival_removed,
+};
+
+/*
+ * An IPv6 route points into its namespace. That waits for the netdevs that it destroys,
+ * but not for one that has moved out, whose addresses the RDMA core deletes only later.
+ */
+static void __net_exit release_routes(struct list_head *namespaces)
+{
+	struct softhca_roce_port *port;
+	struct net *net;
+
+	mutex_lock(&ports_lock);
+	list_for_each_entry(port, &softhca_roce_ports, node) {
+		softhca_forget_routes(port->dev);
+		list_for_each_entry(net, namespaces, exit_list)
+			softhca_faults_forget_namespace(port->dev, net);
+	}
+	mutex_unlock(&ports_lock);
+}
+
+/* Every namespace, since a VLAN of a device's netdev can be in any. */
+static struct pernet_operations namespace_ops = {
+	.init = softhca_roce_hook,
+	.exit = softhca_roce_unhook,
+	.exit_batch = release_routes,
+};
+
+int softhca_roce_init(void)
+{
+	int err = ib_register_client(&rival_client);
+
+	if (err)
+		return err;
+	err = register_pernet_subsys(&namespace_ops);
+	if (err)
+		ib_unregister_client(&rival_client);
+	return err;
+}
+
+void softhca_roce_exit(void)
+{
+	unregister_pernet_subsys(&namespace_ops);
+	/* A packet may still be in a hook. */
+	synchronize_net();
+	ib_unregister_client(&rival_client);
+}

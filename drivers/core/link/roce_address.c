@@ -19,34 +19,69 @@ static void next_generation(void)
 	smp_store_release(&softhca_roce_generation, softhca_roce_generation + 1 ?: 1);
 }
 
-/*
- * Namespaces reuse addresses, and so do the links of one namespace. As in IP, a packet
- * may come in by any link unless its address is link-local.
- */
-struct softhca_roce_address *softhca_roce_find(const struct net *net, int ifindex,
-					       const union ib_gid *gid)
-{
-	bool link_local = ipv6_addr_type(softhca_gid_ip(gid)) & IPV6_ADDR_LINKLOCAL;
-	struct softhca_roce_address *address, *elsewhere = NULL;
+#define for_each_candidate(address, gid)						\
+	hash_for_each_possible_rcu(addresses, address, node, address_hash(gid),		\
+				   rcu_read_lock_bh_held())
 
-	hash_for_each_possible_rcu(addresses, address, node, address_hash(gid),
-				   rcu_read_lock_bh_held()) {
+/* Return: whether any device has @gid, in any namespace. */
+bool softhca_roce_is_local(const union ib_gid *gid)
+{
+	struct softhca_roce_address *address;
+
+	for_each_candidate(address, gid)
+		if (softhca_gid_equal(&address->gid, gid))
+			return true;
+	return false;
+}
+
+/*
+ * Namespaces reuse addresses, and so do the links of one namespace. A packet @from_wire must
+ * have come in by its address's link, or by its device's netdev below that link. Within the
+ * host it reaches any link, unless its address is link-local. @tag chooses among equals.
+ */
+struct softhca_roce_address *softhca_roce_find(const struct net *net, int ifindex, bool from_wire,
+					       u32 tag, const union ib_gid *gid)
+{
+	bool any_link = !from_wire && !(ipv6_addr_type(softhca_gid_ip(gid)) & IPV6_ADDR_LINKLOCAL);
+	struct softhca_roce_address *address, *best = NULL;
+	int rank, best_rank = 0;
+	bool tagged;
+
+	for_each_candidate(address, gid) {
 		if (!softhca_gid_equal(&address->gid, gid) || !net_eq(dev_net(address->netdev), net))
 			continue;
+		tagged = softhca_roce_is_tagged(tag, address->dev);
 		if (address->netdev->ifindex == ifindex)
-			return address;
-		if (!link_local)
-			elsewhere = address;
+			rank = 2 + tagged;
+		else
+			rank = any_link || (from_wire && tagged &&
+					    address->netdev == address->dev->netdev &&
+					    netif_is_bridge_port(address->netdev));
+		if (rank > best_rank) {
+			best_rank = rank;
+			best = address;
+		}
 	}
-	return elsewhere;
+	return best;
+}
+
+/* Return: the same address on the same link, if it has come back under another index. */
+struct softhca_roce_address *softhca_roce_find_again(const struct softhca_roce_address *deleted)
+{
+	struct softhca_roce_address *address;
+
+	for_each_candidate(address, &deleted->gid)
+		if (softhca_gid_equal(&address->gid, &deleted->gid) && address->dev == deleted->dev &&
+		    address->ifindex == deleted->ifindex && address->net_cookie == deleted->net_cookie)
+			return address;
+	return NULL;
 }
 
 int softhca_roce_add_gid(const struct ib_gid_attr *attr, void **context)
 {
 	struct softhca_device *dev = to_device(attr->device);
 	struct softhca_roce_port *port = dev->link_state;
-	struct softhca_roce_address *address;
-	int err;
+	struct softhca_roce_address *address, *deleted;
 
 	address = kzalloc(sizeof(*address), GFP_KERNEL);
 	if (!address)
@@ -55,11 +90,17 @@ int softhca_roce_add_gid(const struct ib_gid_attr *attr, void **context)
 	address->dev = dev;
 	/* The RDMA core holds it until a grace period after del_gid. */
 	address->netdev = rcu_dereference_protected(attr->ndev, true);
-	err = xa_insert(&port->addresses, attr->index, address, GFP_KERNEL);
-	if (err) {
+	address->ifindex = address->netdev->ifindex;
+	rcu_read_lock();
+	address->net_cookie = dev_net(address->netdev)->net_cookie;
+	rcu_read_unlock();
+	deleted = xa_store(&port->addresses, attr->index, address, GFP_KERNEL);
+	if (xa_is_err(deleted)) {
 		kfree(address);
-		return err;
+		return xa_err(deleted);
 	}
+	if (deleted)
+		kfree_rcu(deleted, rcu);
 
 	mutex_lock(&addresses_lock);
 	hash_add_rcu(addresses, &address->node, address_hash(&address->gid));
@@ -72,15 +113,26 @@ int softhca_roce_del_gid(const struct ib_gid_attr *attr, void **context)
 {
 	struct softhca_device *dev = to_device(attr->device);
 	struct softhca_roce_port *port = dev->link_state;
-	struct softhca_roce_address *address = xa_erase(&port->addresses, attr->index);
+	struct softhca_roce_address *address = xa_load(&port->addresses, attr->index);
 
-	if (!address)
+	if (!address || address->deleted)
 		return 0;
 	mutex_lock(&addresses_lock);
+	WRITE_ONCE(address->deleted, true);
 	hash_del_rcu(&address->node);
 	next_generation();
 	mutex_unlock(&addresses_lock);
-	kfree_rcu(address, rcu);
 	softhca_forget_routes(dev);
 	return 0;
+}
+
+/* All have been deleted, and a grace period has passed. */
+void softhca_roce_free_addresses(struct softhca_roce_port *port)
+{
+	struct softhca_roce_address *address;
+	unsigned long index;
+
+	xa_for_each(&port->addresses, index, address)
+		kfree(address);
+	xa_destroy(&port->addresses);
 }

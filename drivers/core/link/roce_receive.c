@@ -80,20 +80,38 @@ static bool is_roce(struct sk_buff *skb)
 	       udp_header(skb)->dest == htons(ROCE_V2_UDP_DPORT);
 }
 
-static struct softhca_device *find_member(struct net_device *netdev, const union ib_gid *group)
+static struct softhca_device *find_member(struct net_device *netdev, u32 tag,
+					  const union ib_gid *group)
 {
+	struct softhca_device *dev, *found = NULL;
 	struct softhca_roce_port *port;
 
-	list_for_each_entry_rcu(port, &softhca_roce_ports, node)
-		if ((port->dev->netdev == netdev ||
-		     port->dev->netdev == rdma_vlan_dev_real_dev(netdev)) &&
-		    softhca_multicast_wanted(port->dev, group))
-			return port->dev;
-	return NULL;
+	list_for_each_entry_rcu(port, &softhca_roce_ports, node) {
+		dev = port->dev;
+		if (dev->netdev != netdev && !netdev_has_upper_dev_all_rcu(dev->netdev, netdev))
+			continue;
+		if (softhca_roce_is_tagged(tag, dev))
+			return softhca_multicast_wanted(dev, group) ? dev : NULL;
+		if (softhca_multicast_wanted(dev, group))
+			found = dev;
+	}
+	return found;
+}
+
+/* A device of another driver on the same netdev gets what is for none of our QPs. */
+static bool is_for_rival(struct softhca_device *dev, const struct sk_buff *skb)
+{
+	const struct softhca_roce_port *port = dev->link_state;
+	u8 bth[SOFTHCA_BTH_BYTES];
+
+	return unlikely(READ_ONCE(port->rival)) &&
+	       !skb_copy_bits(skb, softhca_roce_network(skb), bth, sizeof(bth)) &&
+	       !softhca_object_find(&dev->qps, softhca_bth_qpn(bth));
 }
 
 /* Return: why @skb is dropped, or SOFTHCA_COUNTERS. */
-static enum softhca_counter check(const struct softhca_device *dev, struct sk_buff *skb)
+static enum softhca_counter check(const struct softhca_device *dev,
+				  const struct net_device *netdev, struct sk_buff *skb)
 {
 	enum softhca_network network = softhca_roce_network(skb);
 
@@ -102,13 +120,15 @@ static enum softhca_counter check(const struct softhca_device *dev, struct sk_bu
 	if (skb->len < network + SOFTHCA_BTH_BYTES + SOFTHCA_ICRC_BYTES || skb->len > SZ_8K ||
 	    ntohs(udp_header(skb)->len) != skb->len - network + sizeof(struct udphdr))
 		return SOFTHCA_DROPPED_MALFORMED;
+	if (skb->len > READ_ONCE(netdev->mtu))
+		return SOFTHCA_DROPPED_OVER_MTU;
 	if (skb_linearize(skb))
 		return SOFTHCA_DROPPED_NO_MEMORY;
 	return SOFTHCA_COUNTERS;
 }
 
 /* Under RCU. @skb starts at its IP header. Return: whether it was ours, and is consumed. */
-bool softhca_roce_input(struct sk_buff *skb, int ifindex)
+bool softhca_roce_input(struct sk_buff *skb, int ifindex, bool from_wire)
 {
 	struct net_device *netdev = skb->dev;
 	struct softhca_roce_address *address;
@@ -120,10 +140,11 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex)
 	read_gids(skb, &sgid, &dgid);
 	multicast = softhca_gid_is_multicast(&dgid);
 	if (multicast) {
-		dev = find_member(netdev, &dgid);
+		dev = find_member(netdev, skb_get_hash_raw(skb), &dgid);
 	} else {
-		address = softhca_roce_find(dev_net(netdev), ifindex, &dgid);
-		if (address) {
+		address = softhca_roce_find(dev_net(netdev), ifindex, from_wire,
+					    skb_get_hash_raw(skb), &dgid);
+		if (address && !(from_wire && is_for_rival(address->dev, skb))) {
 			dev = address->dev;
 			netdev = address->netdev;
 		}
@@ -131,7 +152,7 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex)
 	if (!dev)
 		return false;
 
-	reason = check(dev, skb);
+	reason = check(dev, netdev, skb);
 	if (reason != SOFTHCA_COUNTERS) {
 		softhca_drop(dev, skb, reason);
 		return true;
@@ -148,56 +169,107 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex)
 	return true;
 }
 
-static unsigned int hook(void *unused, struct sk_buff *skb, const struct nf_hook_state *state)
+static unsigned int roce_local_in(void *unused, struct sk_buff *skb,
+				  const struct nf_hook_state *state)
 {
-	bool taken;
+	bool looped = skb->dev->flags & IFF_LOOPBACK;
+	int ifindex;
 
 	if (!is_roce(skb))
 		return NF_ACCEPT;
-	taken = softhca_roce_input(skb, state->pf == NFPROTO_IPV4 ? inet_iif(skb) : inet6_iif(skb));
-	return taken ? NF_STOLEN : NF_ACCEPT;
+	/* Under a VRF, the first of each pair is the link. */
+	ifindex = state->pf == NFPROTO_IPV4 ? inet_sdif(skb) ?: inet_iif(skb) :
+					      inet6_sdif(skb) ?: inet6_iif(skb);
+	return softhca_roce_input(skb, ifindex, !looped) ? NF_STOLEN : NF_ACCEPT;
 }
 
-/* Last, so that firewall rules apply as they would to a socket. */
+/*
+ * Anyone can open a UDP socket and bind a QP's peer address, and nothing else in a packet is
+ * secret. A receiver cannot tell such a packet, so it is stopped as it leaves its socket,
+ * whatever way it would take. Raw sockets need CAP_NET_RAW, and rxe's are the kernel's.
+ */
+static unsigned int roce_local_out(void *unused, struct sk_buff *skb,
+				   const struct nf_hook_state *state)
+{
+	const struct sock *sk = state->sk;
+	union ib_gid sgid, dgid;
+	bool ours;
+
+	if (!sk || !sk_fullsock(sk) || sk->sk_type != SOCK_DGRAM || sk->sk_kern_sock ||
+	    !is_roce(skb))
+		return NF_ACCEPT;
+	read_gids(skb, &sgid, &dgid);
+	ours = softhca_gid_is_multicast(&dgid) ? !list_empty(&softhca_roce_ports) :
+						 softhca_roce_is_local(&dgid);
+	return ours ? NF_DROP : NF_ACCEPT;
+}
+
+/* Last, so that firewall rules apply as they would to a socket, and NAT has been done. */
 static const struct nf_hook_ops hooks[] = {
 	{
-		.hook = hook,
+		.hook = roce_local_in,
 		.pf = NFPROTO_IPV4,
 		.hooknum = NF_INET_LOCAL_IN,
 		.priority = NF_IP_PRI_LAST,
 	},
 	{
-		.hook = hook,
+		.hook = roce_local_in,
 		.pf = NFPROTO_IPV6,
 		.hooknum = NF_INET_LOCAL_IN,
 		.priority = NF_IP6_PRI_LAST,
 	},
+	{
+		.hook = roce_local_out,
+		.pf = NFPROTO_IPV4,
+		.hooknum = NF_INET_LOCAL_OUT,
+		.priority = NF_IP_PRI_LAST,
+	},
+	{
+		.hook = roce_local_out,
+		.pf = NFPROTO_IPV6,
+		.hooknum = NF_INET_LOCAL_OUT,
+		.priority = NF_IP6_PRI_LAST,
+	},
 };
 
-static int __net_init init_namespace(struct net *net)
+int softhca_roce_hook(struct net *net)
 {
 	return nf_register_net_hooks(net, hooks, ARRAY_SIZE(hooks));
 }
 
-static void __net_exit exit_namespace(struct net *net)
+void softhca_roce_unhook(struct net *net)
 {
 	nf_unregister_net_hooks(net, hooks, ARRAY_SIZE(hooks));
 }
 
-/* Every namespace, since a VLAN of a device's netdev can be in any. */
-static struct pernet_operations namespace_ops = {
-	.init = init_namespace,
-	.exit = exit_namespace,
-};
-
-int softhca_roce_init(void)
+static int roce_tap(struct sk_buff *skb, struct net_device *netdev, struct packet_type *tap,
+		    struct net_device *original)
 {
-	return register_pernet_subsys(&namespace_ops);
+	const struct softhca_roce_port *port = container_of(tap, struct softhca_roce_port, tap);
+	struct flow_keys keys;
+
+	if (skb_flow_dissect_flow_keys(skb, &keys, FLOW_DISSECTOR_F_STOP_BEFORE_ENCAP) &&
+	    keys.basic.ip_proto == IPPROTO_UDP && keys.ports.dst == htons(ROCE_V2_UDP_DPORT))
+		softhca_roce_tag(skb, flow_hash_from_keys(&keys), port->dev);
+	consume_skb(skb);
+	return NET_RX_SUCCESS;
 }
 
-void softhca_roce_exit(void)
+/* A tap sees packets before any netdev above takes them. */
+void softhca_roce_set_tap(struct softhca_roce_port *port, bool wanted)
 {
-	unregister_pernet_subsys(&namespace_ops);
-	/* A packet may still be in the hook. */
-	synchronize_net();
+	struct packet_type *tap = &port->tap;
+
+	ASSERT_RTNL();
+
+	if (wanted && !tap->dev) {
+		tap->type = htons(ETH_P_ALL);
+		tap->ignore_outgoing = true;
+		tap->func = roce_tap;
+		tap->dev = port->dev->netdev;
+		dev_add_pack(tap);
+	} else if (!wanted && tap->dev) {
+		dev_remove_pack(tap);
+		tap->dev = NULL;
+	}
 }

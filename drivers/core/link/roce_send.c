@@ -8,6 +8,7 @@
 #include <net/ip.h>
 #include <net/ip6_route.h>
 #include <net/route.h>
+#include <rdma/ib_addr.h>
 
 #include "../transport/packet.h"
 #include "roce.h"
@@ -35,8 +36,12 @@ static struct dst_entry *route_ipv6(struct softhca_route *route, int ifindex)
 		.daddr = *softhca_gid_ip(&route->av.dgid),
 		.fl6_dport = htons(ROCE_V2_UDP_DPORT),
 	};
-	struct dst_entry *dst = ip6_route_output(dev_net(route->netdev), NULL, &flow);
+	struct dst_entry *dst;
 
+	/* With ipv6.disable=1 there are no routing tables, but GID 0 is still there. */
+	if (!ipv6_mod_enabled())
+		return NULL;
+	dst = ip6_route_output(dev_net(route->netdev), NULL, &flow);
 	if (dst->error) {
 		dst_release(dst);
 		return NULL;
@@ -66,13 +71,17 @@ static int look_up(struct softhca_device *dev, struct softhca_route *route)
 	source = xa_load(&port->addresses, route->av.sgid_index);
 	if (!source || !route->av.global)
 		return -EINVAL;
-	if (softhca_gid_is_ipv4(&source->gid) != softhca_gid_is_ipv4(dgid))
+	if (READ_ONCE(source->deleted))
+		source = softhca_roce_find_again(source);
+	if (!source || softhca_gid_is_ipv4(&source->gid) != softhca_gid_is_ipv4(dgid))
 		return -ENETUNREACH;
 	route->sgid = source->gid;
 	route->netdev = source->netdev;
 
-	local = softhca_roce_find(dev_net(source->netdev), source->netdev->ifindex, dgid);
+	local = softhca_roce_find(dev_net(source->netdev), source->netdev->ifindex, false,
+				  dev->ibdev.index, dgid);
 	route->peer = local ? local->dev : NULL;
+	route->peer_netdev = local ? local->netdev : NULL;
 	if (local && READ_ONCE(softhca_direct))
 		return 0;
 	/* A local address is reached through its own link, which means the loopback device. */
@@ -88,15 +97,19 @@ int softhca_roce_resolve(struct softhca_device *dev, struct softhca_route *route
 	u32 generation = smp_load_acquire(&softhca_roce_generation);
 	int err;
 
-	if (is_current(route, generation))
-		return 0;
-	softhca_route_forget(route);
-	rcu_read_lock();
-	err = look_up(dev, route);
-	rcu_read_unlock();
-	if (!err)
+	if (!is_current(route, generation)) {
+		softhca_route_forget(route);
+		rcu_read_lock();
+		err = look_up(dev, route);
+		rcu_read_unlock();
+		if (err)
+			return err;
 		route->generation = generation;
-	return err;
+	}
+	if (route->peer)
+		route->mtu = iboe_get_mtu(min(READ_ONCE(route->netdev->mtu),
+					      READ_ONCE(route->peer_netdev->mtu)));
+	return 0;
 }
 
 static void put_ipv4(struct sk_buff *skb, const struct softhca_route *route, u16 udp_length)
@@ -146,6 +159,8 @@ struct sk_buff *softhca_roce_frame(const struct softhca_route *route, u32 src_qp
 	skb_reserve(skb, headroom);
 	skb->dev = route->netdev;
 	skb_dst_set(skb, dst_clone(route->dst));
+	if (route->peer)
+		softhca_roce_tag(skb, hash_32(src_qpn, 32), route->peer);
 
 	skb_reset_network_header(skb);
 	if (softhca_gid_is_ipv4(&route->sgid))
@@ -184,12 +199,13 @@ void softhca_roce_transmit(struct softhca_device *dev, struct sk_buff *skb)
 		return;
 	}
 	rcu_read_lock();
-	if (!skb_dst(skb)) {
+	if (skb->len > READ_ONCE(skb->dev->mtu) ||
+	    (skb_dst(skb) && skb->len > dst_mtu(skb_dst(skb)))) {
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
+	} else if (!skb_dst(skb)) {
 		/* It must keep its place among the direct link's copies, so it skips the stack. */
-		if (!softhca_roce_input(skb, skb->dev->ifindex))
+		if (!softhca_roce_input(skb, skb->dev->ifindex, false))
 			softhca_drop(dev, skb, SOFTHCA_DROPPED_NO_ROUTE);
-	} else if (skb->len > dst_mtu(skb_dst(skb))) {
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_NO_ROUTE);
 	} else if (skb->protocol == htons(ETH_P_IP)) {
 		ip_local_out(net, NULL, skb);
 	} else {

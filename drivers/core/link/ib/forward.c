@@ -99,9 +99,11 @@ void softhca_ib_arrive(struct softhca_ib_port *port, struct sk_buff *skb)
 void softhca_ib_leave(struct softhca_ib_port *port, struct sk_buff *skb)
 {
 	struct softhca_ib_port *peer = rcu_dereference(port->peer);
+	bool fits = softhca_ib_fits(port, skb);
 
-	if (!carries(port, skb, IB_PORT_ACTIVE) || (!peer && !softhca_ib_is_trunk(port)) ||
-	    skb->len > ib_mtu_enum_to_int(READ_ONCE(port->mtu)) + SOFTHCA_IB_MAX_OVERHEAD) {
+	if (!fits && peer && !peer->node->tables)
+		softhca_count(to_adapter(peer->node)->dev, SOFTHCA_DROPPED_OVER_MTU);
+	if (!fits || !carries(port, skb, IB_PORT_ACTIVE) || (!peer && !softhca_ib_is_trunk(port))) {
 		softhca_ib_discard(port, skb, SOFTHCA_IB_SEND_DISCARDS);
 		return;
 	}

@@ -12,6 +12,7 @@ int softhca_ib_resolve(struct softhca_device *dev, struct softhca_route *route)
 	u8 path_mask = softhca_ib_path_mask(node);
 
 	route->peer = NULL;
+	route->mtu = READ_ONCE(adapter->port.mtu);
 	route->slid = av->dlid == SOFTHCA_IB_PERMISSIVE ? SOFTHCA_IB_PERMISSIVE :
 		      (READ_ONCE(node->lid) & ~path_mask) | (av->path_bits & path_mask);
 	if (av->global) {
@@ -85,6 +86,11 @@ void softhca_ib_transmit(struct softhca_device *dev, struct sk_buff *skb)
 	if (!softhca_lrh_is_management(lrh) && !READ_ONCE(dev->port.active)) {
 		softhca_ib_count(&adapter->port, SOFTHCA_IB_SEND_DISCARDS);
 		softhca_drop(dev, skb, SOFTHCA_DROPPED_PORT_DOWN);
+		return;
+	}
+	if (!softhca_ib_fits(&adapter->port, skb)) {
+		softhca_ib_count(&adapter->port, SOFTHCA_IB_SEND_DISCARDS);
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
 		return;
 	}
 	rcu_read_lock();
