@@ -2,6 +2,8 @@
 /* The sizes of the E810's rings, and its doorbells. */
 #include "irdma_fixture.h"
 #include "../drivers/hw/irdma/abi.c"
+#include "../drivers/hw/irdma/doorbell.c"
+#include "../drivers/hw/irdma/format.c"
 
 static void strides_match_the_provider(struct kunit *test)
 {

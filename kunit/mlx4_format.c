@@ -2,6 +2,7 @@
 /* The mlx4 queue formats, against WQEs and CQEs spelt out as the provider has them. */
 
 #include "../drivers/hw/mlx4/cqe.c"
+#include "../drivers/hw/mlx4/doorbell.c"
 #include "../drivers/hw/mlx4/format.c"
 #include "../drivers/hw/mlx4/wqe.c"
 #include "format_fixture.h"

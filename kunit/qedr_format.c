@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* qedr's rings and doorbells. Entries are spelt as the words that the provider uses. */
 #include "../drivers/hw/qedr/cqe.c"
+#include "../drivers/hw/qedr/doorbell.c"
 #include "../drivers/hw/qedr/format.c"
 #include "../drivers/hw/qedr/wqe.c"
 #include "format_fixture.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Intel E810: the private halves of the uverbs commands, and the doorbell page.
+ * Intel E810: the private halves of the uverbs commands.
  *
  * The provider registers each ring as a region of a special type. The command
  * that creates the queue then names that region by its address.
@@ -14,11 +14,6 @@
 #define IRDMA_TAG_CQ_PAGES	GENMASK_ULL(31, 16)
 #define IRDMA_TAG_RQ_PAGES	GENMASK_ULL(47, 32)
 #define IRDMA_TAG_SQ_PAGES	GENMASK_ULL(63, 48)
-
-/* With @raw_depths, create_qp is told what the program asked for, not the rings' sizes. */
-struct irdma_context {
-	bool raw_depths;
-};
 
 static int irdma_open(struct softhca_context *ctx, struct ib_udata *udata)
 {
@@ -274,38 +269,6 @@ static int irdma_create_ah(struct softhca_context *ctx, struct softhca_ah *ah,
 	resp.ah_id = ah->id;
 	return softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp));
 }
-
-/* A store that arms a CQ needs no action: the shadow area is read after each CQE. */
-static bool irdma_decode_doorbell(const struct softhca_context *ctx,
-				  const struct softhca_store *store,
-				  struct softhca_doorbell *doorbell)
-{
-	if (store->offset != IRDMA_DB_SEND || store->size != sizeof(u32))
-		return false;
-
-	*doorbell = (struct softhca_doorbell){ .queue = SOFTHCA_QUEUE_SEND, .id = store->value };
-	return true;
-}
-
-static const struct softhca_doorbell_layout irdma_doorbells = {
-	.ranges = { { PAGE_SIZE, SOFTHCA_PAGE_LEVEL } },
-	.has_send_register = true,
-	.send_register = IRDMA_DB_SEND,
-	.decode = irdma_decode_doorbell,
-};
-
-static const struct softhca_format irdma_format = {
-	.context_size = sizeof(struct irdma_context),
-	.cq_size = sizeof(struct irdma_cq),
-	.qp_size = sizeof(struct irdma_qp),
-	.flush_whole_queue = true,
-	.fetch_send = irdma_fetch_send,
-	.fetch_recv = irdma_fetch_recv,
-	.write_cqe = irdma_write_cqe,
-	.armed = irdma_armed,
-	.disarm = irdma_disarm,
-	.switch_ring = irdma_switch_ring,
-};
 
 const struct softhca_abi irdma_abi = {
 	.format = &irdma_format,

@@ -23,6 +23,11 @@
 #define IRDMA_COOKIE_POSITION	GENMASK_ULL(31, 0)
 #define IRDMA_COOKIE_OPCODE	GENMASK_ULL(37, 32)
 
+/* With @raw_depths, create_qp is told what the program asked for, not the rings' sizes. */
+struct irdma_context {
+	bool raw_depths;
+};
+
 /**
  * struct irdma_queue - a send or receive queue
  * @quanta: its size, a power of two
@@ -65,6 +70,8 @@ struct irdma_cq {
 };
 
 extern const struct softhca_abi irdma_abi;
+extern const struct softhca_format irdma_format;
+extern const struct softhca_doorbell_layout irdma_doorbells;
 
 bool irdma_fetch_send(struct softhca_qp *qp, struct softhca_send *wr);
 bool irdma_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe);

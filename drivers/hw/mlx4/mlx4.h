@@ -115,7 +115,7 @@ bool mlx4_cq_empty(struct softhca_cq *cq);
 enum softhca_arm mlx4_cq_armed(struct softhca_cq *cq);
 void mlx4_disarm_cq(struct softhca_cq *cq);
 
-/* format.c */
+/* format.c and doorbell.c */
 extern const struct softhca_format mlx4_format;
 extern const struct softhca_doorbell_layout mlx4_doorbells;
 

@@ -9,7 +9,7 @@
 
 #include <softhca/softhca.h>
 
-#include "formats.h"
+#include "layout.h"
 
 #define TAVOR_PCI_DEVICE	0x5a44
 #define ARBEL_PCI_DEVICE	0x6282
@@ -110,7 +110,7 @@ size_t mthca_lay_out_cq(u32 *entries);
 /* doorbell.c */
 extern const struct softhca_doorbell_layout tavor_doorbells, arbel_doorbells;
 
-/* queue.c */
+/* format.c */
 extern const struct softhca_format tavor_format, arbel_format;
 
 /* wqe.c */
@@ -128,7 +128,7 @@ void mthca_disarm(struct softhca_cq *cq);
 bool mthca_cq_empty(struct softhca_cq *cq);
 int mthca_switch_ring(struct softhca_cq *cq);
 
-/* verbs.c and umap.c */
+/* abi.c and umap.c */
 extern const struct softhca_abi tavor_abi, arbel_abi;
 
 int mthca_umap_open(struct softhca_context *ctx, struct ib_udata *udata);

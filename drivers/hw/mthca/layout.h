@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The layouts that are particular to Tavor and Arbel. Every field is big-endian. */
-#ifndef MTHCA_FORMATS_H
-#define MTHCA_FORMATS_H
+#ifndef MTHCA_LAYOUT_H
+#define MTHCA_LAYOUT_H
 
 #include "../mellanox/completions.h"
 
