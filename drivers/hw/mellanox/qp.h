@@ -3,18 +3,8 @@
 #ifndef MLNX_QP_H
 #define MLNX_QP_H
 
-#include <linux/log2.h>
 #include <softhca/softhca.h>
 
-/* A context holds the logarithm of each READ depth. The core refuses one that is too large. */
-static inline void mlnx_round_read_depths(const struct softhca_qp *qp, struct ib_qp_attr *attr)
-{
-	const struct ib_device_attr *limits = &qp->object.model->attrs;
-
-	if (attr->max_rd_atomic && attr->max_rd_atomic <= limits->max_qp_init_rd_atom)
-		attr->max_rd_atomic = roundup_pow_of_two(attr->max_rd_atomic);
-	if (attr->max_dest_rd_atomic && attr->max_dest_rd_atomic <= limits->max_qp_rd_atom)
-		attr->max_dest_rd_atomic = roundup_pow_of_two(attr->max_dest_rd_atomic);
-}
+void mlnx_round_read_depths(const struct softhca_qp *qp, struct ib_qp_attr *attr);
 
 #endif

@@ -90,48 +90,7 @@ struct mlnx_av {
 
 static_assert(sizeof(struct mlnx_av) == 32);
 
-/* Sets wr->opcode, or fails the request if no family has @opcode. */
-static inline bool mlnx_decode_opcode(struct softhca_send *wr, u8 opcode)
-{
-	switch (opcode) {
-	case MLNX_OP_NOP:
-		wr->opcode = SOFTHCA_WR_NOP;
-		return true;
-	case MLNX_OP_SEND_INVALIDATE:
-		wr->opcode = IB_WR_SEND_WITH_INV;
-		return true;
-	case MLNX_OP_WRITE:
-		wr->opcode = IB_WR_RDMA_WRITE;
-		return true;
-	case MLNX_OP_WRITE_IMMEDIATE:
-		wr->opcode = IB_WR_RDMA_WRITE_WITH_IMM;
-		return true;
-	case MLNX_OP_SEND:
-		wr->opcode = IB_WR_SEND;
-		return true;
-	case MLNX_OP_SEND_IMMEDIATE:
-		wr->opcode = IB_WR_SEND_WITH_IMM;
-		return true;
-	case MLNX_OP_READ:
-		wr->opcode = IB_WR_RDMA_READ;
-		return true;
-	case MLNX_OP_COMPARE_SWAP:
-		wr->opcode = IB_WR_ATOMIC_CMP_AND_SWP;
-		return true;
-	case MLNX_OP_FETCH_ADD:
-		wr->opcode = IB_WR_ATOMIC_FETCH_AND_ADD;
-		return true;
-	case MLNX_OP_BIND:
-		wr->opcode = IB_WR_BIND_MW;
-		return true;
-	case MLNX_OP_LOCAL_INVALIDATE:
-		wr->opcode = IB_WR_LOCAL_INV;
-		return true;
-	default:
-		wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
-		return false;
-	}
-}
+bool mlnx_decode_opcode(struct softhca_send *wr, u8 opcode);
 
 static inline unsigned int mlnx_decode_flags(u32 flags, bool fence)
 {
@@ -140,48 +99,8 @@ static inline unsigned int mlnx_decode_flags(u32 flags, bool fence)
 	       (fence ? IB_SEND_FENCE : 0);
 }
 
-static inline void mlnx_decode_data(struct softhca_wqe *wqe, const struct mlnx_data_seg *seg)
-{
-	softhca_wqe_add_sge(wqe, be64_to_cpu(seg->address), be32_to_cpu(seg->byte_count),
-			    be32_to_cpu(seg->lkey));
-}
-
-/* Reads a receive's list at @offset: @max_sge entries, or as far as the end mark. */
-static inline void mlnx_decode_scatter(struct softhca_wqe *wqe, const struct softhca_mem *ring,
-				       size_t offset, u32 max_sge)
-{
-	struct mlnx_data_seg seg;
-
-	for (; max_sge; max_sge--, offset += sizeof(seg)) {
-		softhca_mem_read(ring, offset, &seg, sizeof(seg));
-		if (seg.lkey == cpu_to_be32(MLNX_END_LKEY))
-			return;
-		mlnx_decode_data(wqe, &seg);
-	}
-}
-
-/* An address of another port or protection domain fails the request. */
-static inline void mlnx_decode_av(struct softhca_send *wr, const struct softhca_qp *qp,
-				  const struct mlnx_av *av)
-{
-	u32 sl_class_flow = be32_to_cpu(av->sl_class_flow);
-	u32 port_pd = be32_to_cpu(av->port_pd);
-	struct softhca_av *to = &wr->ud.av;
-
-	if (FIELD_GET(MLNX_AV_PORT, port_pd) != 1 || FIELD_GET(MLNX_AV_PD, port_pd) != qp->pd->id)
-		wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
-
-	to->dlid = be16_to_cpu(av->dlid);
-	to->path_bits = FIELD_GET(MLNX_AV_PATH_BITS, av->global_path_bits);
-	to->sl = FIELD_GET(MLNX_AV_SL, sl_class_flow);
-	to->global = av->global_path_bits & MLNX_AV_GLOBAL;
-	if (!to->global)
-		return;
-	to->sgid_index = av->gid_index;
-	to->hop_limit = av->hop_limit;
-	to->traffic_class = FIELD_GET(MLNX_AV_TRAFFIC_CLASS, sl_class_flow);
-	to->flow_label = FIELD_GET(MLNX_AV_FLOW_LABEL, sl_class_flow);
-	memcpy(to->dgid.raw, av->dgid, sizeof(to->dgid));
-}
+void mlnx_decode_scatter(struct softhca_wqe *wqe, const struct softhca_mem *ring, size_t offset,
+			 u32 max_sge);
+void mlnx_decode_av(struct softhca_send *wr, const struct softhca_qp *qp, const struct mlnx_av *av);
 
 #endif
