@@ -137,6 +137,21 @@ static inline bool fixture_check_bounds(struct fixture *f, bool fetched)
 	return fetched;
 }
 
+/* These two do what the core does before and at an event. */
+static inline enum softhca_arm fixture_armed(struct fixture *f)
+{
+	if (f->format->armed)
+		softhca_cq_arm(&f->cq, f->format->armed(&f->cq));
+	return f->cq.arm;
+}
+
+static inline void fixture_disarm(struct fixture *f)
+{
+	if (f->format->disarm)
+		f->format->disarm(&f->cq);
+	f->cq.arm = SOFTHCA_ARM_NONE;
+}
+
 static inline bool fixture_fetch_send(struct fixture *f)
 {
 	fixture_blank(f, f->qp.cap.max_send_sge, f->qp.cap.max_inline_data);
@@ -251,9 +266,9 @@ static inline void fixture_complete(struct fixture *f, bool is_send)
 	wc.send_opcode = f->wr.opcode;
 	f->format->write_cqe(&f->cq, &wc);
 
-	KUNIT_ASSERT_LE(f->test, f->format->armed(&f->cq), SOFTHCA_ARM_ANY);
-	if (f->format->disarm && seeded_one_in(&f->random, 4))
-		f->format->disarm(&f->cq);
+	KUNIT_ASSERT_LE(f->test, fixture_armed(f), SOFTHCA_ARM_ANY);
+	if (seeded_one_in(&f->random, 4))
+		fixture_disarm(f);
 	if (f->format->cq_empty)
 		f->format->cq_empty(&f->cq);
 }

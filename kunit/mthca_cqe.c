@@ -88,14 +88,14 @@ static void tavor_arms_once(struct kunit *test)
 	struct fixture *f = mthca_fixture(test, TAVOR);
 
 	mthca_fixture_cq(f, 3);
-	KUNIT_EXPECT_EQ(test, mthca_armed(&f->cq), SOFTHCA_ARM_NONE);
+	KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_NONE);
 	ring_words(f, SOFTHCA_QUEUE_CQ, 0x03000011, ~0);
-	KUNIT_EXPECT_EQ(test, mthca_armed(&f->cq), SOFTHCA_ARM_SOLICITED);
+	KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_SOLICITED);
 	ring_words(f, SOFTHCA_QUEUE_CQ, 0x02000011, ~0);
 	ring_words(f, SOFTHCA_QUEUE_CQ, 0x03000011, ~0);
-	KUNIT_EXPECT_EQ(test, mthca_armed(&f->cq), SOFTHCA_ARM_ANY);
-	mthca_disarm(&f->cq);
-	KUNIT_EXPECT_EQ(test, mthca_armed(&f->cq), SOFTHCA_ARM_NONE);
+	KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_ANY);
+	fixture_disarm(f);
+	KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_NONE);
 }
 
 static void arbel_arms_by_sequence(struct kunit *test)
@@ -106,12 +106,12 @@ static void arbel_arms_by_sequence(struct kunit *test)
 	for (u32 event = 1; event < 10; event++) {
 		u32 sequence = event % 4;
 
-		KUNIT_EXPECT_EQ(test, mthca_armed(&f->cq), SOFTHCA_ARM_NONE);
+		KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_NONE);
 		PUT(&mcq->arm_record, 0, 0, 0x1140 | sequence << 3 | 1);
-		KUNIT_EXPECT_EQ(test, mthca_armed(&f->cq), SOFTHCA_ARM_SOLICITED);
+		KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_SOLICITED);
 		ring_words(f, SOFTHCA_QUEUE_CQ, sequence << 28 | 0x02000011, 0);
-		KUNIT_EXPECT_EQ(test, mthca_armed(&f->cq), SOFTHCA_ARM_ANY);
-		mthca_disarm(&f->cq);
+		KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_ANY);
+		fixture_disarm(f);
 		/* A doorbell that the event overtook. */
 		ring_words(f, SOFTHCA_QUEUE_CQ, sequence << 28 | 0x02000011, 0);
 	}

@@ -308,16 +308,16 @@ static void each_arm_counts_once(struct kunit *test)
 	struct fixture *f = test->priv;
 
 	ring_cq(f, 0, 0x08);
-	qedr_ring_cq(&f->cq, 0);
+	fixture_armed(f);
 	ring_cq(f, 0, 0);
-	KUNIT_EXPECT_EQ(test, qedr_armed(&f->cq), SOFTHCA_ARM_SOLICITED);
+	KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_SOLICITED);
 	for (int i = 0; i < 2; i++) {
 		ring_cq(f, 0, 0x10);
-		KUNIT_EXPECT_EQ(test, qedr_armed(&f->cq), SOFTHCA_ARM_ANY);
+		KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_ANY);
 		ring_cq(f, 0, 0x08);
-		KUNIT_EXPECT_EQ(test, qedr_armed(&f->cq), SOFTHCA_ARM_ANY);
-		qedr_disarm(&f->cq);
-		KUNIT_EXPECT_EQ(test, qedr_armed(&f->cq), SOFTHCA_ARM_NONE);
+		KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_ANY);
+		fixture_disarm(f);
+		KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_NONE);
 	}
 }
 

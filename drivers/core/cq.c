@@ -14,10 +14,10 @@ static void call_consumer(struct tasklet_struct *notifier)
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
 }
 
-/* A later request for solicited completions does not weaken one for any. */
 static void latch_arm(struct softhca_cq *cq)
 {
-	cq->arm = max(cq->arm, cq->object.format->armed(cq));
+	if (cq->object.format->armed)
+		softhca_cq_arm(cq, cq->object.format->armed(cq));
 }
 
 static void forget_unannounced(struct softhca_cq *cq)
@@ -50,7 +50,8 @@ static void announce_if_armed(struct softhca_cq *cq)
 	if (cq->arm < (cq->unannounced_solicited ? SOFTHCA_ARM_SOLICITED : SOFTHCA_ARM_ANY) ||
 	    moderation_holds_event(cq))
 		return;
-	cq->object.format->disarm(cq);
+	if (cq->object.format->disarm)
+		cq->object.format->disarm(cq);
 	cq->arm = SOFTHCA_ARM_NONE;
 	forget_unannounced(cq);
 	/* uverbs' handler only queues an event and wakes its reader. */

@@ -328,7 +328,7 @@ static bool is_complete(const struct softhca_model *model)
 		return false;
 	return abi->open && abi->create_cq && abi->create_qp && abi->doorbells &&
 	       format->fetch_send && format->fetch_recv && format->write_cqe &&
-	       format->armed && format->disarm && model->limits.first_qpn > 1 &&
+	       (format->armed || format->ring_cq) && model->limits.first_qpn > 1 &&
 	       model->num_counters <= SOFTHCA_MAX_VENDOR_COUNTERS &&
 	       model->limits.max_inline <= SOFTHCA_MAX_INLINE &&
 	       model->port.pkeys <= SOFTHCA_MAX_PKEYS;

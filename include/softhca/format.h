@@ -133,9 +133,10 @@ struct softhca_wc {
  * @reset: optional; the QP has moved to RESET; called with both of its queues held
  * @srq_posted: how many requests the SRQ holds, for the limit event
  * @write_cqe: returns false if the CQ is full
- * @armed: what the consumer has asked for; called after a full barrier. The core
- *	keeps the strongest answer until it raises an event.
- * @disarm: an event is being raised
+ * @ring_cq: passes a request for an event that is only in the doorbell to softhca_cq_arm()
+ * @armed: optional; the request for an event that memory holds, read after a full
+ *	barrier. The core keeps the strongest one until it raises an event.
+ * @disarm: optional; an event is being raised
  * @cq_empty: whether every CQE has been consumed. If it is given, arming a CQ
  *	that holds a CQE which no event has covered raises one at once.
  * @switch_ring: move from cq->ring to cq->next_ring, or return an errno. The

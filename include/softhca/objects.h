@@ -108,6 +108,7 @@ enum softhca_arm {
  * @ring: where the create hook attaches the ring
  * @next_ring: where the resize hook attaches the ring that will replace it
  * @next_entries: likewise for @entries
+ * @arm: the strongest request since the last event; raise it with softhca_cq_arm()
  */
 struct softhca_cq {
 	struct softhca_object object;
@@ -116,11 +117,11 @@ struct softhca_cq {
 	struct softhca_mem ring;
 	struct softhca_mem next_ring;
 	u32 next_entries;
+	enum softhca_arm arm;
 	/* private: */
 	struct ib_cq *ibcq;
 	spinlock_t lock;		/* the format's state and all below */
 	bool overflowed;
-	enum softhca_arm arm;		/* the strongest request since the last event */
 	u64 unannounced;		/* how many CQEs have been written since then */
 	bool unannounced_solicited;
 	struct {

@@ -8,6 +8,7 @@
 #include <softhca/counters.h>
 #include <softhca/doorbell.h>
 #include <softhca/format.h>
+#include <softhca/ring.h>
 
 /**
  * struct softhca_abi - the private halves of the uverbs commands

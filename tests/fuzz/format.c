@@ -194,7 +194,7 @@ static void fetch_recv(void)
 
 static void notify(void)
 {
-	enum softhca_arm arm = scene.format->armed(&scene.cq);
+	enum softhca_arm arm = scene.format->armed ? scene.format->armed(&scene.cq) : scene.cq.arm;
 
 	REQUIRE(arm <= SOFTHCA_ARM_ANY);
 	if (scene.format->cq_empty)

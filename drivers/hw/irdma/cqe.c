@@ -88,14 +88,12 @@ static u64 irdma_describe_message(struct irdma_cqe *cqe, const struct softhca_wc
 	return flags;
 }
 
-static void irdma_append_slot(struct softhca_cq *cq, const struct irdma_cqe *cqe, u64 header)
+static void irdma_append_slot(struct softhca_cq *cq, struct irdma_cqe *cqe, u64 header)
 {
 	struct irdma_cq *icq = cq->object.priv;
-	size_t offset = icq->tail * sizeof(*cqe);
 
-	softhca_mem_write(&cq->ring, offset, cqe, offsetof(struct irdma_cqe, header));
-	softhca_mem_store_le64(&cq->ring, offset + offsetof(struct irdma_cqe, header),
-			       header | (icq->odd_lap ? 0 : IRDMA_VALID));
+	cqe->header = cpu_to_le64(header | (icq->odd_lap ? 0 : IRDMA_VALID));
+	softhca_publish_cqe(&cq->ring, icq->tail * sizeof(*cqe), cqe, header);
 	if (++icq->tail == cq->entries) {
 		icq->tail = 0;
 		icq->odd_lap = !icq->odd_lap;

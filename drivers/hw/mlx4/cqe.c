@@ -72,13 +72,10 @@ static u8 valid_owner(const struct softhca_mem *ring, u32 index)
 	return index & cq_slots(ring) ? MLX4_CQE_OWNER : 0;
 }
 
-static void publish(const struct softhca_mem *ring, u32 index, const struct mlx4_cqe *cqe)
+static void publish(const struct softhca_mem *ring, u32 index, struct mlx4_cqe *cqe)
 {
-	size_t offset = cqe_offset(ring, index);
-
-	softhca_mem_write(ring, offset, cqe, MLX4_CQE_LAST_BYTE);
-	softhca_mem_store_u8(ring, offset + MLX4_CQE_LAST_BYTE,
-			     cqe->owner_opcode | valid_owner(ring, index));
+	cqe->owner_opcode |= valid_owner(ring, index);
+	softhca_publish_cqe(ring, cqe_offset(ring, index), cqe, owner_opcode);
 }
 
 static void mark_unwritten(const struct softhca_mem *ring, u32 index)
@@ -109,15 +106,14 @@ void mlx4_start_cq(struct softhca_cq *cq, u32 flags, bool infiniband)
 	mark_lap_unwritten(&cq->ring, 0);
 }
 
-/* How many CQEs await the consumer. A record that goes back, or past us, is ignored. */
+/* How many CQEs await the consumer. */
 static u32 outstanding(struct mlx4_cq *mcq)
 {
 	u32 record = softhca_mem_load_be32(&mcq->record, offsetof(struct mlx4_cq_record, consumed));
-	u32 count = min_t(u32, (mcq->produced - record) & MLX4_CQ_INDEX,
-			  mcq->produced - mcq->consumed);
 
-	mcq->consumed = mcq->produced - count;
-	return count;
+	mcq->consumed = softhca_checked_consumer_index(mcq->produced, mcq->consumed, record,
+						       MLX4_CQ_INDEX);
+	return mcq->produced - mcq->consumed;
 }
 
 bool mlx4_cq_empty(struct softhca_cq *cq)
@@ -222,7 +218,7 @@ void mlx4_prepare_next_ring(struct softhca_cq *cq)
  */
 int mlx4_switch_ring(struct softhca_cq *cq)
 {
-	const struct mlx4_cqe marker = { .owner_opcode = MLX4_CQE_RESIZE };
+	struct mlx4_cqe marker = { .owner_opcode = MLX4_CQE_RESIZE };
 	struct mlx4_cq *mcq = cq->object.priv;
 	u32 slots = cq_slots(&cq->next_ring);
 	u32 late = min(mcq->produced - mcq->prepared, slots);

@@ -269,17 +269,11 @@ bool mlx4_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 	return true;
 }
 
-/* A record holds the low 16 bits of a running count of posts. */
-static u16 posted(const struct softhca_mem *record, const struct mlx4_ring *ring)
-{
-	return softhca_mem_load_be32(record, 0) - ring->fetched;
-}
-
 bool mlx4_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe)
 {
 	struct mlx4_qp *mqp = qp->object.priv;
 	struct mlx4_ring *rq = &mqp->rq;
-	u16 count = posted(&mqp->record, rq);
+	u16 count = softhca_record_pending(&mqp->record, rq->fetched);
 
 	if (!count)
 		return false;
@@ -306,7 +300,7 @@ u32 mlx4_srq_posted(struct softhca_srq *srq)
 {
 	struct mlx4_srq *msrq = srq->object.priv;
 
-	return posted(&msrq->record, &msrq->ring);
+	return softhca_record_pending(&msrq->record, msrq->ring.fetched);
 }
 
 bool mlx4_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)

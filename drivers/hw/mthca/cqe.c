@@ -63,24 +63,15 @@ static void encode_cqe(struct mthca_cqe *cqe, const struct softhca_wc *wc)
 /* One slot stays free: the provider never finishes resizing a ring that has none. */
 bool mthca_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 {
-	const size_t owner = offsetof(struct mthca_cqe, owner);
 	struct mthca_cq *mcq = cq->object.priv;
-	struct mthca_cqe cqe = {};
-	size_t at;
+	struct mthca_cqe cqe = { .owner = MTHCA_CQE_FILLED };
 
 	if (pending_cqes(cq) >= cq->entries)
 		return false;
 	encode_cqe(&cqe, wc);
-	at = cqe_offset(&cq->ring, mcq->producer++);
-	softhca_mem_write(&cq->ring, at, &cqe, owner);
-	softhca_mem_store_u8(&cq->ring, at + owner, MTHCA_CQE_FILLED);
+	softhca_publish_cqe(&cq->ring, cqe_offset(&cq->ring, mcq->producer), &cqe, owner);
+	mcq->producer++;
 	return true;
-}
-
-/* A later request for solicited completions does not weaken one for any. */
-static void request_event(struct mthca_cq *mcq, enum softhca_arm arm)
-{
-	mcq->arm = max(mcq->arm, arm);
 }
 
 void tavor_ring_cq(struct softhca_cq *cq, u64 value)
@@ -93,10 +84,10 @@ void tavor_ring_cq(struct softhca_cq *cq, u64 value)
 		mcq->consumer += min_t(u64, consumed, pending_cqes(cq));
 		break;
 	case TAVOR_CQ_ARM_ANY:
-		request_event(mcq, SOFTHCA_ARM_ANY);
+		softhca_cq_arm(cq, SOFTHCA_ARM_ANY);
 		break;
 	case TAVOR_CQ_ARM_SOLICITED:
-		request_event(mcq, SOFTHCA_ARM_SOLICITED);
+		softhca_cq_arm(cq, SOFTHCA_ARM_SOLICITED);
 		break;
 	}
 }
@@ -105,29 +96,23 @@ void arbel_ring_cq(struct softhca_cq *cq, u64 value)
 {
 	struct mthca_cq *mcq = cq->object.priv;
 
-	request_event(mcq, mlnx_decode_arm(FIELD_GET(MTHCA_CQ_DB_COMMAND, value),
+	softhca_cq_arm(cq, mlnx_decode_arm(FIELD_GET(MTHCA_CQ_DB_COMMAND, value),
 					   FIELD_GET(MTHCA_CQ_DB_SEQUENCE, value), mcq->events));
 }
 
-enum softhca_arm mthca_armed(struct softhca_cq *cq)
+enum softhca_arm arbel_armed(struct softhca_cq *cq)
 {
-	struct mthca_cq *mcq = cq->object.priv;
+	const struct mthca_cq *mcq = cq->object.priv;
+	u64 record = softhca_mem_load_be64(&mcq->arm_record, 0);
 
-	if (mthca_is_arbel(&cq->object)) {
-		u64 record = softhca_mem_load_be64(&mcq->arm_record, 0);
-
-		request_event(mcq, mlnx_decode_arm(FIELD_GET(MTHCA_ARM_COMMAND, record),
-						   FIELD_GET(MTHCA_ARM_SEQUENCE, record),
-						   mcq->events));
-	}
-	return mcq->arm;
+	return mlnx_decode_arm(FIELD_GET(MTHCA_ARM_COMMAND, record),
+			       FIELD_GET(MTHCA_ARM_SEQUENCE, record), mcq->events);
 }
 
-void mthca_disarm(struct softhca_cq *cq)
+void arbel_disarm(struct softhca_cq *cq)
 {
 	struct mthca_cq *mcq = cq->object.priv;
 
-	mcq->arm = SOFTHCA_ARM_NONE;
 	mcq->events++;
 }
 

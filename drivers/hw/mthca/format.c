@@ -154,7 +154,7 @@ static u32 tavor_srq_posted(struct softhca_srq *srq)
 /* Return: how many WQEs the record counts that have not been noticed. */
 static u16 arbel_unnoticed(const struct mthca_wq *wq)
 {
-	return softhca_mem_load_be32(&wq->record, 0) - wq->counter;
+	return softhca_record_pending(&wq->record, wq->counter);
 }
 
 static u32 arbel_address(const struct mthca_wq *wq, u32 counter)
@@ -285,8 +285,6 @@ static bool arbel_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
 	.srq_size = sizeof(struct mthca_srq),			\
 	.reset = mthca_reset,					\
 	.write_cqe = mthca_write_cqe,				\
-	.armed = mthca_armed,					\
-	.disarm = mthca_disarm,					\
 	.cq_empty = mthca_cq_empty,				\
 	.switch_ring = mthca_switch_ring
 
@@ -310,4 +308,6 @@ const struct softhca_format arbel_format = {
 	.fetch_srq = arbel_fetch_srq,
 	.srq_posted = arbel_srq_posted,
 	.ring_cq = arbel_ring_cq,
+	.armed = arbel_armed,
+	.disarm = arbel_disarm,
 };

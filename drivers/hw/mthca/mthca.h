@@ -65,15 +65,13 @@ struct mthca_srq {
 /**
  * struct mthca_cq - a completion queue
  * @consumer: Tavor's count of the CQEs polled; Arbel's is in @consumer_record
- * @arm: the strongest request since the last event
- * @events: how many have been raised
+ * @events: Arbel: how many have been raised
  * @compacts: umap mode: a resize moves the CQEs, which is otherwise the provider's job
  * @records: umap mode: the page that holds both records, offered at @records_offset
  */
 struct mthca_cq {
 	u32 producer;
 	u32 consumer;
-	enum softhca_arm arm;
 	u32 events;
 	struct softhca_mem consumer_record;
 	struct softhca_mem arm_record;
@@ -123,8 +121,8 @@ void mthca_decode_marked_recv(const struct softhca_mem *ring, u32 address, u32 m
 void tavor_ring_cq(struct softhca_cq *cq, u64 value);
 void arbel_ring_cq(struct softhca_cq *cq, u64 value);
 bool mthca_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc);
-enum softhca_arm mthca_armed(struct softhca_cq *cq);
-void mthca_disarm(struct softhca_cq *cq);
+enum softhca_arm arbel_armed(struct softhca_cq *cq);
+void arbel_disarm(struct softhca_cq *cq);
 bool mthca_cq_empty(struct softhca_cq *cq);
 int mthca_switch_ring(struct softhca_cq *cq);
 

@@ -75,9 +75,8 @@ bool ocrdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 		return false;
 
 	flags = wc->is_send ? ocrdma_encode_send(&cqe, wc) : ocrdma_encode_recv(&cqe, wc);
-	softhca_mem_write(&cq->ring, offset, &cqe, offsetof(struct ocrdma_cqe, flags));
-	softhca_mem_store_le32(&cq->ring, offset + offsetof(struct ocrdma_cqe, flags),
-			       flags | OCRDMA_CQE_VALID);
+	cqe.flags = cpu_to_le32(flags | OCRDMA_CQE_VALID);
+	softhca_publish_cqe(&cq->ring, offset, &cqe, flags);
 	WRITE_ONCE(ocq->produced, ocq->produced + 1);
 	return true;
 }
@@ -97,21 +96,5 @@ bool ocrdma_cq_empty(struct softhca_cq *cq)
 
 void ocrdma_ring_cq(struct softhca_cq *cq, u64 arm)
 {
-	struct ocrdma_cq *ocq = cq->object.priv;
-
-	ocq->arm = max_t(u64, ocq->arm, arm);
-}
-
-enum softhca_arm ocrdma_armed(struct softhca_cq *cq)
-{
-	const struct ocrdma_cq *ocq = cq->object.priv;
-
-	return ocq->arm;
-}
-
-void ocrdma_disarm(struct softhca_cq *cq)
-{
-	struct ocrdma_cq *ocq = cq->object.priv;
-
-	ocq->arm = SOFTHCA_ARM_NONE;
+	softhca_cq_arm(cq, arm);
 }

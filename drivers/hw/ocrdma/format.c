@@ -22,7 +22,5 @@ const struct softhca_format ocrdma_format = {
 
 	.ring_cq = ocrdma_ring_cq,
 	.write_cqe = ocrdma_write_cqe,
-	.armed = ocrdma_armed,
-	.disarm = ocrdma_disarm,
 	.cq_empty = ocrdma_cq_empty,
 };

@@ -43,7 +43,6 @@ struct ocrdma_qp {
 
 struct ocrdma_cq {
 	u32 produced;
-	enum softhca_arm arm;
 };
 
 extern const struct softhca_abi ocrdma_abi;
@@ -63,8 +62,6 @@ u32 ocrdma_srq_posted(struct softhca_srq *srq);
 
 void ocrdma_ring_cq(struct softhca_cq *cq, u64 arm);
 bool ocrdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc);
-enum softhca_arm ocrdma_armed(struct softhca_cq *cq);
-void ocrdma_disarm(struct softhca_cq *cq);
 bool ocrdma_cq_exceeds(const struct softhca_cq *cq, u32 count);
 bool ocrdma_cq_empty(struct softhca_cq *cq);
 

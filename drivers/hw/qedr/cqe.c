@@ -85,14 +85,15 @@ void qedr_cq_start(struct softhca_cq *cq)
 	qcq->toggle = QEDR_CQE_TOGGLE;
 }
 
-/* Believe a count only if it lies between the last one and ours. */
+/* A doorbell that has never been rung is 0. */
 static void qedr_cq_read_count(struct qedr_cq *qcq, const struct softhca_mem *from)
 {
 	u64 doorbell = softhca_mem_load_le64(from, 0);
 	u32 consumed = FIELD_GET(QEDR_DB_CQ_CONSUMED, doorbell);
 
-	if (doorbell && consumed - qcq->consumed <= qcq->produced - qcq->consumed)
-		qcq->consumed = consumed;
+	if (doorbell)
+		qcq->consumed = softhca_checked_consumer_index(qcq->produced, qcq->consumed,
+							       consumed, U32_MAX);
 }
 
 static u32 qedr_cq_unconsumed(struct qedr_cq *qcq)
@@ -114,9 +115,8 @@ static bool qedr_cq_append(struct softhca_cq *cq, const struct softhca_wc *wc)
 		return false;
 
 	control = wc->is_send ? qedr_encode_send(&cqe, wc) : qedr_encode_recv(&cqe, wc);
-	softhca_mem_write(&cq->ring, offset, &cqe, offsetof(struct qedr_cqe, control));
-	softhca_mem_store_le32(&cq->ring, offset + offsetof(struct qedr_cqe, control),
-			       control | qedr_encode_status(wc) | qcq->toggle);
+	cqe.control = cpu_to_le32(control | qedr_encode_status(wc) | qcq->toggle);
+	softhca_publish_cqe(&cq->ring, offset, &cqe, control);
 
 	qcq->produced++;
 	if (++qcq->next == qcq->slots) {
@@ -165,21 +165,6 @@ enum softhca_arm qedr_armed(struct softhca_cq *cq)
 		doorbell = softhca_mem_clear_le64(&qcq->doorbell.slot, 0, QEDR_DB_CQ_ARM);
 
 	if (doorbell & QEDR_DB_CQ_ARM_ANY)
-		qcq->arm = SOFTHCA_ARM_ANY;
-	else if ((doorbell & QEDR_DB_CQ_ARM_SOLICITED) && qcq->arm == SOFTHCA_ARM_NONE)
-		qcq->arm = SOFTHCA_ARM_SOLICITED;
-	return qcq->arm;
-}
-
-/* Take the request now, before a poll can overwrite it. */
-void qedr_ring_cq(struct softhca_cq *cq, u64 value)
-{
-	qedr_armed(cq);
-}
-
-void qedr_disarm(struct softhca_cq *cq)
-{
-	struct qedr_cq *qcq = cq->object.priv;
-
-	qcq->arm = SOFTHCA_ARM_NONE;
+		return SOFTHCA_ARM_ANY;
+	return doorbell & QEDR_DB_CQ_ARM_SOLICITED ? SOFTHCA_ARM_SOLICITED : SOFTHCA_ARM_NONE;
 }

@@ -17,9 +17,7 @@ const struct softhca_format qedr_format = {
 	.fetch_srq = qedr_fetch_srq,
 	.srq_posted = qedr_srq_posted,
 
-	.ring_cq = qedr_ring_cq,
 	.write_cqe = qedr_write_cqe,
 	.armed = qedr_armed,
-	.disarm = qedr_disarm,
 	.cq_empty = qedr_cq_empty,
 };

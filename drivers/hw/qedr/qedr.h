@@ -66,7 +66,6 @@ struct qedr_srq {
  * @toggle: marks the entries of this lap
  * @produced: how many entries have been written
  * @consumed: the consumer's count, as last read
- * @arm: requests taken from the doorbell, and not yet served
  */
 struct qedr_cq {
 	struct qedr_doorbell doorbell;
@@ -75,7 +74,6 @@ struct qedr_cq {
 	u32 toggle;
 	u32 produced;
 	u32 consumed;
-	enum softhca_arm arm;
 };
 
 /* A QP's receive queue has an even id, and its send queue the next. */
@@ -103,8 +101,6 @@ u32 qedr_srq_posted(struct softhca_srq *srq);
 void qedr_cq_start(struct softhca_cq *cq);
 bool qedr_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc);
 enum softhca_arm qedr_armed(struct softhca_cq *cq);
-void qedr_ring_cq(struct softhca_cq *cq, u64 value);
-void qedr_disarm(struct softhca_cq *cq);
 bool qedr_cq_empty(struct softhca_cq *cq);
 
 #endif
