@@ -65,8 +65,10 @@ static void tavor_batches_outlive_their_links(struct kunit *test)
 	softhca_mem_fill(&mqp->ring, 0, 0, mqp->ring.length);
 
 	expect_send(f, SQ(3) | 1, IB_WR_SEND, 0);
-	expect_send(f, SQ(0) | 2, IB_WR_RDMA_WRITE, IB_SEND_FENCE | SOFTHCA_SEND_CHAINED);
+	expect_send(f, SQ(0) | 2, IB_WR_RDMA_WRITE, IB_SEND_FENCE);
+	KUNIT_EXPECT_TRUE(test, f->wr.continues_batch);
 	expect_send(f, SQ(1) | 3, IB_WR_RDMA_READ, 0);
+	KUNIT_EXPECT_FALSE(test, f->wr.continues_batch);
 	KUNIT_EXPECT_FALSE(test, fixture_fetch_send(f));
 }
 

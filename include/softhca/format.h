@@ -10,8 +10,6 @@
 
 /* Does nothing, and completes like any other request. */
 #define SOFTHCA_WR_NOP		IB_WR_RESERVED1
-/* A send flag: the provider flushes this request itself if the one before it fails. */
-#define SOFTHCA_SEND_CHAINED	IB_SEND_RESERVED_START
 
 /**
  * struct softhca_wqe - what send and receive requests share
@@ -38,7 +36,8 @@ struct softhca_wqe {
 
 /**
  * struct softhca_send - a send work request
- * @flags: IB_SEND_FENCE, IB_SEND_SIGNALED, IB_SEND_SOLICITED, SOFTHCA_SEND_CHAINED
+ * @flags: IB_SEND_FENCE, IB_SEND_SIGNALED, IB_SEND_SOLICITED
+ * @continues_batch: one doorbell announced both it and the request before it
  * @invalidate_rkey: for IB_WR_SEND_WITH_INV and IB_WR_LOCAL_INV
  * @srqn: the target's SRQ, on XRC
  *
@@ -49,6 +48,7 @@ struct softhca_send {
 	struct softhca_wqe wqe;
 	enum ib_wr_opcode opcode;
 	unsigned int flags;
+	bool continues_batch;
 	union {
 		__be32 imm_data;
 		u32 invalidate_rkey;
@@ -116,6 +116,20 @@ struct softhca_wc {
 };
 
 /**
+ * enum softhca_flush - what one error CQE stands for; the provider makes up the rest
+ * @SOFTHCA_FLUSH_WQE: one request
+ * @SOFTHCA_FLUSH_BATCH: a send, and those after it that have continues_batch set
+ * @SOFTHCA_FLUSH_QUEUE: all that is posted to its queue. It has the cookie of the oldest
+ *	request, and is written with the queue held, after the others have been fetched.
+ *	Later posts get another one.
+ */
+enum softhca_flush {
+	SOFTHCA_FLUSH_WQE,
+	SOFTHCA_FLUSH_BATCH,
+	SOFTHCA_FLUSH_QUEUE,
+};
+
+/**
  * struct softhca_format - one adapter's rings
  *
  * Hooks never sleep, lock or allocate. The core serialises those of one send
@@ -127,9 +141,7 @@ struct softhca_wc {
  * hook returns false if the queue is empty, and otherwise consumes one request.
  *
  * @context_size: bytes of vendor state in each kind of object
- * @flush_whole_queue: one error CQE stands for all that is posted to its queue.
- *	It has the cookie of the oldest request, and is written with the queue held,
- *	after the others have been fetched. Later posts get another one.
+ * @flush: how many CQEs flush a queue
  * @reset: optional; the QP has moved to RESET; called with both of its queues held
  * @srq_posted: how many requests the SRQ holds, for the limit event
  * @write_cqe: returns false if the CQ is full
@@ -149,7 +161,7 @@ struct softhca_format {
 	size_t cq_size;
 	size_t qp_size;
 	size_t srq_size;
-	bool flush_whole_queue;
+	enum softhca_flush flush;
 
 	bool (*ring_send)(struct softhca_qp *qp, u64 value);
 	bool (*fetch_send)(struct softhca_qp *qp, struct softhca_send *wr);

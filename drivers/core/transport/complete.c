@@ -101,12 +101,14 @@ void softhca_flush_sends(struct softhca_engine *engine, enum ib_wc_status status
 	lockdep_assert_held(&requester->lock);
 
 	while (left && (wr = take_oldest_send(engine))) {
-		bool implied = wr->flags & SOFTHCA_SEND_CHAINED && requester->last_failed;
+		bool implied = format->flush == SOFTHCA_FLUSH_BATCH && wr->continues_batch &&
+			       requester->last_failed;
 		enum ib_wr_opcode opcode = wr->opcode;
 		u64 cookie = wr->wqe.cookie;
 
 		/* The CQE comes last, or a request posted after its poll could get none. */
-		while (--left && format->flush_whole_queue && take_oldest_send(engine))
+		while (--left && format->flush == SOFTHCA_FLUSH_QUEUE &&
+		       take_oldest_send(engine))
 			;
 		if (!implied)
 			report_send(engine, cookie, opcode, 0, status);
@@ -153,7 +155,7 @@ static void flush_own_receives(const struct softhca_scope *scope, enum ib_wc_sta
 
 		do {
 			responder->has_recv = false;
-		} while (--left && qp->object.format->flush_whole_queue &&
+		} while (--left && qp->object.format->flush == SOFTHCA_FLUSH_QUEUE &&
 			 softhca_fetch_recv(scope));
 		responder->recv.cookie = cookie;
 		fail_recv(scope, status);
@@ -206,7 +208,7 @@ void softhca_fail_requester(struct softhca_engine *engine, enum ib_wc_status sta
 	struct softhca_qp *qp = &engine->qp;
 
 	spin_lock(&engine->responder.lock);
-	if (softhca_qp_is_reliable(qp) || qp->object.format->flush_whole_queue ||
+	if (softhca_qp_is_reliable(qp) || qp->object.format->flush == SOFTHCA_FLUSH_QUEUE ||
 	    qp->state == IB_QPS_ERR) {
 		softhca_enter_error(engine, status);
 	} else {

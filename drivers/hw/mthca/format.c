@@ -61,9 +61,7 @@ static bool fetch_noted_send(struct softhca_qp *qp, struct softhca_send *wr)
 	if (!take_note(&mqp->sq, &link))
 		return false;
 	mthca_decode_send(qp, link, wr);
-	/* The provider makes up the flushes of the rest of a failed WQE's batch. */
-	if (!(link & MTHCA_LINK_DOORBELL))
-		wr->flags |= SOFTHCA_SEND_CHAINED;
+	wr->continues_batch = !(link & MTHCA_LINK_DOORBELL);
 	return true;
 }
 
@@ -170,10 +168,10 @@ static void arbel_fail_record(struct mthca_wq *wq, u16 unnoticed, struct softhca
 	wq->counter += unnoticed;
 }
 
-/* Arbel's slots go round in order, and each failed one gets a CQE of its own. */
+/* Arbel's slots go round in order. */
 static bool arbel_note_send(struct mthca_wq *sq, u64 link)
 {
-	return note(sq, make_link(arbel_address(sq, sq->counter++), link | MTHCA_LINK_DOORBELL));
+	return note(sq, make_link(arbel_address(sq, sq->counter++), link));
 }
 
 static u64 arbel_previous_link(const struct mthca_qp *mqp)
@@ -290,6 +288,7 @@ static bool arbel_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
 
 const struct softhca_format tavor_format = {
 	MTHCA_COMMON_FORMAT,
+	.flush = SOFTHCA_FLUSH_BATCH,
 	.ring_send = tavor_ring_send,
 	.fetch_send = fetch_noted_send,
 	.ring_recv = tavor_ring_recv,

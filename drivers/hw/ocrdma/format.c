@@ -8,7 +8,7 @@ const struct softhca_format ocrdma_format = {
 	.qp_size = sizeof(struct ocrdma_qp),
 	.srq_size = sizeof(struct ocrdma_queue),
 	/* The provider pins an error on its oldest request, and makes up the flushes. */
-	.flush_whole_queue = true,
+	.flush = SOFTHCA_FLUSH_QUEUE,
 
 	.ring_send = ocrdma_ring_send,
 	.fetch_send = ocrdma_fetch_send,

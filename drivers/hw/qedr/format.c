@@ -8,7 +8,7 @@ const struct softhca_format qedr_format = {
 	.qp_size = sizeof(struct qedr_qp),
 	.srq_size = sizeof(struct qedr_srq),
 	/* A flush covers every request before it that no CQE has covered. */
-	.flush_whole_queue = true,
+	.flush = SOFTHCA_FLUSH_QUEUE,
 
 	.fetch_send = qedr_fetch_send,
 	.fetch_recv = qedr_fetch_recv,
