@@ -6,5 +6,8 @@ ifeq ($(SOFTHCA_KUNIT),y)
 subdir-ccflags-y += -DSOFTHCA_KUNIT
 obj-m += kunit/
 endif
+ifeq ($(SOFTHCA_GUEST) $(SRCARCH),y x86)
+obj-m += drivers/guest/
+endif
 
 include $(src)/drivers/compat/Kbuild.include

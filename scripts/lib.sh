@@ -49,23 +49,13 @@ logged()
 	die "failed; the whole log is $log"
 }
 
-# cached DIR STAMP RECIPE...: run RECIPE unless it has made DIR, and print DIR.
-# The stamp is written last, so a directory without one is unfinished.
-cached()
+digest()
 {
-	local dir=$1 stamp=$2
+	local sum
 
-	shift 2
-	has_stamp "$dir" "$stamp" || lock "$dir.lock" "another process to prepare $dir"
-	if ! has_stamp "$dir" "$stamp"; then
-		rm -f "$dir/stamp"
-		"$@"
-		echo "$stamp" >"$dir/stamp"
-	fi
-	echo "$dir"
+	sum=$(md5sum <<<"$*")
+	echo "${sum:0:16}"
 }
 
-has_stamp()
-{
-	[[ -f $1/stamp && $(<"$1/stamp") == "$2" ]]
-}
+# shellcheck source=scripts/lib-cache.sh
+. "$TOP/scripts/lib-cache.sh"
