@@ -98,6 +98,14 @@ rejects_new_skips()
 	ends 1 '5 passed, 3 failed'
 }
 
+takes_the_type_from_a_result()
+{
+	echo '* acme * | * | why' >tests/expected-skips
+	mock a 'echo ok - one' "echo 'ok - acme: two # SKIP why'" "echo 'ok - acme-ib two # SKIP why'"
+	ends 1 '2 passed, 1 failed'
+	prints '^ +a acme-ib host \| acme-ib two \| why$' cat build/output
+}
+
 wants_a_reason()
 {
 	echo '* | * | *' >tests/expected-skips
@@ -159,6 +167,7 @@ selects()
 		'quick-debug: acme -- 5' >tests/e2e/a.sh
 	equal "$(tests/run --list | xargs)" 'lint host a acme-ib 6.12'
 	equal "$(tests/run --list --debug | xargs)" 'a acme debug'
+	equal "$(TYPE=acme tests/run --list | xargs)" 'a acme 6.12'
 	equal "$(T=a tests/run --list | xargs)" 'a acme 6.12 a acme-ib 6.12'
 	equal "$(TYPE=Acme tests/run --list --full | xargs)" 'a acme 6.12 a acme 6.1 a acme debug'
 	echo '# quik: no' >tests/e2e/a.sh
@@ -176,6 +185,7 @@ in_new_tree()
 check 'results, exit statuses and lint are counted' in_new_tree counts_results
 check 'a test with no real result fails' in_new_tree needs_a_real_result
 check 'a new skip fails, and the line that is printed admits it' in_new_tree rejects_new_skips
+check 'a skip on one of several types is listed for that type' in_new_tree takes_the_type_from_a_result
 check 'a skip needs a reason' in_new_tree wants_a_reason
 check 'the full suite resumes, for one commit' in_new_tree resumes
 check 'a dirty tree neither reuses nor keeps results' in_new_tree distrusts_a_dirty_tree

@@ -68,17 +68,17 @@ keep_duration()
 estimate()
 {
 	local run kernel seconds total=0
-	local -A kernels=()
+	local -A used=()
 
 	for run; do
 		kernel=${run##* }
-		kernels[$kernel]=y
+		used[$kernel]=y
 		seconds=${RUN_GUESS[$SUITE $kernel]-${RUN_GUESS[$SUITE]}}
 		[[ ! -s $DURATIONS/$run ]] || read -r seconds <"$DURATIONS/$run"
 		total=$((total + seconds))
 	done
-	unset 'kernels[host]'
-	for kernel in "${!kernels[@]}"; do
+	unset 'used[host]'
+	for kernel in "${!used[@]}"; do
 		[[ -f $CACHE/kernel/$kernel/stamp ]] || total=$((total + ${KERNEL_GUESS[$kernel]-0}))
 		[[ -d build/$kernel ]] || total=$((total + MODULES_GUESS))
 	done

@@ -43,16 +43,19 @@ as_pattern()
 # reject_new_skips RUN LOG: print a failure for each skip that is not expected.
 reject_new_skips()
 {
-	local line result reason
+	local line result reason run type
 
 	while read -r line; do
 		[[ $line =~ ^ok(\ [0-9]+)?(\ -)?\ *(.*)#\ [Ss][Kk][Ii][Pp]\ *(.*) ]]
 		result=${BASH_REMATCH[3]% } reason=${BASH_REMATCH[4]}
+		# A test without a type of its own may begin a result with one.
+		run=$1 type=${result%%[ :]*}
+		[[ $run == *' '*' '* ]] || ! is_in "$type" "$KNOWN_TYPES" || run=${run/ / $type }
 		if [[ -z $reason ]]; then
 			echo "not ok - $result: skipped without a reason"
-		elif ! is_expected "$1" "$result" "$reason"; then
+		elif ! is_expected "$run" "$result" "$reason"; then
 			echo "not ok - $result: a new skip. If it is right, add this to $EXPECTED_SKIPS:"
-			echo "$1 | $(as_pattern "$result") | $(as_pattern "$reason")"
+			echo "$run | $(as_pattern "$result") | $(as_pattern "$reason")"
 		fi
 	done < <(grep -aiE '^ok .*# skip' "$2")
 }

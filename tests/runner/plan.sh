@@ -58,7 +58,8 @@ chooses()
 	[[ $1 == yes ]] || is_in "$2" "$1" || is_in "$class" "$1"
 }
 
-# in_suite TEST TYPE: a test that is named runs on all its types.
+# in_suite TEST TYPE: a test that is named runs on all its types, and a type that is named
+# runs all the suite's tests.
 in_suite()
 {
 	local types
@@ -69,7 +70,11 @@ in_suite()
 	else
 		types=${HEADERS[$1 quick-debug]:-no}
 	fi
-	chooses "${types%% -- *}" "$2"
+	if [[ $TYPE ]]; then
+		[[ ${types%%,*} != no ]]
+	else
+		chooses "${types%% -- *}" "$2"
+	fi
 }
 
 # types_of TEST
