@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # IPv6, link-local GIDs, VLANs and routers, and changes of address and MTU.
-# quick: irdma mlx4
+# quick: mlx4
 # debug: qedr
 # timeout: 400
 

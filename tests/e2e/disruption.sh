@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Servers die and links flap under load.
-# quick: irdma ocrdma
+# quick: irdma
+# quick-debug: arbel
 # debug: arbel
 # timeout: 300
 

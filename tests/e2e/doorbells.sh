@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # The types whose doorbells can be either trapped or polled work in both ways.
 # types: irdma qedr mlx4
+# quick: qedr
 # kernel: 6.12
 # debug: qedr
 # timeout: 300

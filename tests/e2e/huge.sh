@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Counters wrap, the largest message arrives, and objects run out at their limit.
-# quick: no
-# debug: no, it would take an hour there
-# timeout: 900
+# quick: mlx4
+# debug: ocrdma
+# timeout: 300
 
 . tests/lib/guest.sh
 

@@ -3,6 +3,7 @@
 # Faults, counters and removal on InfiniBand.
 # types: ib
 # quick: mlx4-ib
+# quick-debug: mlx4-ib
 # debug: tavor-ib
 # timeout: 240
 

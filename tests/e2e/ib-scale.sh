@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # A subnet of 64 adapters comes up.
 # types: none
+# quick: no
 # kernel: any 6.12
 # timeout: 600
 

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # The KUnit suites, or those that match the argument.
 # types: none
+# quick-debug: yes
 # kernel: uml
 # timeout: 300
 

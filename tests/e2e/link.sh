@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # "rdma link add" and "del", right and wrong.
-# quick: irdma ocrdma qedr mlx4
+# quick: irdma
+# quick-debug: ocrdma
 # kernel: any 6.12
 # debug: ocrdma
 

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Whatever a process does to its rings and doorbells, it harms no other and leaves nothing behind.
 # quick: irdma tavor
+# quick-debug: tavor
 # kernel: any 6.12
 # debug: irdma tavor
 # timeout: 240

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Namespaces with the same addresses do not see each other's traffic.
-# quick: irdma qedr
+# quick: irdma
 # debug: ocrdma
 # timeout: 300
 

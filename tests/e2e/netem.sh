@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Checked transfers survive loss, duplicates, reordering and corruption.
-# quick: irdma ocrdma mlx4
+# quick: irdma
 # debug: mlx4
 # timeout: 600
 

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # NFS over RDMA, client and server.
 # types: irdma ocrdma qedr mlx4 rxe
-# quick: ocrdma
+# quick: no
 # kernel: 6.12
 # debug: qedr
 # timeout: 400

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # NVMe over Fabrics, host and target, also across a controller reset.
 # types: irdma ocrdma qedr mlx4 rxe
-# quick: irdma ocrdma
+# quick: irdma
 # kernel: 6.12
 # debug: irdma
 # timeout: 400

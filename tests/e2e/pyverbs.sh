@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # The vendor-neutral tests of rdma-core's own suite, or those that match the arguments.
-# quick: irdma mlx4
+# quick: mlx4
 # debug: mlx4
 # timeout: 600
 

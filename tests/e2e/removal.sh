@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # A device goes in each possible way, while programs go on using it.
 # quick: qedr ocrdma
+# quick-debug: qedr
 # kernel: any 6.12
 # debug: qedr
 

@@ -3,6 +3,7 @@
 # A random mix of traffic, faults, kills and removals. Arguments: seconds, seed.
 # types: none
 # quick: no
+# quick-debug: yes -- 60
 # kernel: debug
 # timeout: 900
 

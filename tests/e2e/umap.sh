@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # The mlnx_umap interface, its library, umap_pingpong and the manual's example.
 # types: tavor arbel mlx4 ib
-# quick: tavor arbel mlx4
-# kernel: 6.12 any
+# quick: arbel mlx4
+# kernel: any 6.12
 # debug: arbel mlx4
 # timeout: 300
 
