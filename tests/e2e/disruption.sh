@@ -2,7 +2,6 @@
 # shellcheck shell=bash
 # Servers die and links flap under load.
 # quick: irdma
-# quick-debug: arbel
 # debug: arbel
 # timeout: 300
 

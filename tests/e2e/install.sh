@@ -9,8 +9,8 @@
 . tests/lib/check.sh
 
 if ((EUID)); then
-	skip installing 'only root can install packages into a chroot'
-	exit
+	echo 'not ok - only root can install packages into a chroot'
+	exit 1
 fi
 
 scripts/install-packages packaging

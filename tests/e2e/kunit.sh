@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The KUnit suites, or those that match the argument.
 # types: none
-# quick-debug: yes
+# quick-debug: yes -- *teardown*
 # kernel: uml
 # timeout: 300
 

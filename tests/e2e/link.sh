@@ -2,7 +2,6 @@
 # shellcheck shell=bash
 # "rdma link add" and "del", right and wrong.
 # quick: irdma
-# quick-debug: ocrdma
 # kernel: any 6.12
 # debug: ocrdma
 

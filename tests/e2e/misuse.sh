@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Whatever a process does to its rings and doorbells, it harms no other and leaves nothing behind.
-# quick: irdma tavor
+# quick: irdma
 # quick-debug: tavor
 # kernel: any 6.12
 # debug: irdma tavor

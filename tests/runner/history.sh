@@ -7,7 +7,7 @@ PASSES=$TOP/build/passes
 
 # Seconds on two CPUs without KVM: for a run that this machine has not timed yet, and for
 # making a kernel that its cache lacks.
-declare -A RUN_GUESS=([quick uml]=4 [quick]=14 [debug]=60 [full uml]=8 [full debug]=150 [full]=60)
+declare -A RUN_GUESS=([quick uml]=7 [quick]=14 [debug]=100 [full uml]=8 [full debug]=150 [full]=60)
 declare -A KERNEL_GUESS=([uml]=330 [debug]=1200 [arm64]=300 [backports]=300 [6.12]=90 [6.1]=90)
 MODULES_GUESS=15
 
