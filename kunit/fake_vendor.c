@@ -32,6 +32,7 @@ const struct softhca_model fake_model = {
 	.attrs = {
 		.device_cap_flags = IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
 				    IB_DEVICE_XRC | IB_DEVICE_MEM_MGT_EXTENSIONS,
+		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK,
 		.max_mr_size = FAKE_MAX_BYTES,
 		.max_pd = FAKE_MAX_OBJECTS,
 		.max_mr = FAKE_MAX_OBJECTS,
