@@ -85,4 +85,4 @@ module_exit(softhca_exit);
 
 MODULE_DESCRIPTION("Core of the softhca software RDMA adapters");
 MODULE_LICENSE("GPL");
-MODULE_SOFTDEP("post: ib_uverbs");
+MODULE_SOFTDEP("pre: ib_uverbs");
