@@ -58,6 +58,17 @@ behind_a_bridge()
 			transfer "near$port" "near$port" --wait 5
 		done
 	done
+
+	use_address near3 "${ADDR6[bridge]}"
+	use_address far3 "${ADDR6[far3]}"
+	transfer near3 far3 --wait 5
+
+	# rdma_cm binds the first device that has the address.
+	: >/run/mckey
+	start near2 stdbuf -oL mckey -m 239.1.1.1 -b "${ADDR[near2]}" >/run/mckey
+	wait_for holds /run/mckey 'joined dgid'
+	at far2 mckey -m 239.1.1.1 -b "${ADDR[far2]}" -s
+	wait_for holds /run/mckey 'data transfers complete'
 }
 
 check 'a packet belongs to the port of a bridge that it came in by' behind_a_bridge
