@@ -8,29 +8,37 @@
 . scripts/lib.sh
 
 kdir=$(scripts/old-headers)
-# Every checkout builds through one path, so that ccache serves them all.
-tree=$CACHE/build/old-headers
-lock "$tree.lock" 'another build against the oldest headers'
 
-# build [VARIABLE=VALUE...]: as a user would, from a clean copy.
+# link_sources DIR: Kbuild writes beside its sources.
+link_sources()
+{
+	mkdir -p "$1"
+	find "$1" -xtype l -delete
+	cp -rsn "$TOP"/{Kbuild,Makefile,drivers,include} "$1"
+}
+
+# Every checkout builds through one path, so that ccache serves them all.
 build()
 {
-	rm -rf "$tree"
-	mkdir -p "$tree"
-	cp -rs "$TOP"/{Kbuild,Makefile,drivers,include} "$tree"
+	local path=$CACHE/build/old-headers
+
+	lock "$path.lock" 'another build against the oldest headers'
+	link_sources "$TOP/build/old-headers"
+	ln -sfn "$TOP/build/old-headers" "$path"
 	PATH=/usr/lib/ccache:$PATH CCACHE_DIR=$CACHE/ccache CCACHE_DEPEND=1 \
-		make -s -j "$(nproc)" -C "$tree" KDIR="$kdir" KCFLAGS=-Werror CONFIG_DEBUG_INFO= \
-		CONFIG_DEBUG_INFO_BTF_MODULES= "$@"
+		make -s -j "$(nproc)" -C "$kdir" M="$path" KCFLAGS=-Werror CONFIG_DEBUG_INFO= \
+		CONFIG_DEBUG_INFO_BTF_MODULES=
 }
 
 # The same headers pass for 5.15 with its number, and without what the probe looks for.
 is_too_old()
 {
-	local output
+	local tree=$SOFTHCA_OUT/too-old output
 
-	output=$(build VERSION=5 PATCHLEVEL=15 KERNELRELEASE=5.15.0 \
-		KCPPFLAGS='-DIBK_ALLOW_USER_UNREG=' 2>&1) && return 1
-	equal "$(grep -v '^make' <<<"$output")" \
+	link_sources "$tree"
+	output=$(make -s -C "$tree" KDIR="$kdir" VERSION=5 PATCHLEVEL=15 KERNELRELEASE=5.15.0 \
+		KCPPFLAGS=-DIBK_ALLOW_USER_UNREG= 2>&1) && return 1
+	equal "$(grep -Ev '^(make|Building)' <<<"$output")" \
 		'softhca needs Linux 6.1 or later, and this is 5.15.0'
 }
 
