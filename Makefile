@@ -38,7 +38,7 @@ deb:
 	@scripts/deb
 
 clean:
-	rm -rf build dist
+	rm -rf build dist compile_commands.json
 	+if test -d tools; then $(MAKE) -C tools clean; fi
 	+if test -f "$(KDIR)/Makefile"; then $(KBUILD) clean; fi
 

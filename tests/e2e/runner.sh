@@ -161,6 +161,17 @@ notices_an_edit()
 	ran a b
 }
 
+# This lint passes only if a guest runs while it does.
+lints_beside_guests()
+{
+	printf '# %s\n' 'types: none' 'kernel: 6.12' | tee tests/e2e/a.sh >tests/e2e/b.sh
+	printf '%s\n' '#!/bin/sh' 'touch build/guest' 'echo ok - guest' >scripts/guest
+	printf '%s\n' '#!/bin/sh' 'echo ok - lint' \
+		"timeout 30 sh -c 'until test -e build/guest; do sleep 0.1; done'" >scripts/lint
+	chmod +x scripts/guest
+	ends 0 '3 passed, 0 failed'
+}
+
 selects()
 {
 	printf '# %s\n' 'types: roce ib' 'quick: acme-ib' 'kernel: 6.12 6.1' 'debug: acme' \
@@ -190,5 +201,6 @@ check 'a skip needs a reason' in_new_tree wants_a_reason
 check 'the full suite resumes, for one commit' in_new_tree resumes
 check 'a dirty tree neither reuses nor keeps results' in_new_tree distrusts_a_dirty_tree
 check 'nothing is kept after an edit during a sitting' in_new_tree notices_an_edit
+check 'guests do not wait for lint' in_new_tree lints_beside_guests
 check 'headers choose the runs, and a misspelt one is refused' in_new_tree selects
 ((failures == 0))
