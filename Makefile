@@ -12,6 +12,7 @@ export CMD ROUNDS T TYPE KERNEL RDMA_CORE ARGS FILES
 
 .PHONY: modules modules_install kernel-headers clean help demo shell test test-full bench lint kunit fuzz
 .PHONY: test-debug compile_commands.json tools tools_install deb
+.PHONY: install uninstall dist
 
 modules: kernel-headers
 	@echo "Building the modules for Linux $(RELEASE)."
@@ -33,6 +34,19 @@ tools:
 tools_install:
 	+$(MAKE) -C tools install
 
+PREFIX ?= /usr/local
+install uninstall: export PREFIX := $(PREFIX)
+install uninstall: export DESTDIR := $(DESTDIR)
+install:
+	@scripts/install "$$DESTDIR$$PREFIX"
+
+uninstall:
+	@scripts/install --remove "$$DESTDIR$$PREFIX"
+
+dist:
+	@scripts/install-packages demo
+	@scripts/dist
+
 deb:
 	@scripts/install-packages deb
 	@scripts/deb
@@ -43,9 +57,7 @@ clean:
 	+if test -f "$(KDIR)/Makefile"; then $(KBUILD) clean; fi
 
 demo:
-	@scripts/install-packages demo
-	@scripts/guest --kernel "$${KERNEL:-6.12}" --timeout 600 -- \
-		env TYPE="$$TYPE" scripts/demo
+	@scripts/demo
 
 shell:
 	@scripts/shell
@@ -79,6 +91,10 @@ compile_commands.json:
 	@scripts/compile-commands >$@.new && mv $@.new $@
 
 define HELP
+The softhca command, which is scripts/softhca in this clone:
+  make install           install it; takes DESTDIR and PREFIX, as does make uninstall
+  make dist              an archive in dist/, with which a host needs only QEMU and rdma-core
+
 On this machine's kernel:
   make [KDIR=DIR]        build the modules
   make modules_install   install them

@@ -2,12 +2,19 @@
 # shellcheck shell=bash
 # Debian packages of any release and architecture, unpacked and never installed.
 
-# mirror LABEL: where this machine's apt finds that archive.
+# shellcheck source=scripts/lib-distro.sh
+. "$TOP/scripts/lib-distro.sh"
+
+# mirror Debian|Debian-Security: where this machine's apt finds that archive, if it does.
 mirror()
 {
+	if [[ ${SOFTHCA_MIRROR-} ]]; then
+		echo "${SOFTHCA_MIRROR%/}/${1,,}"
+		return
+	fi
 	# shellcheck disable=SC2016 # apt expands it
-	APT_CONFIG='' apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sort -u | grep -m 1 . ||
-		die "apt knows no $1 mirror; try 'apt-get update' on Debian 12"
+	APT_CONFIG='' apt-get indextargets --format '$(REPO_URI)' "Label: $1" 2>/dev/null | sort -u |
+		awk -v official="http://deb.debian.org/${1,,}" 'NR == 1; END { if (!NR) print official }'
 }
 
 # use_archive ARCHITECTURE SUITE...: point apt at those, as if nothing were installed.
@@ -23,7 +30,7 @@ use_archive()
 		label=Debian
 		[[ $suite != *-security ]] || label=Debian-Security
 		uri=$(mirror "$label")
-		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $uri $suite main"
+		echo "deb [signed-by=$DEBIAN_KEYRING] $uri $suite main"
 	done >"$state/sources.list"
 	cat >"$state/apt.conf" <<-EOF
 		APT::Architecture "$arch";
@@ -38,6 +45,7 @@ use_archive()
 		Dir::State::status "$state/status";
 	EOF
 	export APT_CONFIG=$state/apt.conf
+	say "reading the package lists of Debian's $*"
 	apt-get -qq --error-on=any update >&2 || die "cannot read the package lists of $*"
 }
 
@@ -45,7 +53,7 @@ use_archive()
 depends()
 {
 	apt-cache depends "${@:2}" | awk '$1 == "Depends:" { print $2 }' | sort -u | grep -E "$1" ||
-		die "apt does not know $2; try 'apt-get update' on Debian 12"
+		die "Debian's archive does not have $2"
 }
 
 # with_dependencies PACKAGE...: the names of all that installing them would bring.
@@ -57,12 +65,13 @@ with_dependencies()
 # unpack_debs DIR PACKAGE...
 unpack_debs()
 {
-	local dir=$1 deb
+	local dir=$1 deb quiet=-q
 
 	shift
+	[[ ! -t 2 ]] || quiet=-q=0
 	mkdir -p "$dir"
-	(cd "$dir" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@" >&2) ||
-		die "cannot download $*; try 'apt-get update'"
+	(cd "$dir" && apt-get "$quiet" -o APT::Sandbox::User="$(id -un)" download "$@" >&2) ||
+		die "cannot download $*"
 	for deb in "$dir"/*.deb; do
 		dpkg-deb --fsys-tarfile "$deb" | tar -x -C "$dir" --keep-directory-symlink --no-same-owner
 		rm "$deb"

@@ -7,7 +7,7 @@
 # sizes and times, which spares reading them while nothing has touched them.
 
 # Patterns for the paths within an entry that its seal covers.
-SEALED=()
+SEALED=(root)
 
 # sealed_files DIR FIND-ACTION...
 # shellcheck disable=SC2068 # they are patterns

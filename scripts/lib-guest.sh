@@ -22,17 +22,9 @@ streams=merged
 # What a guest may take beyond its job's timeout.
 GRACE_SECONDS=60
 KERNEL_BUG='\] (WARNING:|BUG:|Oops|UBSAN:|Kernel panic|kernel BUG|INFO: task|watchdog: BUG|general protection)'
-UML_CHATTER='epollctl add err|does not have kernel memory protection'
+UML_CHATTER='epollctl add err|does not have kernel memory protection|out-of-tree module taints'
 
 emulators=() helpers=() snapshots=()
-
-# Nothing ever comes through this pipe.
-exec {SILENCE}<> <(:)
-
-pause()
-{
-	read -rt 0.02 -u "$SILENCE" || true
-}
 
 is_running()
 {
@@ -42,14 +34,19 @@ is_running()
 # start_emulator SECONDS COMMAND...: it ends with this shell, or after SECONDS. Sets $pid.
 start_emulator()
 {
-	setpriv --pdeathsig TERM timeout --foreground -k 2 "$@" <&0 &
+	local errors
+
+	exec {errors}> >(trap '' INT && exec sed -u '/terminating on signal/d' >&2)
+	setpriv --pdeathsig TERM timeout --foreground -k 2 "$@" <&0 2>&"$errors" &
 	pid=$!
+	exec {errors}>&-
 	emulators+=("$pid")
 }
 
 choose_root()
 {
-	arch=x86_64 prefix='' busybox=$(type -P busybox) || die "needs busybox"
+	arch=x86_64 prefix='' busybox=$(type -P busybox) || true
+	[[ $name != host ]] || arch=$HOSTTYPE
 	case $name:$rdma_core in
 	arm64:44)	arch=aarch64 root=$("$TOP/scripts/root" arm64) busybox=$root/bin/busybox ;;
 	arm64:*)	die "the arm64 guest has rdma-core 44 only" ;;
@@ -62,8 +59,13 @@ choose_root()
 	root=$(realpath "$root")
 }
 
-# prepare_guest: fetch and build what is missing. Sets $run, a directory for the jobs.
-prepare_guest()
+# is_bundled: the archive has this kernel, with its modules and its initramfs.
+is_bundled()
+{
+	[[ $name == 6.12 && -d $TOP/guest ]]
+}
+
+check_settings()
 {
 	local option
 
@@ -71,15 +73,33 @@ prepare_guest()
 		[[ ${!option} =~ ^[1-9][0-9]{0,6}$ ]] ||
 			die "--$option takes a whole number, not '${!option}'"
 	done
+	((cpus <= 64)) || die '--cpus takes at most 64'
+	((memory >= 256)) || die '--memory takes at least 256 (MiB)'
 	[[ -z $peer || $name != uml ]] || die "--peer needs a QEMU kernel"
-	choose_root
+}
+
+# find_kernel: set $kernel, $modules and $initramfs.
+find_kernel()
+{
+	if is_bundled; then
+		kernel=$TOP/guest modules=$TOP/guest/root/lib/modules initramfs=$TOP/guest/initramfs
+		return
+	fi
 	kernel=$("$TOP/scripts/kernel" "$name")
 	[[ -z $build ]] || "$TOP/scripts/build" "$name"
-	modules=$TOP/build/$name/root/lib/modules
+	modules=$(build_dir "$name")/root/lib/modules
 	[[ -d $modules ]] || die "nothing has been built for $name"
+	find_initramfs
+}
+
+# prepare_guest: fetch and build what is missing. Sets $run, a directory for the jobs.
+prepare_guest()
+{
+	check_settings
+	choose_root
+	find_kernel
 	parameters="loglevel=5 oops=panic panic=-1 log_buf_len=4M printk.devkmsg=on $append"
 	[[ $name != uml && $name != debug ]] || parameters+=" kunit.enable=1"
-	find_initramfs
 
 	run=$(realpath "$(mktemp -d -t softhca.XXXXXX)")
 	trap clean_up EXIT
@@ -97,6 +117,14 @@ link_shares()
 	done
 }
 
+terminal_size()
+{
+	local rows columns
+
+	read -r rows columns < <(stty size)
+	echo "rows $((rows ? rows : 24)) cols $((columns ? columns : 80))"
+}
+
 # write_job JOB TEXT: what scripts/guest-init reads. TEXT is for bash.
 write_job()
 {
@@ -105,7 +133,7 @@ write_job()
 
 	[[ $name != uml ]] || tty=/dev/tty1
 	[[ $streams == merged || $streams == separate ]] ||
-		tty_settings=$(stty size | awk '{ print "rows", $1 ? $1 : 24, "cols", $2 ? $2 : 80 }')
+		tty_settings=$(terminal_size)
 	mkdir -p "$dir"
 	rm -f "$dir"/{started,status}
 	for variable in console stdout stderr; do
@@ -227,9 +255,10 @@ verdict()
 {
 	local word='' status='' guest="the ${1#job-} guest"
 
+	[[ $1 != job-main || $peer ]] || guest='the guest'
 	[[ ! -f $1/status ]] || read -r word status <"$1/status"
 	if grep -qE "$KERNEL_BUG" "$1/console"; then
-		say "the kernel of $guest reported a bug"
+		say "$guest's kernel reported a bug"
 	elif [[ $word == timeout ]]; then
 		say "$guest timed out after $timeout s"
 		return 124

@@ -6,7 +6,8 @@
 BOOT_SECONDS=300
 RESUME_SECONDS=60
 ENTRIES_KEPT=8
-BOOT_MODULES=(virtio_pci virtio_console qemu_fw_cfg 9pnet_virtio 9p overlay ib_uverbs rdma_ucm veth)
+BOOT_MODULES=(virtio_pci virtio_console qemu_fw_cfg 9pnet_virtio 9p overlay ib_uverbs rdma_ucm
+	bridge dummy veth)
 OPTIONAL_BOOT_MODULES=(vmgenid)
 
 # boot_module_files: in the order of loading.
@@ -16,7 +17,7 @@ boot_module_files()
 
 	{
 		"${modprobe[@]}" "${BOOT_MODULES[@]}" ||
-			die "the $name kernel lacks a module that a guest needs"
+			die "the $name kernel lacks a module that a guest needs; on Ubuntu, try linux-modules-extra"
 		"${modprobe[@]}" -q "${OPTIONAL_BOOT_MODULES[@]}" || true
 	} | sed -n 's/^insmod \(.*\.ko\) *$/\1/p' | awk '!seen[$0]++'
 }
@@ -26,6 +27,7 @@ make_initramfs()
 {
 	local tree=$1/tree files='' module n=10
 
+	[[ $busybox ]] || die "needs busybox"
 	! ldd "$busybox" &>/dev/null || die "needs a busybox that is linked statically"
 	rm -rf "$1"
 	mkdir -p "$tree"/{bin,dev,modules,proc,sys}
@@ -33,7 +35,7 @@ make_initramfs()
 	install "$TOP/scripts/guest-init" "$tree/init"
 	[[ $name == uml ]] || files=$(boot_module_files)
 	while read -r module; do
-		[[ -z $module ]] || cp "$module" "$tree/modules/$((n++)).ko"
+		[[ -z $module ]] || cp "$module" "$tree/modules/$((n++))-${module##*/}"
 	done <<<"${helper[*]}"$'\n'"$files"
 	(cd "$tree" && find . | cpio --quiet -o -H newc -R 0:0) >"$1/initramfs"
 	rm -rf "$tree"
@@ -124,6 +126,7 @@ find_snapshot()
 	local SEALED=(state)
 
 	snapshot=$CACHE/snapshot/$(digest "${emulator[*]}" "$("${emulator[0]}" -version)" \
+		"$(<"$kernel/stamp")" \
 		"$(grep -m 1 -iE '^(flags|features)' /proc/cpuinfo)")
 	cached "$snapshot" snapshot make_snapshot "$snapshot"
 	touch "$snapshot"

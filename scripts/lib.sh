@@ -2,26 +2,16 @@
 # shellcheck shell=bash
 # Shared by the scripts in this directory.
 
-set -euo pipefail
-
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+# shellcheck source=scripts/lib-base.sh
+. "$TOP/scripts/lib-base.sh"
+
 CACHE=$(realpath -m "${SOFTHCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/softhca}")
 PATH=$PATH:/usr/sbin:/sbin
 export TOP CACHE
 
 # A calling make's variables and job server must not reach the kernel's.
 unset MAKEFLAGS MAKELEVEL MFLAGS
-
-say()
-{
-	printf '%s: %s\n' "${0##*/}" "$*" >&2
-}
-
-die()
-{
-	say "$@"
-	exit 2
-}
 
 # lock FILE WHAT: hold FILE until this shell and its children have exited.
 lock()
@@ -55,6 +45,24 @@ digest()
 
 	sum=$(md5sum <<<"$*")
 	echo "${sum:0:16}"
+}
+
+# sum_of_sources: it changes whenever the modules have to be built again.
+sum_of_sources()
+{
+	digest "$TOP" "$(cd "$TOP" &&
+		find Kbuild drivers include kunit scripts/build -type f -printf '%p %s %T@\n' 2>&1)"
+}
+
+# build_dir KERNEL: in a clone that we may write, or else in the cache. An upgrade
+# can bring sources that look older than the objects, so each gets its own there.
+build_dir()
+{
+	if [[ -f $TOP/Makefile && -w $TOP ]]; then
+		echo "$TOP/build/$1"
+	else
+		echo "$CACHE/modules/$1-$(sum_of_sources)"
+	fi
 }
 
 # shellcheck source=scripts/lib-cache.sh

@@ -14,7 +14,7 @@ runs_once()
 	rm -f "$SOFTHCA_OUT/runs"
 	# shellcheck disable=SC2016 # the guest's shell expands it
 	prints "$1" env SOFTHCA_CACHE="$OWN_CACHE" scripts/guest --no-build -- sh -c \
-		'echo ran >>"$SOFTHCA_OUT/runs" && modprobe -a dummy softhca_mlx4'
+		'echo ran >>"$SOFTHCA_OUT/runs" && modprobe -a 8021q softhca_mlx4'
 	equal "$(<"$SOFTHCA_OUT/runs")" ran
 }
 
@@ -66,7 +66,7 @@ check 'a truncated snapshot' heals "$OWN_CACHE"/snapshot/*/state
 check 'a snapshot that is damaged within' heals_unseen_damage "$OWN_CACHE"/snapshot/*/state
 check 'a truncated initramfs' heals "$OWN_CACHE"/initramfs/*/initramfs
 check 'a truncated kernel' heals "$OWN_CACHE/kernel/6.12/image"
-check 'a truncated module' heals "$OWN_CACHE/kernel/6.12/modules/kernel/drivers/net/dummy.ko"
+check 'a truncated module' heals "$OWN_CACHE/kernel/6.12/modules/kernel/net/8021q/8021q.ko"
 check 'a truncated module of ours' heals_our_module
 rm -rf "$OWN_CACHE"
 ((failures == 0))

@@ -5,17 +5,9 @@
 # kernel: host
 
 . tests/lib/check.sh
+. tests/lib/command.sh
 
 export TYPE=qedr KERNEL=uml
-
-# exits STATUS COMMAND...
-exits()
-{
-	local status=0
-
-	"${@:2}" || status=$?
-	equal "$status" "$1"
-}
 
 from_elsewhere()
 {
@@ -27,9 +19,12 @@ from_elsewhere()
 	exits 7 "$shell" bash 'its tests'
 }
 
+scripts/build uml
+take_turn
 # shellcheck disable=SC2016 # the guest's shell expands it
 check 'make shell runs CMD beside the device' prints '^<qedr0>' \
 	make shell CMD='echo "<$(ls /sys/class/infiniband)>"'
 check 'make shell fails if CMD does' refuses 'Error 7' make shell CMD='exit 7'
 check "scripts/shell keeps the directory, and the command's status" from_elsewhere
+check 'make demo moves checked data' prints '^qedr0: rping .* every byte matched' make demo
 ((failures == 0))

@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034 # for those who source this
+# The link types, and the choice among them.
+
+# The most capable comes first. A name that ends in -ib has an InfiniBand port.
+# User-mode Linux cannot trap a store, so it has only the types that can be polled.
+#	type		module		provider	device	doorbell
+TYPE_TABLE=(
+	'mlx4		softhca_mlx4	mlx4		mlx4_	polled'
+	'mlx4-ib	softhca_mlx4	mlx4		mlx4_	polled'
+	'irdma		softhca_irdma	irdma		irdma	polled'
+	'qedr		softhca_qedr	qedr		qedr	polled'
+	'arbel		softhca_mthca	mthca		arbel	trapped'
+	'arbel-ib	softhca_mthca	mthca		arbel	trapped'
+	'tavor		softhca_mthca	mthca		tavor	trapped'
+	'tavor-ib	softhca_mthca	mthca		tavor	trapped'
+	'ocrdma		softhca_ocrdma	ocrdma		ocrdma	trapped'
+)
+# An emulated InfiniBand switch has 64 ports for adapters.
+MAX_DEVICES=64
+
+ALL_TYPES=()
+declare -A MODULE PROVIDER STEM DOORBELL
+
+read_type_table()
+{
+	local row fields
+
+	for row in "${TYPE_TABLE[@]}"; do
+		# shellcheck disable=SC2206 # a list of words
+		fields=($row)
+		ALL_TYPES+=("${fields[0]}")
+		MODULE[${fields[0]}]=${fields[1]} PROVIDER[${fields[0]}]=${fields[2]}
+		STEM[${fields[0]}]=${fields[3]} DOORBELL[${fields[0]}]=${fields[4]}
+	done
+}
+read_type_table
+
+# choose_types LIST PRESENT...: set $types from what the user typed.
+choose_types()
+{
+	local list=${1,,} word words
+
+	shift
+	types=()
+	read -rd '' -a words <<<"${list//,/ }" || true
+	for word in "${words[@]}"; do
+		case $word in
+		all)	mapfile -t -O "${#types[@]}" types < <(printf '%s\n' "$@" | LC_ALL=C sort) ;;
+		roce)	mapfile -t -O "${#types[@]}" types < <(printf '%s\n' "$@" | LC_ALL=C sort |
+				grep -ve '-ib$') ;;
+		*)	[[ " $* " == *" $word "* ]] || die "there is no type '$word' here; choose from $*"
+			types+=("$word") ;;
+		esac
+	done
+	((${#types[@]})) || types=("$1")
+	((${#types[@]} <= MAX_DEVICES)) || die "there can be at most $MAX_DEVICES devices"
+}
+
+# check_nodes COUNT: that many nodes can share out $types. None is the empty string.
+check_nodes()
+{
+	local type
+
+	[[ $1 ]] || return 0
+	if [[ ! $1 =~ ^[1-9][0-9]?$ ]] || (($1 > MAX_DEVICES)); then
+		die "--nodes takes a number from 1 to $MAX_DEVICES, not '$1'"
+	fi
+	((${#types[@]} <= $1)) || die "a node has one device, so ${#types[@]} types need as many nodes"
+	for type in "${types[@]}"; do
+		[[ $type == *-ib && ${types[0]} == *-ib || $type != *-ib && ${types[0]} != *-ib ]] ||
+			die "nodes share one switch, so ${types[0]} and $type cannot be mixed"
+	done
+}
+
+# has_infiniband: one of $types does.
+has_infiniband()
+{
+	[[ "${types[*]} " == *'-ib '* ]]
+}
