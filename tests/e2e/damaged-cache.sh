@@ -18,7 +18,13 @@ runs_once()
 	equal "$(<"$SOFTHCA_OUT/runs")" ran
 }
 
-# heals FILE: after it has lost its second half. It may be a hard link, so it is replaced.
+# fetches_kernel PATTERN
+fetches_kernel()
+{
+	prints "$1" env SOFTHCA_CACHE="$OWN_CACHE" scripts/kernel 6.12
+}
+
+# heals FILE [fetches_kernel]: after it has lost its second half. It may be a hard link, so it is replaced.
 heals()
 {
 	local size
@@ -26,7 +32,7 @@ heals()
 	size=$(stat -c %s "$1")
 	head -c $((size / 2)) "$1" >"$1.half"
 	mv "$1.half" "$1"
-	runs_once 'is damaged, so it is made again'
+	"${2:-runs_once}" 'is damaged, so it is made again'
 	(($(stat -c %s "$1") > size * 3 / 4))
 }
 
@@ -44,7 +50,7 @@ survives_new_times()
 	local output
 
 	touch "$OWN_CACHE"/snapshot/*/state "$OWN_CACHE"/initramfs/*/initramfs
-	output=$(SOFTHCA_CACHE=$OWN_CACHE scripts/guest --no-build -- echo ran 2>&1 | grep -v waiting)
+	output=$(SOFTHCA_CACHE=$OWN_CACHE scripts/guest --no-build -- echo ran 2>&1)
 	equal "$output" ran
 }
 
@@ -59,14 +65,15 @@ heals_our_module()
 }
 
 make_own_cache
-ln -s "$SHARED_CACHE/guest.lock" "$OWN_CACHE"
+kernel=$OWN_CACHE/kernel/6.12
+check 'a truncated kernel' heals "$kernel/image" fetches_kernel
+check 'a truncated module' heals "$kernel/modules/kernel/net/8021q/8021q.ko" fetches_kernel
+check 'a truncated module of ours' heals_our_module
+take_turn
 check 'a first run fills the cache' runs_once 'booting Linux'
 check 'files that only have new times are kept' survives_new_times
 check 'a truncated snapshot' heals "$OWN_CACHE"/snapshot/*/state
 check 'a snapshot that is damaged within' heals_unseen_damage "$OWN_CACHE"/snapshot/*/state
 check 'a truncated initramfs' heals "$OWN_CACHE"/initramfs/*/initramfs
-check 'a truncated kernel' heals "$OWN_CACHE/kernel/6.12/image"
-check 'a truncated module' heals "$OWN_CACHE/kernel/6.12/modules/kernel/net/8021q/8021q.ko"
-check 'a truncated module of ours' heals_our_module
 rm -rf "$OWN_CACHE"
 ((failures == 0))

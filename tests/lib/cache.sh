@@ -1,9 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034 # for those who source this
-# A cache of a test's own, for those that empty or damage one.
+# For tests that start guests past the shared cache's lock, or empty or damage a cache.
 
 SHARED_CACHE=${SOFTHCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/softhca}
 OWN_CACHE=$SOFTHCA_OUT/cache
+
+# take_turn: hold the lock of the other guests from now on.
+take_turn()
+{
+	[[ /dev/fd/8 -ef $SHARED_CACHE/guest.lock ]] || exec 8>>"$SHARED_CACHE/guest.lock"
+	flock 8
+}
 
 # make_own_cache: it has only the 6.12 kernel, as hard links where that is possible.
 make_own_cache()

@@ -3,16 +3,10 @@
 # The softhca command, tried from outside a guest. Each function is a check that
 # runs "${SOFTHCA[@]}" in $PROJECT, a directory of the user $OWNER.
 
+# shellcheck source=tests/lib/cache.sh
+. tests/lib/cache.sh
+
 SOFTHCA=("$PWD/scripts/softhca") OWNER=$EUID PROJECT="$SOFTHCA_OUT/a project, with \$ and '"
-
-# take_turn: the command takes no lock, so a test holds that of the other guests.
-take_turn()
-{
-	local cache=${SOFTHCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/softhca}
-
-	[[ /dev/fd/8 -ef $cache/guest.lock ]] || exec 8>>"$cache/guest.lock"
-	flock 8
-}
 
 make_project()
 {
