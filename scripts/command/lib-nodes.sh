@@ -41,15 +41,13 @@ add_node()
 			[[ ! -d /sys/$mount ]] || echo "/sys/$mount $dir/sys/$mount none bind"
 		done
 		echo "shm $dir/shm tmpfs nosuid,nodev"
-	} >"$dir/first-fstab"
-	printf '%s\n' "$dir/sys /sys none rbind" "$dir/shm /dev/shm none bind" \
-		"$STATE/hosts /etc/hosts none bind" >"$dir/fstab"
+	} >"$dir/fstab"
 	# Without duplicate address detection, IPv6 addresses work at once.
 	# shellcheck disable=SC2016 # for that shell
 	nsenter --net="/run/netns/$1" unshare --uts="$dir/uts" --ipc="$dir/ipc" /bin/sh -ec '
 		echo "$0" >/proc/sys/kernel/hostname
 		[ ! -d /proc/sys/net/ipv6 ] || echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad
-		exec mount --no-mtab --all --fstab "$1"' "$1" "$dir/first-fstab"
+		exec mount --no-mtab --all --fstab "$1"' "$1" "$dir/fstab"
 }
 
 # mac_of N: sets $mac, and $link_local to the address that the kernel derives from it.

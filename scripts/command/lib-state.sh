@@ -6,7 +6,7 @@
 #   devices        a line for each device that was set up: name, type, netdev, address, namespace
 #   undo           a line for each thing that "down" is to remove
 #   hosts, ssh     the nodes' /etc/hosts, and their launcher for MPI
-#   nodes/NAME/    a node's namespaces, its /sys and /dev/shm, and the fstab that mounts them
+#   nodes/NAME/    a node's namespaces, its /sys and its /dev/shm
 #
 # A node's /sys is mounted there for all to read, so looking at a node starts no program.
 
@@ -85,14 +85,20 @@ on_node()
 	local dir=$STATE/nodes/$1
 
 	# The user's own settings come later, and so win. Nodes share the machine's
-	# CPUs, so each must not bind its first rank to the first of them.
+	# CPUs, so each must not bind its first rank to the first of them. Debian
+	# keeps Open MPI from UCX, and so from RDMA, unless it is given a pml; an empty one is any.
 	local environment=({HYDRA_LAUNCHER_EXEC,OMPI_MCA_plm_rsh_agent,PRTE_MCA_plm_ssh_agent}"=$STATE/ssh"
 		{OMPI_MCA_hwloc_base,PRTE_MCA_hwloc_default}_binding_policy=none
-		OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT{,_CONFIRM}'=1' "${environment[@]}")
+		OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=
+		OMPI_ALLOW_RUN_AS_ROOT{,_CONFIRM}'=1' "${environment[@]}")
 
 	with_environment "${@:2}"
 	# shellcheck disable=SC2016 # for that shell
 	launch=(nsenter --net="/run/netns/$1" --uts="$dir/uts" --ipc="$dir/ipc"
 		unshare --mount --propagation slave
-		/bin/sh -c 'mount --no-mtab --all --fstab "$0" && exec "$@"' "$dir/fstab" "${launch[@]}")
+		/bin/sh -ec 'mount --rbind "$0/sys" /sys
+			mount --bind "$0/shm" /dev/shm
+			[ /etc/hosts -ef "$1" ] || mount --bind "$1" /etc/hosts
+			shift
+			exec "$@"' "$dir" "$STATE/hosts" "${launch[@]}")
 }

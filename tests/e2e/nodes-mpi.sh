@@ -22,7 +22,8 @@ compile()
 	else
 		suffix=.$mpi
 	fi
-	MPICH_CC=gcc OMPI_CC=gcc "$bin/mpicc$suffix" -O1 -o "$PROJECT/$1" tests/helpers/mpi-check.c
+	MPICH_CC=gcc OMPI_CC=gcc "$bin/mpicc$suffix" -O1 -Wl,-rpath,"$bin/../lib" -o "$PROJECT/$1" \
+		tests/helpers/mpi-check.c
 	launcher[$1]=$bin/mpiexec$suffix
 }
 

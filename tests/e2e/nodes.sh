@@ -40,12 +40,16 @@ goes_down()
 
 stands_alone()
 {
-	local n
+	local n device
 
 	for n in 1 2; do
-		equal "$(softhca on "Node$n" sh -c 'hostname; hostname -i; ls /sys/class/infiniband | wc -l
-			stat -fc %T /sys/kernel/debug' | xargs)" "node$n 10.0.0.$n 1 debugfs"
+		device=$(softhca status | awk -v node="node$n" '$1 == node { print $2 }')
+		softhca on "node$n" touch "/dev/shm/of-node$n"
+		equal "$(softhca on "Node$n" sh -c 'hostname; hostname -i; ls /sys/class/infiniband
+			ls /dev/shm; stat -fc %T /sys/kernel/debug' | xargs)" \
+			"node$n 10.0.0.$n $device of-node$n debugfs"
 	done
+	equal "$(softhca on node2 softhca on node1 softhca on node2 ls /sys/class/infiniband)" "$device"
 	equal "$(ls /sys/class/infiniband)" mine
 }
 
@@ -125,8 +129,8 @@ works_without_nodes()
 	goes_down
 }
 
-# A device of the user's own is there throughout.
 [[ $TYPE != *-ib ]] || busybox syslogd -O /run/syslog
+# A device of the user's own is there throughout.
 ip link add mine0 type dummy
 rdma link add mine type irdma netdev mine0
 before=$(machine_state)
