@@ -89,69 +89,62 @@ configure_ethernet()
 # add_node_device N NETDEV NAMESPACE: sets ${dirs[N]} to the device's place in sysfs.
 add_node_device()
 {
-	local type=${types[($1 - 1) % ${#types[@]}]} netdev=eth0
-
-	add_device "$type" "$2" "$3"
+	add_device "${types[($1 - 1) % ${#types[@]}]}" "$2" "$3"
 	dirs[$1]=$STATE/nodes/node$1/sys/class/infiniband/$device
 	[[ $3 == "node$1" ]] || nsenter --net="/run/netns/$3" rdma dev set "$device" netns "node$1"
-	[[ $type != *-ib ]] || netdev=ib0
-	echo "$device $type $netdev $NODE_NETWORK.$1" >>"$STATE/devices"
 }
 
-# is_up NODE NETDEV
+# is_up N
 is_up()
 {
-	[[ $(<"$STATE/nodes/$1/sys/class/net/$2/operstate") == up ]]
+	[[ $(<"$STATE/nodes/node$1/sys/class/net/${netdevs[$1]}/operstate") == up ]]
 }
 
-# await_carriers NETDEV
-await_carriers()
+# await_nodes: until each of ${netdevs[@]} has a carrier.
+await_nodes()
 {
 	local n
 
 	for ((n = 1; n <= nodes; n++)); do
-		within "$READY_SECONDS" is_up "node$n" "$1" || die "$1 of node$n gets no carrier"
-	done
+		within "$READY_SECONDS" is_up "$n" || die "${netdevs[n]} of node$n gets no carrier"
+		echo "${dirs[n]##*/} ${types[(n - 1) % ${#types[@]}]} ${netdevs[n]} $NODE_NETWORK.$n"
+	done >>"$STATE/devices"
 }
 
 connect_by_ethernet()
 {
-	local n dirs=()
+	local n dirs=() netdevs=()
 
 	wire_ethernet | ip -n "$SWITCH" -batch -
 	for ((n = 1; n <= nodes; n++)); do
 		configure_ethernet "$n" | ip -n "node$n" -batch -
 		add_node_device "$n" eth0 "node$n"
+		netdevs[n]=eth0
 	done
-	await_carriers eth0
+	await_nodes
 	for ((n = 1; n <= nodes; n++)); do
 		await_roce "${dirs[n]}"
 	done
 }
 
-# configure_ipoib N INTERFACE
-configure_ipoib()
-{
-	[[ $2 == ib0 ]] || echo "link set $2 name ib0"
-	printf '%s\n' 'link set lo up' "address add $NODE_NETWORK.$1/24 dev ib0" 'link set ib0 up'
-}
-
 # introduce_ipoib N
 introduce_ipoib()
 {
-	local n
+	local n address
 
 	for ((n = 1; n <= nodes; n++)); do
-		((n == $1)) || echo "neighbour replace $NODE_NETWORK.$n" \
-			"lladdr $(<"$STATE/nodes/node$n/sys/class/net/ib0/address") dev ib0 nud permanent"
+		((n != $1)) || continue
+		read -r address <"$STATE/nodes/node$n/sys/class/net/${netdevs[n]}/address"
+		echo "neighbour replace $NODE_NETWORK.$n lladdr $address dev ${netdevs[$1]} nud permanent"
 	done
 }
 
 connect_by_infiniband()
 {
-	local n dirs=()
+	local n dirs=() netdevs=()
 
 	ip -n "$SWITCH" link add switch type dummy
+	made opensm
 	for ((n = 1; n <= nodes; n++)); do
 		add_node_device "$n" switch "$SWITCH"
 	done
@@ -163,9 +156,12 @@ connect_by_infiniband()
 		# Newer kernels make the interface in the device's namespace.
 		! find_ipoib "${dirs[n]}" /sys || ip link set "$ipoib" netns "node$n"
 		find_ipoib "${dirs[n]}" "$STATE/nodes/node$n/sys" || die "node$n has no IPoIB interface"
-		configure_ipoib "$n" "$ipoib" | ip -n "node$n" -batch -
+		# It keeps its name, since IPoIB's files in debugfs would clash if all were ib0.
+		netdevs[n]=$ipoib
+		printf '%s\n' 'link set lo up' "address add $NODE_NETWORK.$n/24 dev $ipoib" \
+			"link set $ipoib up" | ip -n "node$n" -batch -
 	done
-	await_carriers ib0
+	await_nodes
 	for ((n = 1; n <= nodes; n++)); do
 		introduce_ipoib "$n" | ip -n "node$n" -batch -
 	done

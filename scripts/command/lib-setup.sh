@@ -63,7 +63,8 @@ await_roce()
 	within "$READY_SECONDS" find_ipv4_gid "$1" || die "${1##*/} gets no GID for its address"
 }
 
-# start_opensm DIR [NODE]
+# start_opensm DIR [NODE]: "made opensm" comes before the devices, so that it outlives
+# them. Without a manager, each would wait seconds to leave its multicast groups.
 start_opensm()
 {
 	local dir=$STATE/opensm gid environment=(PATH="$PATH" OSM_{CACHE,TMP}_DIR="$STATE/opensm")
@@ -79,7 +80,7 @@ start_opensm()
 		with_environment "${@:2}"
 	fi
 	(cd / && exec setsid "${launch[@]}" </dev/null &>"$dir/output") &
-	made opensm $!
+	echo $! >"$dir/pid"
 	disown
 }
 
@@ -144,6 +145,7 @@ add_infiniband_devices()
 
 	ip link add "$fabric" type dummy
 	made netdev "$fabric"
+	made opensm
 	for type; do
 		add_device "$type" "$fabric"
 		names+=("$device")

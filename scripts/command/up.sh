@@ -94,11 +94,13 @@ softhca_up()
 	show_devices
 }
 
-# undo_opensm PID: it goes before its adapter, whose loss it does not survive.
+# Once its adapter has gone, OpenSM may hang on any gentler signal.
 undo_opensm()
 {
-	grep -qsaF "$STATE/opensm" "/proc/$1/cmdline" || return 0
-	kill -KILL "$1"
+	local pid
+
+	read -r pid 2>/dev/null <"$STATE/opensm/pid" || return 0
+	! grep -qsaF "$STATE/opensm" "/proc/$pid/cmdline" || kill -KILL "$pid"
 }
 
 undo_device()

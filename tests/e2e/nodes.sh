@@ -83,7 +83,7 @@ knows_its_neighbour()
 
 shows_the_traffic()
 {
-	local row="$TYPE +(eth|ib)0 +10.0.0.2 +(GID|LID) [0-9]+ +ACTIVE"
+	local row="$TYPE +(eth0|ib1) +10.0.0.2 +(GID|LID) [0-9]+ +ACTIVE"
 
 	prints "^node2 +[a-z0-9_]+ +$row +[0-9]+ +[0-9.]+ KiB +[0-9.]+ KiB" softhca status
 	prints "^node2 +[a-z0-9_]+ +$row +\? +[0-9.]+ KiB" as_user softhca status
