@@ -106,17 +106,22 @@ prove_snapshot()
 
 make_snapshot()
 {
-	say "booting Linux $(<"$kernel/release") once, to resume from"
-	rm -rf "$1"
-	mkdir -p "$1"
-	if ! save_boot "$1" </dev/null; then
-		cat boot/console >&2
-		die "the $name kernel does not boot"
-	fi
-	if ! prove_snapshot "$1" </dev/null; then
+	local attempt
+
+	for attempt in first last; do
+		say "booting Linux $(<"$kernel/release") once, to resume from"
+		rm -rf "$1"
+		mkdir -p "$1"
+		if ! save_boot "$1" </dev/null; then
+			cat boot/console >&2
+			die "the $name kernel does not boot"
+		fi
+		! prove_snapshot "$1" </dev/null || break
+		stop_emulator
 		cat job-proof/console >&2
-		die "the $name kernel does not resume, so its snapshot is not kept"
-	fi
+		say "the $name kernel does not resume, so its snapshot is not kept"
+		[[ $attempt != last ]] || exit 2
+	done
 	evict "${1%/*}" "$ENTRIES_KEPT"
 }
 

@@ -12,6 +12,18 @@
 
 STATE=/run/softhca
 
+# What an administrator would set on such a cluster, so that MPI needs only a host list.
+SITE_SETTINGS=(
+	{HYDRA_LAUNCHER_EXEC,OMPI_MCA_plm_rsh_agent,PRTE_MCA_plm_ssh_agent}"=$STATE/ssh"
+	OMPI_ALLOW_RUN_AS_ROOT{,_CONFIRM}'=1'
+	# The nodes share the CPUs, so each must not bind its first rank to the first of them.
+	{OMPI_MCA_hwloc_base,PRTE_MCA_hwloc_default}_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
+	# Debian excludes UCX, and Open MPI prefers it to TCP only on a device with Mellanox's driver.
+	OMPI_MCA_pml= OMPI_MCA_opal_common_ucx_devices=any
+	# Or UCX 1.13 drops every IPv4 datagram of these adapters.
+	UCX_UD_VERBS_ETH_DGID_CHECK=n
+)
+
 need_root()
 {
 	((EUID == 0)) || die "$1 needs root; use sudo, or do it inside 'softhca run'"
@@ -82,15 +94,8 @@ with_environment()
 # on_node NODE COMMAND...: set $launch to run it there.
 on_node()
 {
-	local dir=$STATE/nodes/$1
-
-	# The user's own settings come later, and so win. Nodes share the machine's
-	# CPUs, so each must not bind its first rank to the first of them. Debian
-	# keeps Open MPI from UCX, and so from RDMA, unless it is given a pml; an empty one is any.
-	local environment=({HYDRA_LAUNCHER_EXEC,OMPI_MCA_plm_rsh_agent,PRTE_MCA_plm_ssh_agent}"=$STATE/ssh"
-		{OMPI_MCA_hwloc_base,PRTE_MCA_hwloc_default}_binding_policy=none
-		OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=
-		OMPI_ALLOW_RUN_AS_ROOT{,_CONFIRM}'=1' "${environment[@]}")
+	# The user's own settings come later, and so win.
+	local dir=$STATE/nodes/$1 environment=("${SITE_SETTINGS[@]}" "${environment[@]}")
 
 	with_environment "${@:2}"
 	# shellcheck disable=SC2016 # for that shell

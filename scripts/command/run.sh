@@ -59,10 +59,11 @@ $(usage_options 86400)
 EOF
 }
 
-# can_share DIR: the guest needs its own of the others.
+# can_share DIR: the guest needs its own of the others, and its set-up writes to them.
 can_share()
 {
-	[[ $1 != @(/|/run|/dev) && $1/ != /@(proc|sys)/* ]]
+	[[ $1 != @(/|/dev|/etc|/run|/usr|/usr/bin|/usr/sbin|/usr/lib) &&
+		$1/ != /@(proc|sys|run/guest|run/netns|run/softhca)/* ]]
 }
 
 set_option()

@@ -18,6 +18,7 @@ refuses_bad_input()
 	refuses 'whole number' softhca run --timeout=1m true
 	refuses 'not a directory' softhca run --share Makefile true
 	refuses 'needs a /proc of its own' softhca run --share /proc true
+	refuses 'needs a /etc of its own' softhca run --share /usr/../etc/ true
 	refuses 'unknown option --typo' softhca run --typo mlx4 true
 	refuses 'needs a value' softhca run --type
 	refuses 'which command' softhca run

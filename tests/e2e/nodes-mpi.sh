@@ -27,14 +27,14 @@ compile()
 	launcher[$1]=$bin/mpiexec$suffix
 }
 
-# Each rank sends more than 5 MiB.
+# runs_on_three_nodes NAME [OPTION...]: each rank sends more than 5 MiB.
 runs_on_three_nodes()
 {
 	local option=-hosts output node
 
 	[[ $1 == *mpich ]] || option=-host
-	output=$(softhca run --nodes 3 --timeout 240 -- "${launcher[$1]}" -n 3 "$option" "$HOSTS" "./$1" \
-		2>&1 </dev/null) || { echo "$output" && return 1; }
+	output=$(softhca run --nodes 3 --timeout 240 "${@:2}" -- \
+		"${launcher[$1]}" -n 3 "$option" "$HOSTS" "./$1" 2>&1 </dev/null) || { echo "$output" && return 1; }
 	prints '^3 ranks agree$' echo "$output"
 	for node in ${HOSTS//,/ }; do
 		prints "^softhca: $node: .* sent ([5-9]|[1-9][0-9]+)\.[0-9] MiB" echo "$output"
@@ -52,5 +52,9 @@ scripts/build 6.12
 take_turn
 for mpi; do
 	check "$mpi" runs_on_three_nodes "$mpi"
+done
+for mpi; do
+	[[ $mpi != debian-* ]] || check "$mpi on mlx4-ib" runs_on_three_nodes "$mpi" --type mlx4-ib
+	[[ $mpi != conda-mpich ]] || check "$mpi on irdma" runs_on_three_nodes "$mpi" --type irdma
 done
 ((failures == 0))
