@@ -42,6 +42,7 @@ static inline size_t smaller(size_t a, size_t b)
 struct test_case {
 	const char *name;	/* group/case */
 	unsigned int needs;	/* enum feature on both sides, and CASE_FLAGS */
+	bool (*applies)(void);	/* a further condition on the two sides, if there is one */
 	void (*plain)(void);
 	void (*with_arg)(long arg);
 	long arg;
@@ -58,17 +59,18 @@ void case_register(struct test_case *test);
 		case_register(&test);						\
 	}
 
-/* Followed by the body of the case. */
-#define TEST(group, title, flags)						\
+/* Followed by the body of the case. After @flags may come ".applies = function". */
+#define TEST(group, title, flags, ...)						\
 	static void group##_##title(void);					\
 	REGISTER_CASE(group##_##title, .name = #group "/" #title,		\
-		      .needs = (flags), .plain = group##_##title)		\
+		      .needs = (flags), .plain = group##_##title, __VA_ARGS__)	\
 	static void group##_##title(void)
 
 /* A case that calls function(value). */
-#define TEST_WITH(group, title, flags, function, value)				\
+#define TEST_WITH(group, title, flags, function, value, ...)			\
 	REGISTER_CASE(group##_##title, .name = #group "/" #title,		\
-		      .needs = (flags), .with_arg = (function), .arg = (value))
+		      .needs = (flags), .with_arg = (function), .arg = (value),	\
+		      __VA_ARGS__)
 
 struct settings {
 	__u64 seed;

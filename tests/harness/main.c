@@ -70,6 +70,8 @@ static bool applies(const struct test_case *test)
 		return false;
 	if (features & ~(local->features & peer->features))
 		return false;
+	if (test->applies && !test->applies())
+		return false;
 	return !is_for_another_provider(local->profile, test->name);
 }
 

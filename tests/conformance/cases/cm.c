@@ -34,14 +34,18 @@ struct connection {
 	struct offer offer;
 };
 
+/* An InfiniBand port has an IP address only through IPoIB. */
+static bool gids_are_addresses(void)
+{
+	return side_is_ethernet(local);
+}
+
 static union address address_of(const struct side *side, __be16 port)
 {
 	union address address = {};
 	struct ibv_gid_entry gid;
 	struct in6_addr ip;
 
-	if (!side_is_ethernet(side))
-		skip("an InfiniBand port has an IP address only through IPoIB");
 	side_enter(side);
 	MUST(ibv_query_gid_ex(side->context, PORT, side->gid_index, &gid, 0));
 	memcpy(&ip, &gid.gid, sizeof(ip));
@@ -198,7 +202,7 @@ static void connect_both(struct connection **client, struct connection **server)
 }
 
 /* With one device, this is a connection to the host's own address. */
-TEST(cm, connect_and_transfer, BOTH_ROLES)
+TEST(cm, connect_and_transfer, BOTH_ROLES, .applies = gids_are_addresses)
 {
 	struct connection *client, *server;
 
@@ -209,7 +213,7 @@ TEST(cm, connect_and_transfer, BOTH_ROLES)
 	}
 }
 
-TEST(cm, reject, 0)
+TEST(cm, reject, 0, .applies = gids_are_addresses)
 {
 	struct rdma_cm_id *listener = listen_on(0);
 	struct connection *client = dial(rdma_get_src_port(listener), 0);
@@ -223,14 +227,14 @@ TEST(cm, reject, 0)
 }
 
 /* The port is bound, so that nobody else can be listening on it. */
-TEST(cm, nobody_listens, 0)
+TEST(cm, nobody_listens, 0, .applies = gids_are_addresses)
 {
 	struct connection *client = dial(rdma_get_src_port(bind_to(0)), 0);
 
 	expect_cm_event(client->id, RDMA_CM_EVENT_REJECTED, NULL, 0);
 }
 
-TEST(field, disconnect_flushes_receives_once, 0)
+TEST(field, disconnect_flushes_receives_once, 0, .applies = gids_are_addresses)
 {
 	struct connection *both[2];
 
@@ -349,7 +353,7 @@ static void expect_broken(struct connection *c)
 	CHECK(failed);
 }
 
-TEST(field, server_killed_and_restarted, 0)
+TEST(field, server_killed_and_restarted, 0, .applies = gids_are_addresses)
 {
 	struct server first, second;
 	struct connection *client;

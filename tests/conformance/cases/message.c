@@ -13,8 +13,6 @@ static void mtu_edges(long mtu)
 
 	if (mtu > common_mtu())
 		skip("the path carries only %zu bytes", mtu_bytes(common_mtu()));
-	if (mtu == IBV_MTU_256 && (has_quirk(local, Q_NO_MTU_256) || has_quirk(peer, Q_NO_MTU_256)))
-		skip("the driver refuses this MTU");
 	options.mtu = mtu;
 	pair = pair_with(&options);
 	for (int packets = 1; packets <= 2; packets++) {
@@ -29,11 +27,21 @@ static void mtu_edges(long mtu)
 	}
 }
 
-TEST_WITH(message, mtu_256, 0, mtu_edges, IBV_MTU_256)
+static bool have_mtu_256(void)
+{
+	return !has_quirk(local, Q_NO_MTU_256) && !has_quirk(peer, Q_NO_MTU_256);
+}
+
+static bool have_mtu_4096(void)
+{
+	return local->port.max_mtu >= IBV_MTU_4096 && peer->port.max_mtu >= IBV_MTU_4096;
+}
+
+TEST_WITH(message, mtu_256, 0, mtu_edges, IBV_MTU_256, .applies = have_mtu_256)
 TEST_WITH(message, mtu_512, 0, mtu_edges, IBV_MTU_512)
 TEST_WITH(message, mtu_1024, 0, mtu_edges, IBV_MTU_1024)
 TEST_WITH(message, mtu_2048, 0, mtu_edges, IBV_MTU_2048)
-TEST_WITH(message, mtu_4096, 0, mtu_edges, IBV_MTU_4096)
+TEST_WITH(message, mtu_4096, 0, mtu_edges, IBV_MTU_4096, .applies = have_mtu_4096)
 
 static void large(long opcode)
 {

@@ -94,25 +94,31 @@ TEST(missing, memory, 0)
 				  ACCESS_RW | IBV_ACCESS_ON_DEMAND));
 }
 
-TEST(missing, multicast, F_UD)
+static bool lacks_multicast(void)
+{
+	return !(local->features & F_MULTICAST);
+}
+
+TEST(missing, multicast, F_UD, .applies = lacks_multicast)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_UD);
 	union ibv_gid group = { .raw = { 0xff, 0x12, [15] = 1 } };
 	struct end *end;
 
-	if (!lacks(F_MULTICAST))
-		skip("%s has multicast", local->profile->name);
 	end = end_new(local, &options);
 	end_connect(end, end);
 	expect_unsupported(error_of(ibv_attach_mcast(end->qp, &group, 0xc001)));
 }
 
-TEST(missing, atomics, 0)
+static bool lacks_atomics(void)
+{
+	return !(local->features & F_ATOMIC);
+}
+
+TEST(missing, atomics, 0, .applies = lacks_atomics)
 {
 	struct buffer *near = buffer_new(local, 8), *far = buffer_new(peer, 8);
 
-	if (!lacks(F_ATOMIC))
-		skip("%s has atomics", local->profile->name);
 	expect_rejected(pair_new(IBV_QPT_RC).a,
 			wr_atomic(IBV_WR_ATOMIC_CMP_AND_SWP, 1, buffer_sge(near, 0, 8), far, 0));
 	CHECK_UNTOUCHED(near);

@@ -17,12 +17,6 @@ static void *provider_function(const char *name)
 
 #define PROVIDER(function) ((typeof(function) *)provider_function(#function))
 
-static void require_mlx4(void)
-{
-	if (strcmp(local->profile->name, "mlx4"))
-		skip("not an mlx4 device");
-}
-
 /* A local QP with one CQ, of which the provider sees no post and no poll, and its peer. */
 struct raw {
 	struct end *end, *remote;
@@ -40,7 +34,6 @@ static struct raw *raw_new(bool with_srq)
 		.qp.out = &raw->qp, .cq.out = &raw->cq, .srq.out = &raw->srq,
 	};
 
-	require_mlx4();
 	raw->remote = end_new(peer, &options);
 	options.one_cq = true;
 	options.channel = true;
@@ -300,7 +293,6 @@ TEST(mlx4, offloads_are_refused, 0)
 	struct ibv_values_ex clock = { .comp_mask = IBV_VALUES_MASK_RAW_CLOCK };
 	struct ibv_device_attr_ex attr;
 
-	require_mlx4();
 	MUST(ibv_query_device_ex(local->context, NULL, &attr));
 	CHECK_EQ(attr.rss_caps.supported_qpts | attr.rss_caps.rx_hash_fields_mask, 0);
 	CHECK_EQ(attr.tso_caps.max_tso | attr.max_wq_type_rq, 0);

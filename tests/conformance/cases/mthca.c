@@ -62,8 +62,6 @@ static struct raw *raw_new(void)
 {
 	struct raw *raw = zalloc(sizeof(*raw));
 
-	if (local->profile->part_id != TAVOR && local->profile->part_id != ARBEL)
-		skip("the formats are those of Tavor and Arbel");
 	raw->sq = new_page();
 	raw->cq = memset(new_page(), 0x80, PAGE);
 	raw->records = new_page();

@@ -25,6 +25,12 @@ static void aim(struct end *sender, const struct group *group)
 	sender->remote_qpn = MULTICAST_QPN;
 }
 
+/* An InfiniBand switch forwards only groups that were joined through the subnet manager. */
+static bool groups_reach_peer(void)
+{
+	return side_is_ethernet(local) || !strcmp(local->name, peer->name);
+}
+
 /* The group has the family of the GID in use: 239.1.2.n, or a link-local IPv6 or IB one. */
 static struct group group_new(__u8 n)
 {
@@ -32,8 +38,6 @@ static struct group group_new(__u8 n)
 	struct group group = { .gid.raw = { 0xff, 0x12, [12] = 239, 1, 2, n } };
 
 	if (!side_is_ethernet(local)) {
-		if (strcmp(local->name, peer->name))
-			skip("a switch forwards only groups joined through the subnet manager");
 		sides_use_gid(0);
 		group.lid = MULTICAST_LID + n;
 	}
@@ -97,7 +101,7 @@ static void expect_copy(struct member member, size_t length)
 	buffer_blank(member.target);
 }
 
-TEST(multicast, each_member_gets_one_copy, NEEDS)
+TEST(multicast, each_member_gets_one_copy, NEEDS, .applies = groups_reach_peer)
 {
 	struct group group = group_new(1), other = group_new(2);
 	struct member first = member_new(), second = member_new(), outsider = member_new();
@@ -123,7 +127,7 @@ TEST(multicast, each_member_gets_one_copy, NEEDS)
 	MUST(detach(outsider, &other));
 }
 
-TEST(multicast, own_datagrams_can_be_blocked, NEEDS | F_BLOCK_SELF)
+TEST(multicast, own_datagrams_can_be_blocked, NEEDS | F_BLOCK_SELF, .applies = groups_reach_peer)
 {
 	struct group group = group_new(6);
 	struct member blocking = member_with(IBV_QP_CREATE_BLOCK_SELF_MCAST_LB);
@@ -146,7 +150,7 @@ TEST(multicast, own_datagrams_can_be_blocked, NEEDS | F_BLOCK_SELF)
 	MUST(detach(plain, &group));
 }
 
-TEST(multicast, misuse, NEEDS)
+TEST(multicast, misuse, NEEDS, .applies = groups_reach_peer)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct group group = group_new(3);
@@ -160,7 +164,7 @@ TEST(multicast, misuse, NEEDS)
 	MUST(detach(member, &group));
 }
 
-TEST(multicast, most_members, NEEDS | SLOW)
+TEST(multicast, most_members, NEEDS | SLOW, .applies = groups_reach_peer)
 {
 	int most = peer->attr.max_mcast_qp_attach;
 	struct member *members = zalloc(most * sizeof(*members));
@@ -179,7 +183,7 @@ TEST(multicast, most_members, NEEDS | SLOW)
 }
 
 /* As mckey does. */
-TEST(field, multicast_send_then_teardown, NEEDS)
+TEST(field, multicast_send_then_teardown, NEEDS, .applies = groups_reach_peer)
 {
 	struct group group = group_new(5);
 	struct member member = member_new();
@@ -194,7 +198,7 @@ TEST(field, multicast_send_then_teardown, NEEDS)
 }
 
 /* A subnet manager may take the group's routes away as soon as the sender has left. */
-TEST(field, multicast_send_then_leave, NEEDS)
+TEST(field, multicast_send_then_leave, NEEDS, .applies = groups_reach_peer)
 {
 	struct group group = group_new(7);
 	struct member member = member_new(), sender = { .end = group.sender };

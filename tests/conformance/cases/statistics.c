@@ -142,11 +142,14 @@ static void irdma_counts_message(enum ibv_wr_opcode opcode, const char *name)
 	CHECK_EQ(growth(other_version), 0);
 }
 
-/* The other drivers have no hw_counters/. */
-TEST(statistics, vendor_names, 0)
+static bool sides_are_alike(void)
 {
-	if (local->profile != peer->profile)
-		skip("the peer is of another type");
+	return local->profile == peer->profile;
+}
+
+/* The other drivers have no hw_counters/. */
+TEST(statistics, vendor_names, 0, .applies = sides_are_alike)
+{
 	if (is_type("mlx4")) {
 		mlx4_counts_errors();
 	} else if (is_type("irdma")) {

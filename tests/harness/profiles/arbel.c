@@ -4,6 +4,7 @@
 
 static struct profile arbel = {
 	.name = "arbel",
+	.provider = "mthca",
 	.vendor_id = 0x02c9,
 	.part_id = 0x6282,
 	.node_desc = "softhca",

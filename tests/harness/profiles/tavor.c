@@ -4,6 +4,7 @@
 
 static struct profile tavor = {
 	.name = "tavor",
+	.provider = "mthca",
 	.vendor_id = 0x02c9,
 	.part_id = 0x5a44,
 	.node_desc = "softhca",
