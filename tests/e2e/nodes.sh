@@ -3,7 +3,7 @@
 # softhca up, on, status, fault and down, with the guest as the host.
 # "make test-full", or the argument "all", adds 16 nodes.
 # types: roce ib
-# quick: qedr mlx4-ib
+# quick: mlx4-ib
 # debug: mlx4
 # timeout: 400
 
