@@ -52,7 +52,7 @@ is_active()
 await_port()
 {
 	within "$READY_SECONDS" is_active "$1" && return
-	[[ ! -e $STATE/opensm/log ]] || tail "$STATE"/opensm/{output,log} >&2
+	[[ ! -e $STATE/opensm ]] || tail "$STATE"/opensm/{output,log} >&2 || true
 	die "the port of ${1##*/} does not become active"
 }
 
@@ -69,6 +69,7 @@ start_opensm()
 {
 	local dir=$STATE/opensm gid environment=(PATH="$PATH" OSM_{CACHE,TMP}_DIR="$STATE/opensm")
 
+	type -P opensm >/dev/null || die "InfiniBand needs opensm, and there is none here; see 'softhca doctor'"
 	mkdir "$dir"
 	: >"$dir/config"
 	read -r gid <"$1/ports/1/gids/0"

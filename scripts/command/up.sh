@@ -71,8 +71,6 @@ softhca_up()
 	((${#present[@]})) ||
 		die "the modules are not installed for Linux $(uname -r); see 'softhca doctor up'"
 	choose_types "$type_list" "${present[@]}"
-	! has_infiniband || type -P opensm >/dev/null ||
-		die "InfiniBand needs opensm; see 'softhca doctor up'"
 	for type in "${types[@]}"; do
 		modules+=("${MODULE[$type]}")
 	done
