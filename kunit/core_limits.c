@@ -122,7 +122,7 @@ static void one_more_is_refused(struct kunit *test)
 	int room;
 
 	fake_user_memory(test, PAGE_SIZE);
-	scene.command.context = &fake_open(device)->ibucontext;
+	scene.command.context = fake_open(device);
 	room = kind->limit - atomic_read((void *)to_device(device->ibdev) + kind->used);
 	KUNIT_ASSERT_GT(test, room, kind->limit / 2);
 

@@ -118,7 +118,8 @@ static const struct example examples[] = {
 	{ "READ on UC", "2c40" BTH REMOTE "00000004" },
 	{ "WRITE on UD", "6a40" BTH "80010000 00000042" REMOTE "00000000" },
 	{ "reliable datagram", "4440" BTH "00000000 00000000 00000000" },
-	{ "reserved operation", "1540" BTH },
+	{ "reserved operation", "1540" BTH "55555555", 12, { COMMON, .length = 4 } },
+	{ "reserved operation on UC", "3540" BTH },
 };
 
 KUNIT_ARRAY_PARAM_DESC(example, examples, name);

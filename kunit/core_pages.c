@@ -6,6 +6,7 @@
 
 #include "fake.h"
 #include "mem/pages.h"
+#include "object.h"
 
 #define LENGTH	(3 * PAGE_SIZE)
 
@@ -33,14 +34,16 @@ static int set_scene(struct kunit *test)
 {
 	static const struct file_operations ops = { .owner = THIS_MODULE, .mmap = map_context };
 	struct scene *s = kunit_kzalloc(test, sizeof(*s), GFP_KERNEL);
+	struct ib_ucontext *ibucontext;
 
 	KUNIT_ASSERT_NOT_NULL(test, s);
 	for (size_t i = 0; i < LENGTH; i++)
 		s->pattern[i] = 1 + i % 251;
 	s->user = (u8 __user *)fake_user_memory(test, LENGTH);
-	s->ctx = fake_open(&fake_net_new(test)->devices[0]);
+	ibucontext = fake_open(&fake_net_new(test)->devices[0]);
+	s->ctx = to_context(ibucontext);
 	s->owner = &s->ctx->object;
-	s->file = anon_inode_getfile("softhca", &ops, &s->ctx->ibucontext, O_RDWR);
+	s->file = anon_inode_getfile("softhca", &ops, ibucontext, O_RDWR);
 	fake_defer(test, close_file, s->file);
 	test->priv = s;
 	return 0;
@@ -201,7 +204,7 @@ static void only_whole_allocations_are_offered(struct kunit *test)
 static void mappings_pin_the_core(struct kunit *test)
 {
 	struct scene *s = test->priv;
-	struct module *core = s->ctx->ibucontext.device->ops.owner;
+	struct module *core = s->ctx->ibdev->ops.owner;
 	int before = module_refcount(core);
 	u64 offsets[2] = {};
 

@@ -54,7 +54,7 @@ extern const struct softhca_model fake_model;
 
 struct fake_net *fake_net_new(struct kunit *test);
 /* Return: a context as a process would have it. The test must have a fake_user_memory(). */
-struct softhca_context *fake_open(struct fake_device *device);
+struct ib_ucontext *fake_open(struct fake_device *device);
 /* Return: the address of zeroed pages in an address space of the test's own. */
 unsigned long fake_user_memory(struct kunit *test, size_t length);
 

@@ -149,15 +149,17 @@ static void close_context(void *ibucontext)
 	((struct ib_ucontext *)ibucontext)->device->ops.dealloc_ucontext(ibucontext);
 }
 
-struct softhca_context *fake_open(struct fake_device *device)
+struct ib_ucontext *fake_open(struct fake_device *device)
 {
-	struct softhca_context *ctx = kunit_kzalloc(device->test, sizeof(*ctx), GFP_KERNEL);
+	struct ib_ucontext *ibucontext = kunit_kzalloc(device->test,
+						       device->ibdev->ops.size_ib_ucontext,
+						       GFP_KERNEL);
 
-	KUNIT_ASSERT_NOT_NULL(device->test, ctx);
-	ctx->ibucontext.device = device->ibdev;
-	KUNIT_ASSERT_EQ(device->test, device->ibdev->ops.alloc_ucontext(&ctx->ibucontext, NULL), 0);
-	fake_defer(device->test, close_context, &ctx->ibucontext);
-	return ctx;
+	KUNIT_ASSERT_NOT_NULL(device->test, ibucontext);
+	ibucontext->device = device->ibdev;
+	KUNIT_ASSERT_EQ(device->test, device->ibdev->ops.alloc_ucontext(ibucontext, NULL), 0);
+	fake_defer(device->test, close_context, ibucontext);
+	return ibucontext;
 }
 
 unsigned long fake_user_memory(struct kunit *test, size_t length)

@@ -80,7 +80,7 @@ static inline struct fixture *fixture_new(struct kunit *test, const struct softh
 	f->test = test;
 	f->format = format;
 	f->ibdev.port_data = f->ports;
-	f->ctx.ibucontext.device = &f->ibdev;
+	f->ctx.ibdev = &f->ibdev;
 	mutex_init(&f->ctx.mmap_lock);
 	xa_init_flags(&f->ctx.mmaps, XA_FLAGS_ALLOC);
 	fixture_set_infiniband(f, false);

@@ -38,6 +38,14 @@ static void launch(struct lossy_link *link, struct sk_buff *skb)
 	tasklet_schedule(&link->arrival);
 }
 
+static void reseal(struct sk_buff *skb)
+{
+	u32 end = skb->len - SOFTHCA_ICRC_BYTES;
+
+	put_unaligned_le32(softhca_icrc(SOFTHCA_NETWORK_IPV6_UDP, skb->data + ETH_HLEN,
+					end - ETH_HLEN), skb->data + end);
+}
+
 static void forge(struct lossy_link *link, struct sk_buff *skb)
 {
 	u32 end = skb->len - SOFTHCA_ICRC_BYTES;
@@ -48,17 +56,18 @@ static void forge(struct lossy_link *link, struct sk_buff *skb)
 		skb->data[OUTER_HEADERS] = seeded_below(&link->random, 24);
 	else
 		skb->data[OUTER_HEADERS + at] ^= BIT(seeded_below(&link->random, 8));
-	put_unaligned_le32(softhca_icrc(SOFTHCA_NETWORK_IPV6_UDP, skb->data + ETH_HLEN,
-					end - ETH_HLEN), skb->data + end);
+	reseal(skb);
 }
 
 static void carry(struct lossy_link *link, struct sk_buff *skb)
 {
+	memcpy(link->last_bth, skb->data + OUTER_HEADERS, sizeof(link->last_bth));
 	if (!link->packets++)
 		link->first = skb_copy(skb, GFP_ATOMIC);
 	if (link->forges && seeded_one_in(&link->random, 16))
 		forge(link, skb);
-	if (commits(link, LINK_DROP)) {
+	if (link->drop_next || commits(link, LINK_DROP)) {
+		link->drop_next = false;
 		consume_skb(skb);
 		return;
 	}
@@ -118,9 +127,15 @@ void lossy_link_set(struct lossy_link *link, bool lossy)
 	spin_unlock_bh(&link->lock);
 }
 
+u8 *lossy_link_first_bth(struct lossy_link *link)
+{
+	return link->first->data + OUTER_HEADERS;
+}
+
 void lossy_link_repeat_first(struct lossy_link *link)
 {
 	spin_lock_bh(&link->lock);
+	reseal(link->first);
 	launch(link, link->first);
 	link->first = NULL;
 	spin_unlock_bh(&link->lock);

@@ -14,6 +14,8 @@ enum link_fault { LINK_DROP, LINK_DUPLICATE, LINK_REORDER, LINK_CORRUPT, LINK_FA
  * @addresses: each end's link-local address
  * @forges: some packets get false headers, under a true ICRC
  * @first: a copy of the first packet, for lossy_link_repeat_first()
+ * @drop_next: the next packet is lost
+ * @last_bth: of the latest packet
  * @packets: how many RoCE packets have been sent
  * @committed: how often each fault has happened
  * @held: a packet that the next one will overtake
@@ -27,6 +29,8 @@ struct lossy_link {
 	bool lossy;
 	bool forges;
 	struct sk_buff *first;
+	bool drop_next;
+	u8 last_bth[12];
 	struct rnd_state random;
 	u32 packets;
 	u32 committed[LINK_FAULTS];
@@ -36,6 +40,8 @@ struct lossy_link {
 /* It starts faultless, with both ends up, and lasts until the test ends. */
 struct lossy_link *lossy_link_new(struct kunit *test);
 void lossy_link_set(struct lossy_link *link, bool lossy);
+/* The copy of the first packet may be changed before it is repeated. */
+u8 *lossy_link_first_bth(struct lossy_link *link);
 void lossy_link_repeat_first(struct lossy_link *link);
 
 #endif

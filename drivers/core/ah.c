@@ -80,8 +80,7 @@ static int destroy_ah(struct ib_ah *ibah, u32 flags)
 	if (!ah->ctx)
 		return 0;
 	if (ah->published) {
-		if (softhca_doorbells_polled(ah->ctx))
-			softhca_doorbells_catch_up(ah->ctx);
+		softhca_poller_sync_datagrams(ah->ctx);
 		xa_erase_bh(&ah->ctx->ahs, ah->id);
 	}
 	atomic_dec(&to_device(ibah->device)->user_ahs);

@@ -5,6 +5,7 @@
 #include "device.h"
 #include "doorbell/doorbells.h"
 #include "mem/pages.h"
+#include "orphan.h"
 
 int softhca_udata_read(struct ib_udata *udata, void *request, size_t size, size_t required)
 {
@@ -26,14 +27,7 @@ EXPORT_SYMBOL_GPL(softhca_udata_write);
 
 static void dealloc_ucontext(struct ib_ucontext *ibucontext)
 {
-	struct softhca_context *ctx = container_of(ibucontext, struct softhca_context, ibucontext);
-
-	softhca_doorbells_revoke(ctx);
-	softhca_object_detach_all(&ctx->object);
-	xa_destroy(&ctx->mmaps);
-	kvfree(ctx->object.priv);
-	if (ctx->mm)
-		mmdrop(ctx->mm);
+	softhca_context_close(to_context(ibucontext));
 }
 
 static int open_context(struct softhca_context *ctx, struct ib_udata *udata)
@@ -46,18 +40,26 @@ static int open_context(struct softhca_context *ctx, struct ib_udata *udata)
 
 static int alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
 {
-	struct softhca_context *ctx = container_of(ibucontext, struct softhca_context, ibucontext);
 	struct softhca_device *dev = to_device(ibucontext->device);
+	struct softhca_context *ctx;
 	int err;
 
 	err = softhca_fault_in_verb(ibucontext->device, SOFTHCA_VERB_OPEN_DEVICE);
 	if (err)
 		return err;
+	ctx = kzalloc(sizeof(*ctx) + sizeof(*ctx->group), GFP_KERNEL_ACCOUNT);
+	if (!ctx)
+		return -ENOMEM;
+	container_of(ibucontext, struct softhca_context_handle, ibucontext)->ctx = ctx;
+	softhca_device_get(dev);
+	ctx->ibdev = &dev->ibdev;
 	ctx->abi = dev->model->abi;
 	softhca_object_init(&ctx->object, dev, ctx);
-	ctx->mm = current->mm;
-	if (ctx->mm)
-		mmgrab(ctx->mm);
+	ctx->group = (void *)(ctx + 1);
+	softhca_sched_group_init(ctx->group);
+	INIT_LIST_HEAD(&ctx->orphans);
+	ctx->opener = current->mm;
+	mmgrab(ctx->opener);
 	mutex_init(&ctx->mmap_lock);
 	xa_init_flags(&ctx->mmaps, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&ctx->tagged_regions, XA_FLAGS_ACCOUNT);
@@ -86,5 +88,5 @@ const struct ib_device_ops softhca_context_ops = {
 	.dealloc_ucontext = dealloc_ucontext,
 	.disassociate_ucontext = disassociate_ucontext,
 	.mmap = softhca_mmap,
-	INIT_RDMA_OBJ_SIZE(ib_ucontext, softhca_context, ibucontext),
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, softhca_context_handle, ibucontext),
 };

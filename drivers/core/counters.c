@@ -70,6 +70,7 @@ u64 softhca_counter_read(const struct softhca_device *dev, enum softhca_counter 
 		sum += READ_ONCE(per_cpu_ptr(dev->counters, cpu)->value[counter]);
 	return sum;
 }
+SOFTHCA_EXPORT_FOR_TESTS(softhca_counter_read);
 
 static struct rdma_hw_stats *softhca_alloc_hw_port_stats(struct ib_device *ibdev, u32 port)
 {

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues: writing to them, and raising their events. */
-#include "doorbell/doorbells.h"
 #include "mem/pages.h"
+#include "orphan.h"
 #include "verbs.h"
 
-/* A tasklet, because a consumer's handler must never run twice at once. */
-static void call_consumer(struct tasklet_struct *notifier)
-{
-	struct softhca_cq *cq = from_tasklet(cq, notifier, notifier);
-	struct ib_cq *ibcq = cq->ibcq;
+struct softhca_cq_priv {
+	struct softhca_cq cq;
+	struct softhca_job notifier;
+};
 
+static void call_consumer(struct ib_cq *ibcq)
+{
 	if (ibcq->comp_handler)
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
 }
@@ -40,6 +41,15 @@ static bool moderation_holds_event(struct softhca_cq *cq)
 	return true;
 }
 
+/* This is a job because a kernel consumer's handler must never run twice at once. */
+static bool softhca_cq_notifier_pass(struct softhca_job *job)
+{
+	local_bh_disable();
+	call_consumer(container_of(job, struct softhca_cq_priv, notifier)->cq.ibcq);
+	local_bh_enable();
+	return false;
+}
+
 static void announce_if_armed(struct softhca_cq *cq)
 {
 	lockdep_assert_held(&cq->lock);
@@ -56,9 +66,9 @@ static void announce_if_armed(struct softhca_cq *cq)
 	forget_unannounced(cq);
 	/* uverbs' handler only queues an event and wakes its reader. */
 	if (cq->object.ctx)
-		call_consumer(&cq->notifier);
+		call_consumer(cq->ibcq);
 	else
-		tasklet_schedule(&cq->notifier);
+		softhca_job_queue_softirq(cq->notifier);
 }
 
 static enum hrtimer_restart softhca_cq_period_ended(struct hrtimer *timer)
@@ -133,6 +143,17 @@ static void deliver_event(struct softhca_object *object, enum ib_event_type type
 		ibcq->event_handler(&event, ibcq->cq_context);
 }
 
+static void softhca_cq_release(struct softhca_object *object)
+{
+	struct softhca_cq *cq = container_of(object, struct softhca_cq, object);
+
+	softhca_object_retire(&object->dev->cqs, object);
+	hrtimer_cancel(&cq->moderation.timer);
+	softhca_job_stop(cq->notifier);
+	softhca_table_release(&object->dev->cqs, object->id);
+	softhca_object_free(object);
+}
+
 static bool size_allowed(const struct softhca_device *dev, const struct softhca_context *ctx,
 			 u32 entries)
 {
@@ -156,19 +177,21 @@ static int add_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struct
 		return -EOPNOTSUPP;
 	if (!size_allowed(dev, ctx, attr->cqe))
 		return -EINVAL;
-	cq = softhca_object_alloc(dev, ctx, sizeof(*cq), abi->format->cq_size);
+	cq = softhca_object_alloc(dev, ctx, sizeof(struct softhca_cq_priv), abi->format->cq_size);
 	if (!cq)
 		return -ENOMEM;
 	cq->object.deliver_event = deliver_event;
+	cq->object.release = softhca_cq_release;
 	cq->ibcq = ibcq;
 	cq->entries = attr->cqe;
 	/* For a process's CQ, cq_context is its completion channel. */
 	cq->notifies = !ctx || ibcq->cq_context;
 	spin_lock_init(&cq->lock);
 	mutex_init(&cq->resize_lock);
-	tasklet_setup(&cq->notifier, call_consumer);
 	hrtimer_setup(&cq->moderation.timer, softhca_cq_period_ended, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_ABS_SOFT);
+	cq->notifier = &container_of(cq, struct softhca_cq_priv, cq)->notifier;
+	softhca_job_init(cq->notifier, softhca_group_of(&cq->object), softhca_cq_notifier_pass);
 
 	err = softhca_table_reserve(&dev->cqs, &cq->object.id);
 	if (err)
@@ -199,16 +222,16 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 
 static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
-	struct softhca_device *dev = to_device(ibcq->device);
 	struct softhca_cq *cq = to_cq(ibcq);
 
 	if (cq->object.ctx)
 		xa_erase(&cq->object.ctx->notifying_cqs, cq->object.id);
-	softhca_object_retire(&dev->cqs, &cq->object);
-	hrtimer_cancel(&cq->moderation.timer);
-	tasklet_kill(&cq->notifier);
-	softhca_table_release(&dev->cqs, cq->object.id);
-	softhca_object_free(&cq->object);
+	/* An orphan may still get CQEs, but it has no channel. */
+	spin_lock_irq(&cq->lock);
+	cq->notifies = false;
+	forget_unannounced(cq);
+	spin_unlock_irq(&cq->lock);
+	softhca_object_destroy(&cq->object, softhca_object_is_orphaned(&cq->object));
 	return 0;
 }
 
@@ -266,9 +289,6 @@ static int resize_cq(struct ib_cq *ibcq, softhca_cq_count entries, struct ib_uda
 	if (!size_allowed(cq->object.dev, cq->object.ctx, entries))
 		return -EINVAL;
 
-	/* What was posted before counts against the new size, even if no pass has seen it yet. */
-	if (cq->object.ctx)
-		softhca_doorbells_catch_up(cq->object.ctx);
 	mutex_lock(&cq->resize_lock);
 	cq->next_entries = entries;
 	err = abi->resize_cq(cq, udata) ?: switch_ring(cq);

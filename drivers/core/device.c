@@ -11,6 +11,7 @@
 
 #include "device.h"
 #include "link/link.h"
+#include "orphan.h"
 #include "parent.h"
 
 static LIST_HEAD(devices);
@@ -119,7 +120,7 @@ static void dealloc_driver(struct ib_device *ibdev)
 	if (dev->link_state)
 		dev->link->detach(dev);
 	softhca_parent_remove(dev);
-	free_percpu(dev->counters);
+	softhca_device_put(dev);
 	dev_put(dev->netdev);
 
 	/* From here on the vendor module may go. */
@@ -184,6 +185,9 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 	/* RoCE takes RTNL under it, and IPoIB takes it under RTNL. */
 	lockdep_set_subclass(&dev->groups.lock, type->layer);
 	get_random_bytes(&dev->groups.hash_key, sizeof(dev->groups.hash_key));
+	refcount_set(&dev->users, 1);
+	get_device(&ibdev->dev);
+	softhca_sched_group_init(&dev->kernel_group);
 	softhca_faults_init(dev);
 
 	init_table(&dev->pds, limits->first_pdn, model->attrs.max_pd);
@@ -377,6 +381,7 @@ void softhca_unregister_types(struct softhca_link_type *const *types)
 		rdma_link_unregister(&(*types)->ops);
 		while (doom_devices_of(*types))
 			wait_woken(&wait, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+		softhca_release_orphans(*types);
 	}
 	remove_wait_queue(&departures, &wait);
 }

@@ -9,6 +9,7 @@
 
 #include "faults/faults.h"
 #include "object.h"
+#include "sched.h"
 
 #define SOFTHCA_PORT			1
 #define SOFTHCA_MAX_PKEYS		128
@@ -50,6 +51,9 @@ struct softhca_device {
 	struct softhca_port port;
 	struct softhca_counters __percpu *counters;
 	struct rdma_stat_desc counter_names[SOFTHCA_COUNTERS + SOFTHCA_MAX_VENDOR_COUNTERS];
+	refcount_t users;		/* the RDMA core, and each context */
+	struct softhca_sched_group kernel_group;
+	atomic_t backlog_bytes;		/* of the packets that wait for its QPs */
 
 	struct softhca_table pds;
 	struct softhca_table keys;
@@ -69,9 +73,7 @@ struct softhca_device {
 	struct work_struct removal;
 };
 
-extern struct workqueue_struct *softhca_engine_wq;
 extern struct workqueue_struct *softhca_event_wq;
-extern struct workqueue_struct *softhca_poll_wq;
 extern struct workqueue_struct *softhca_removal_wq;
 
 int softhca_devices_init(void);
@@ -85,6 +87,24 @@ static inline u32 softhca_max_windows(const struct softhca_model *model)
 static inline struct softhca_device *to_device(const struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct softhca_device, ibdev);
+}
+
+static inline void softhca_device_get(struct softhca_device *dev)
+{
+	refcount_inc(&dev->users);
+	get_device(&dev->ibdev.dev);
+}
+
+static inline void softhca_device_put(struct softhca_device *dev)
+{
+	if (refcount_dec_and_test(&dev->users))
+		free_percpu(dev->counters);
+	put_device(&dev->ibdev.dev);
+}
+
+static inline struct softhca_sched_group *softhca_group_of(const struct softhca_object *object)
+{
+	return object->ctx ? object->ctx->group : &object->dev->kernel_group;
 }
 
 static inline void softhca_count_many(const struct softhca_device *dev,

@@ -29,9 +29,29 @@ static bool fetch(struct softhca_kernel_ring *ring, struct softhca_wqe *wqe, siz
 	wqe->bytes = storage;
 	softhca_mem_read(&ring->mem, slot + size, storage,
 			 wqe->is_inline ? wqe->length : wqe->num_sge * sizeof(struct ib_sge));
-	/* Pairs with the acquire in a post, which may then reuse the slot. */
-	smp_store_release(&ring->fetched, ring->fetched + 1);
+	ring->fetched++;
 	return true;
+}
+
+static void free_slots(struct softhca_kernel_ring *ring, u32 end)
+{
+	/* Pairs with the acquire in a post, which may then reuse them. */
+	smp_store_release(&ring->freed, end);
+}
+
+/* The cookie of a QP's request is its position, and its wr_id stays in the slot. */
+static bool fetch_and_keep(struct softhca_kernel_ring *ring, struct softhca_wqe *wqe, size_t size)
+{
+	if (!fetch(ring, wqe, size))
+		return false;
+	wqe->cookie = ring->fetched - 1;
+	return true;
+}
+
+/* Each adapter's own driver rounds a depth up, and consumers have come to need that room. */
+static u32 round_depth(const struct softhca_qp *qp, u32 depth)
+{
+	return depth ? min_t(u32, roundup_pow_of_two(depth), qp->object.model->attrs.max_qp_wr) : 0;
 }
 
 static int create_qp(struct softhca_qp *qp, struct ib_udata *udata)
@@ -43,6 +63,8 @@ static int create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 		cap->max_recv_wr = 0;
 		cap->max_recv_sge = 0;
 	}
+	cap->max_send_wr = round_depth(qp, cap->max_send_wr);
+	cap->max_recv_wr = round_depth(qp, cap->max_recv_wr);
 	return create_ring(&qp->object, &rings->sq, cap->max_send_wr, sizeof(struct softhca_send),
 			   cap->max_send_sge, cap->max_inline_data) ?:
 	       create_ring(&qp->object, &rings->rq, cap->max_recv_wr, sizeof(struct softhca_wqe),
@@ -53,22 +75,24 @@ static bool fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 {
 	struct softhca_kernel_qp *rings = qp->object.priv;
 
-	return fetch(&rings->sq, (void *)wr, sizeof(*wr));
+	return fetch_and_keep(&rings->sq, (void *)wr, sizeof(*wr));
 }
 
 static bool fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe)
 {
 	struct softhca_kernel_qp *rings = qp->object.priv;
 
-	return fetch(&rings->rq, wqe, sizeof(*wqe));
+	return fetch_and_keep(&rings->rq, wqe, sizeof(*wqe));
 }
 
 static void reset(struct softhca_qp *qp)
 {
 	struct softhca_kernel_qp *rings = qp->object.priv;
 
-	WRITE_ONCE(rings->sq.fetched, READ_ONCE(rings->sq.posted));
-	WRITE_ONCE(rings->rq.fetched, READ_ONCE(rings->rq.posted));
+	rings->sq.fetched = READ_ONCE(rings->sq.posted);
+	rings->rq.fetched = READ_ONCE(rings->rq.posted);
+	free_slots(&rings->sq, rings->sq.fetched);
+	free_slots(&rings->rq, rings->rq.fetched);
 }
 
 static int create_srq(struct softhca_srq *srq, struct ib_udata *udata)
@@ -79,7 +103,12 @@ static int create_srq(struct softhca_srq *srq, struct ib_udata *udata)
 
 static bool fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
 {
-	return fetch(srq->object.priv, wqe, sizeof(*wqe));
+	struct softhca_kernel_ring *ring = srq->object.priv;
+
+	if (!fetch(ring, wqe, sizeof(*wqe)))
+		return false;
+	free_slots(ring, ring->fetched);
+	return true;
 }
 
 static u32 srq_posted(struct softhca_srq *srq)
@@ -92,41 +121,65 @@ static u32 srq_posted(struct softhca_srq *srq)
 static int create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *attr,
 		     struct ib_udata *udata)
 {
-	return softhca_mem_alloc(&cq->object, &cq->ring, cq->entries * sizeof(struct ib_wc));
+	return softhca_mem_alloc(&cq->object, &cq->ring,
+				 cq->entries * sizeof(struct softhca_kernel_cqe));
 }
 
 static int resize_cq(struct softhca_cq *cq, struct ib_udata *udata)
 {
 	return softhca_mem_alloc(&cq->object, &cq->next_ring,
-				 cq->next_entries * sizeof(struct ib_wc));
+				 cq->next_entries * sizeof(struct softhca_kernel_cqe));
 }
 
-static bool append(struct softhca_cq *cq, const struct ib_wc *wc)
+static bool append(struct softhca_cq *cq, const struct softhca_kernel_cqe *cqe)
 {
 	struct softhca_kernel_cq *state = cq->object.priv;
 
 	if (state->count == cq->entries)
 		return false;
 	return softhca_mem_write(&cq->ring,
-				 (state->first + state->count++) % cq->entries * sizeof(*wc),
-				 wc, sizeof(*wc));
+				 (state->first + state->count++) % cq->entries * sizeof(*cqe),
+				 cqe, sizeof(*cqe));
 }
 
-bool softhca_kernel_cq_take(struct softhca_cq *cq, struct ib_wc *wc)
+static bool take(struct softhca_cq *cq, struct softhca_kernel_cqe *cqe)
 {
 	struct softhca_kernel_cq *state = cq->object.priv;
 
 	if (!state->count)
 		return false;
-	softhca_mem_read(&cq->ring, state->first * sizeof(*wc), wc, sizeof(*wc));
+	softhca_mem_read(&cq->ring, state->first * sizeof(*cqe), cqe, sizeof(*cqe));
 	state->first = (state->first + 1) % cq->entries;
 	state->count--;
 	return true;
 }
 
+bool softhca_kernel_cq_poll(struct softhca_cq *cq, struct ib_wc *wc)
+{
+	struct softhca_kernel_cqe cqe;
+
+	if (!take(cq, &cqe))
+		return false;
+	*wc = cqe.wc;
+	if (cqe.ring)
+		free_slots(cqe.ring, cqe.end);
+	return true;
+}
+
 static bool write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 {
-	return append(cq, &wc->ib);
+	struct softhca_kernel_qp *rings = wc->qp->object.priv;
+	struct softhca_kernel_cqe cqe = { .wc = wc->ib };
+	u32 position = wc->ib.wr_id;
+
+	if (!wc->srq) {
+		cqe.ring = wc->is_send ? &rings->sq : &rings->rq;
+		cqe.end = position + 1;
+		softhca_mem_read(&cqe.ring->mem, softhca_kernel_slot(cqe.ring, position) +
+				 offsetof(struct softhca_wqe, cookie),
+				 &cqe.wc.wr_id, sizeof(cqe.wc.wr_id));
+	}
+	return append(cq, &cqe);
 }
 
 static enum softhca_arm armed(struct softhca_cq *cq)
@@ -146,13 +199,13 @@ static void disarm(struct softhca_cq *cq)
 static int switch_ring(struct softhca_cq *cq)
 {
 	struct softhca_kernel_cq *state = cq->object.priv;
-	struct ib_wc wc;
+	struct softhca_kernel_cqe cqe;
 	u32 moved = 0;
 
 	if (state->count > cq->next_entries)
 		return -EINVAL;
-	while (softhca_kernel_cq_take(cq, &wc))
-		softhca_mem_write(&cq->next_ring, moved++ * sizeof(wc), &wc, sizeof(wc));
+	while (take(cq, &cqe))
+		softhca_mem_write(&cq->next_ring, moved++ * sizeof(cqe), &cqe, sizeof(cqe));
 	state->first = 0;
 	state->count = moved;
 	return 0;
@@ -162,12 +215,12 @@ static int switch_ring(struct softhca_cq *cq)
 static void purge_cq(struct softhca_cq *cq, const struct softhca_qp *qp)
 {
 	const struct softhca_kernel_cq *state = cq->object.priv;
-	struct ib_wc wc;
+	struct softhca_kernel_cqe cqe;
 	u32 left;
 
-	for (left = state->count; left && softhca_kernel_cq_take(cq, &wc); left--)
-		if (wc.qp != qp->ibqp)
-			append(cq, &wc);
+	for (left = state->count; left && take(cq, &cqe); left--)
+		if (cqe.wc.qp != qp->ibqp)
+			append(cq, &cqe);
 }
 
 static const struct softhca_format kernel_format = {

@@ -8,6 +8,8 @@
 /*
  * A slot is a struct softhca_send or softhca_wqe, then its SGEs or inline bytes.
  * The counts run freely; each is released by its writer and acquired by the other side.
+ * As on an adapter, a QP's slot is freed only when the consumer polls a completion for it or
+ * for a later one. An SRQ's receives complete in any order, so theirs are freed when fetched.
  */
 struct softhca_kernel_ring {
 	struct softhca_mem mem;
@@ -18,6 +20,7 @@ struct softhca_kernel_ring {
 	spinlock_t post_lock;	/* writes of posted */
 	u32 posted;
 	u32 fetched;
+	u32 freed;
 };
 
 struct softhca_kernel_qp {
@@ -25,7 +28,14 @@ struct softhca_kernel_qp {
 	struct softhca_kernel_ring rq;
 };
 
-/* Under the CQ's lock. The ring is an array of struct ib_wc. */
+/* Polling it frees the slots of @ring, if there is one, before the count @end. */
+struct softhca_kernel_cqe {
+	struct ib_wc wc;
+	struct softhca_kernel_ring *ring;
+	u32 end;
+};
+
+/* Under the CQ's lock. The ring is an array of struct softhca_kernel_cqe. */
 struct softhca_kernel_cq {
 	u32 first;
 	u32 count;
@@ -37,6 +47,6 @@ static inline size_t softhca_kernel_slot(const struct softhca_kernel_ring *ring,
 	return (size_t)(count & ring->slot_mask) * ring->stride;
 }
 
-bool softhca_kernel_cq_take(struct softhca_cq *cq, struct ib_wc *wc);
+bool softhca_kernel_cq_poll(struct softhca_cq *cq, struct ib_wc *wc);
 
 #endif

@@ -61,8 +61,8 @@ static int post(struct softhca_kernel_ring *ring, struct softhca_wqe *wqe, size_
 
 	if (count < 0 || count > ring->max_sge)
 		return -EINVAL;
-	/* Pairs with the release in a fetch. */
-	if (ring->posted - smp_load_acquire(&ring->fetched) >= ring->depth)
+	/* Pairs with the release that frees slots. */
+	if (ring->posted - smp_load_acquire(&ring->freed) >= ring->depth)
 		return -ENOMEM;
 
 	for (sge = list; sge < list + count; sge++) {
@@ -114,9 +114,7 @@ static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 			*bad_wr = wr;
 	}
 	spin_unlock_irqrestore(&rings->sq.post_lock, flags);
-
-	/* The consumer may hold any lock, and gets on with its next request meanwhile. */
-	softhca_engine_hand_over(engine);
+	softhca_engine_schedule(engine, SOFTHCA_WAKE_KERNEL_POST);
 	return err;
 }
 
@@ -153,7 +151,7 @@ static int post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	/* Pairs with softhca_flush_receives(): it sees the request, or we see the state. */
 	smp_mb();
 	if (READ_ONCE(engine->qp.state) == IB_QPS_ERR)
-		softhca_engine_kick(engine);
+		softhca_engine_schedule(engine, SOFTHCA_WAKE_KERNEL_POST);
 	return err;
 }
 
@@ -170,7 +168,7 @@ static int poll_cq(struct ib_cq *ibcq, int wanted, struct ib_wc *wc)
 	int taken = 0;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	while (taken < wanted && softhca_kernel_cq_take(cq, &wc[taken]))
+	while (taken < wanted && softhca_kernel_cq_poll(cq, &wc[taken]))
 		taken++;
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return taken;

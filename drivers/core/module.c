@@ -5,42 +5,32 @@
 #include "link/roce.h"
 #include "parent.h"
 
-struct workqueue_struct *softhca_engine_wq;
 struct workqueue_struct *softhca_event_wq;
-struct workqueue_struct *softhca_poll_wq;
 struct workqueue_struct *softhca_removal_wq;
-
-static const struct {
-	struct workqueue_struct **queue;
-	const char *name;
-	unsigned int flags;
-} workqueues[] = {
-	/* Storage consumers write pages out through the engine, and destroy QPs to go on. */
-	{ &softhca_engine_wq, "softhca", WQ_MEM_RECLAIM | WQ_HIGHPRI },
-	{ &softhca_event_wq, "softhca-event", WQ_MEM_RECLAIM },
-	{ &softhca_poll_wq, "softhca-poll", WQ_HIGHPRI },
-	{ &softhca_removal_wq, "softhca-remove" },
-};
-
-static void destroy_workqueues(unsigned int count)
-{
-	while (count--)
-		destroy_workqueue(*workqueues[count].queue);
-}
 
 static int create_workqueues(void)
 {
-	unsigned int i;
+	/* Storage consumers destroy QPs, which waits for their events, to go on writing pages. */
+	softhca_event_wq = alloc_workqueue("softhca-event", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!softhca_event_wq)
+		return -ENOMEM;
+	softhca_removal_wq = alloc_workqueue("softhca-remove", WQ_UNBOUND, 0);
+	if (!softhca_removal_wq)
+		goto destroy_event_wq;
+	if (!softhca_sched_init())
+		return 0;
 
-	for (i = 0; i < ARRAY_SIZE(workqueues); i++) {
-		*workqueues[i].queue = alloc_workqueue("%s", WQ_UNBOUND | workqueues[i].flags, 0,
-						       workqueues[i].name);
-		if (!*workqueues[i].queue) {
-			destroy_workqueues(i);
-			return -ENOMEM;
-		}
-	}
-	return 0;
+	destroy_workqueue(softhca_removal_wq);
+destroy_event_wq:
+	destroy_workqueue(softhca_event_wq);
+	return -ENOMEM;
+}
+
+static void destroy_workqueues(void)
+{
+	destroy_workqueue(softhca_removal_wq);
+	softhca_sched_exit();
+	destroy_workqueue(softhca_event_wq);
 }
 
 static int __init softhca_init(void)
@@ -67,7 +57,7 @@ exit_roce:
 exit_parents:
 	softhca_parents_exit();
 destroy_workqueues:
-	destroy_workqueues(ARRAY_SIZE(workqueues));
+	destroy_workqueues();
 	return err;
 }
 
@@ -77,7 +67,9 @@ static void __exit softhca_exit(void)
 	softhca_devices_exit();
 	softhca_roce_exit();
 	softhca_parents_exit();
-	destroy_workqueues(ARRAY_SIZE(workqueues));
+	destroy_workqueues();
+	/* A task that has dropped a mapping's reference to this module may still be in its code. */
+	synchronize_rcu_tasks();
 }
 
 module_init(softhca_init);

@@ -180,7 +180,7 @@ static int detach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
 	int err;
 
 	/* What was posted goes out first: once the port has left, a switch may drop the group. */
-	softhca_engine_catch_up(to_engine(ibqp));
+	softhca_job_sync(&to_engine(ibqp)->job);
 	mutex_lock(&dev->groups.lock);
 	err = remove_member(dev, group, ibqp->qp_num);
 	mutex_unlock(&dev->groups.lock);

@@ -70,10 +70,14 @@ static void deliver_events(struct work_struct *work)
 {
 	struct softhca_object *object = container_of(work, struct softhca_object, event_work);
 	unsigned long pending = xchg(&object->pending_events, 0);
+	typeof(object->deliver_event) deliver = READ_ONCE(object->deliver_event);
 	unsigned int type;
 
+	/* An orphan has no consumer to tell. */
+	if (!deliver)
+		return;
 	for_each_set_bit(type, &pending, BITS_PER_LONG)
-		object->deliver_event(object, type);
+		deliver(object, type);
 }
 
 /* Consumers are called with no lock of ours held, so this may be called under any. */

@@ -73,9 +73,22 @@ static inline const struct softhca_abi *softhca_abi_of(const struct softhca_cont
 	return ctx ? ctx->abi : &softhca_kernel_abi;
 }
 
+struct softhca_context_handle {
+	struct ib_ucontext ibucontext;
+	struct softhca_context *ctx;
+};
+
+static inline struct softhca_context *to_context(struct ib_ucontext *ibucontext)
+{
+	return container_of(ibucontext, struct softhca_context_handle, ibucontext)->ctx;
+}
+
 static inline struct softhca_context *softhca_context_of(struct ib_udata *udata)
 {
-	return rdma_udata_to_drv_context(udata, struct softhca_context, ibucontext);
+	struct softhca_context_handle *handle =
+		rdma_udata_to_drv_context(udata, struct softhca_context_handle, ibucontext);
+
+	return handle ? handle->ctx : NULL;
 }
 
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creating and destroying queue pairs. */
+#include "doorbell/doorbells.h"
+#include "orphan.h"
 #include "transport/engine.h"
 
 #define KERNEL_QP_TYPES	(BIT(IB_QPT_SMI) | BIT(IB_QPT_GSI) | BIT(IB_QPT_RC) | BIT(IB_QPT_UC) | \
@@ -43,9 +45,26 @@ static int check_request(const struct softhca_model *model, const struct softhca
 	return 0;
 }
 
+static void softhca_qp_release(struct softhca_object *object)
+{
+	struct softhca_engine *engine = container_of(object, struct softhca_engine, qp.object);
+	struct softhca_device *dev = object->dev;
+
+	if (object->ctx)
+		xa_erase(&object->ctx->qps, object->id);
+	softhca_object_retire(&dev->qps, object);
+	softhca_engine_stop(engine);
+	if (!engine->orphaned)
+		softhca_purge_completions(&engine->qp);
+	softhca_fault_forget_qp(dev, object->id);
+	softhca_table_release(&dev->qps, object->id);
+	softhca_object_free(object);
+}
+
 static void describe(struct softhca_qp *qp, struct ib_qp *ibqp, const struct ib_qp_init_attr *init)
 {
 	qp->object.deliver_event = deliver_event;
+	qp->object.release = softhca_qp_release;
 	qp->ibqp = ibqp;
 	qp->type = init->qp_type;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
@@ -84,6 +103,8 @@ static int attach_queues(struct softhca_engine *engine, struct ib_udata *udata)
 		err = softhca_engine_alloc_copies(engine);
 	if (!err && ctx)
 		err = xa_insert(&ctx->qps, qp->object.id, qp, GFP_KERNEL);
+	if (!err && ctx && softhca_qp_is_datagram(qp))
+		xa_set_mark(&ctx->qps, qp->object.id, SOFTHCA_DATAGRAM_QP);
 	return err;
 }
 
@@ -135,32 +156,38 @@ free:
 	return err;
 }
 
+static void softhca_qp_orphan(struct softhca_engine *engine)
+{
+	/* Formats read the PD of a QP even while they flush it. */
+	static struct softhca_pd no_pd;
+	struct softhca_qp *qp = &engine->qp;
+
+	softhca_engine_lock(engine);
+	if (qp->state != IB_QPS_RESET)
+		softhca_enter_error(engine, softhca_because(qp, IB_WC_WR_FLUSH_ERR,
+							    "the device is being removed"));
+	softhca_route_forget(&engine->route);
+	qp->pd = &no_pd;
+	WRITE_ONCE(engine->orphaned, true);
+	softhca_engine_unlock(engine);
+	/* This also waits for a pass that is still transmitting through the link. */
+	softhca_job_sync(&engine->job);
+	softhca_drop_packets(engine);
+}
+
 static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
-	struct softhca_device *dev = to_device(ibqp->device);
 	struct softhca_engine *engine = to_engine(ibqp);
-	struct softhca_qp *qp = &engine->qp;
-	/* The process has not asked for this, and may be polling for its work. */
-	bool confiscated = qp->object.ctx && softhca_device_leaving(dev);
+	struct softhca_object *object = &engine->qp.object;
 
 	/* What was posted before goes out, even if no one has noticed its doorbell yet. */
-	softhca_engine_catch_up(engine);
-	if (qp->object.ctx)
-		xa_erase(&qp->object.ctx->qps, qp->object.id);
-	softhca_object_retire(&dev->qps, &qp->object);
-	if (confiscated) {
-		softhca_engine_lock(engine);
-		if (qp->state != IB_QPS_RESET)
-			softhca_enter_error(engine, softhca_because(qp, IB_WC_WR_FLUSH_ERR,
-								    "the device is being removed"));
-		softhca_engine_unlock(engine);
+	softhca_job_sync(&engine->job);
+	if (!softhca_object_is_orphaned(object)) {
+		softhca_qp_release(object);
+		return 0;
 	}
-	softhca_engine_stop(engine);
-	if (!confiscated)
-		softhca_purge_completions(qp);
-	softhca_fault_forget_qp(dev, qp->object.id);
-	softhca_table_release(&dev->qps, qp->object.id);
-	softhca_object_free(&qp->object);
+	softhca_qp_orphan(engine);
+	softhca_object_destroy(object, true);
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A queue pair's attributes and its state machine. */
+#include "doorbell/doorbells.h"
 #include "transport/engine.h"
 
 #define UNSUPPORTED_ATTRS	(~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH | IB_QP_CAP)
@@ -155,11 +156,13 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 	}
 
 	/* What was posted under the old state runs under it, even if its doorbell is polled. */
-	softhca_engine_catch_up(engine);
+	softhca_job_sync(&engine->job);
 	mutex_lock(&engine->modify_lock);
 	err = modify_locked(engine, &change, &av, udata);
 	mutex_unlock(&engine->modify_lock);
-	softhca_engine_run(engine);
+	if (engine->qp.object.ctx && mask & IB_QP_SQ_PSN)
+		softhca_poller_forget_slots(engine->qp.object.ctx);
+	softhca_engine_schedule(engine, SOFTHCA_WAKE_VERB);
 	return err;
 }
 

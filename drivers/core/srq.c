@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Shared receive queues. */
+#include "orphan.h"
 #include "verbs.h"
 
 bool softhca_srq_take(struct softhca_srq *srq, struct softhca_wqe *wqe)
@@ -35,6 +36,13 @@ static void deliver_event(struct softhca_object *object, enum ib_event_type type
 		ibsrq->event_handler(&event, ibsrq->srq_context);
 }
 
+static void softhca_srq_release(struct softhca_object *object)
+{
+	softhca_object_retire(&object->dev->srqs, object);
+	softhca_table_release(&object->dev->srqs, object->id);
+	softhca_object_free(object);
+}
+
 static int check_request(const struct softhca_model *model, const struct softhca_abi *abi,
 			 const struct ib_srq_init_attr *init)
 {
@@ -65,6 +73,7 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 	if (!srq)
 		return -ENOMEM;
 	srq->object.deliver_event = deliver_event;
+	srq->object.release = softhca_srq_release;
 	srq->ibsrq = ibsrq;
 	srq->pd = to_pd(ibsrq->pd);
 	srq->max_wr = init->attr.max_wr;
@@ -100,12 +109,9 @@ free:
 
 static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
-	struct softhca_device *dev = to_device(ibsrq->device);
-	struct softhca_srq *srq = to_srq(ibsrq);
+	struct softhca_object *object = &to_srq(ibsrq)->object;
 
-	softhca_object_retire(&dev->srqs, &srq->object);
-	softhca_table_release(&dev->srqs, srq->object.id);
-	softhca_object_free(&srq->object);
+	softhca_object_destroy(object, softhca_object_is_orphaned(object));
 	return 0;
 }
 

@@ -60,6 +60,8 @@ enum softhca_page_kind {
  * @ranges: consecutive parts of it, each of whole pages, allocated on first use
  * @has_send_register: all QPs share one 32-bit send doorbell, at @send_register;
  *	the poller decodes it to learn which QP to look at first
+ * @slots_length: or each work queue has a 32-bit doorbell of its own among the first so
+ *	many bytes, which are whole pages; the poller then looks only at those that change
  * @decode: a pure function; returns false for a store that needs no action
  */
 struct softhca_doorbell_layout {
@@ -69,6 +71,7 @@ struct softhca_doorbell_layout {
 	} ranges[SOFTHCA_DOORBELL_RANGES];
 	bool has_send_register;
 	u32 send_register;
+	size_t slots_length;
 	bool (*decode)(const struct softhca_context *ctx, const struct softhca_store *store,
 		       struct softhca_doorbell *doorbell);
 };

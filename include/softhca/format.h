@@ -142,6 +142,8 @@ enum softhca_flush {
  *
  * @context_size: bytes of vendor state in each kind of object
  * @flush: how many CQEs flush a queue
+ * @rings_on_heap: the provider reuses a destroyed queue's memory. Once the device has been
+ *	removed, only a doorbell shows that a QP is still there to be flushed.
  * @reset: optional; the QP has moved to RESET; called with both of its queues held
  * @srq_posted: how many requests the SRQ holds, for the limit event
  * @write_cqe: returns false if the CQ is full
@@ -162,6 +164,7 @@ struct softhca_format {
 	size_t qp_size;
 	size_t srq_size;
 	enum softhca_flush flush;
+	bool rings_on_heap;
 
 	bool (*ring_send)(struct softhca_qp *qp, u64 value);
 	bool (*fetch_send)(struct softhca_qp *qp, struct softhca_send *wr);

@@ -4,7 +4,6 @@
 #define SOFTHCA_OBJECTS_H
 
 #include <linux/hrtimer.h>
-#include <linux/interrupt.h>
 #include <rdma/ib_verbs.h>
 #include <softhca/mem.h>
 
@@ -13,7 +12,9 @@ struct softhca_context;
 struct softhca_device;
 struct softhca_doorbells;
 struct softhca_format;
+struct softhca_job;
 struct softhca_model;
+struct softhca_sched_group;
 
 /**
  * struct softhca_object - what contexts, CQs, QPs and SRQs have in common
@@ -36,6 +37,8 @@ struct softhca_object {
 	unsigned long pending_events;
 	struct work_struct event_work;
 	void (*deliver_event)(struct softhca_object *object, enum ib_event_type type);
+	void (*release)(struct softhca_object *object);
+	struct list_head orphan;
 	struct rcu_head rcu;
 };
 
@@ -44,15 +47,19 @@ struct softhca_object {
  * @object: owns what the open hook attaches
  * @abi: starts as the model's; the open hook may choose another
  * @traps_doorbells: every store to a SOFTHCA_PAGE_PREFER_TRAP page reaches a ring hook
+ * @forbids_fork: for the open hook to set; no other process may map or inherit its memory
  */
 struct softhca_context {
-	struct ib_ucontext ibucontext;
 	struct softhca_object object;
+	struct ib_device *ibdev;
 	const struct softhca_abi *abi;
 	bool traps_doorbells;
+	bool forbids_fork;
 	/* private: */
-	struct mm_struct *mm;
-	struct mutex mmap_lock;		/* mmaps, and the pages behind them */
+	struct mm_struct *opener;
+	struct softhca_sched_group *group;
+	struct mutex mmap_lock;		/* mmaps, the pages behind them, and orphans */
+	struct list_head orphans;
 	struct xarray mmaps;
 	u32 next_mmap_key;
 	struct xarray tagged_regions;
@@ -130,7 +137,7 @@ struct softhca_cq {
 		ktime_t deadline;	/* of the event that is being held back, or 0 */
 		struct hrtimer timer;
 	} moderation;
-	struct tasklet_struct notifier;
+	struct softhca_job *notifier;
 	struct mutex resize_lock;	/* next_ring and next_entries */
 };
 
@@ -184,7 +191,7 @@ static inline bool softhca_qp_has_rq(const struct softhca_qp *qp)
 
 static inline bool softhca_is_infiniband(const struct softhca_object *object)
 {
-	return rdma_protocol_ib(object->ctx->ibucontext.device, 1);
+	return rdma_protocol_ib(object->ctx->ibdev, 1);
 }
 
 /* The core does both; tests that drive a format without a device call them too. */

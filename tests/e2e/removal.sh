@@ -38,6 +38,9 @@ module=$(modprobe -R "rdma-link-$TYPE")
 add_dummy a
 check 'rdma link del' removes program_is_told a a "rdma link del ${DEV[a]}"
 add_device a "$TYPE"
+check 'rdma link del, then post and poll' \
+	removes later_posts_are_flushed a a "rdma link del ${DEV[a]}"
+add_device a "$TYPE"
 check 'rdma link del, with a stopped program' stopped_program_holds_nothing
 add_device a "$TYPE"
 check 'deleting the netdev' removes program_is_told a a "ip link del ${NETDEV[a]}"
@@ -58,7 +61,8 @@ add_dummy a
 check 'rmmod' removes program_is_told a a "rmmod $module"
 add_device a "$TYPE"
 check 'the core stays until the last mapping goes' \
-	removes last_mapping_holds_the_core a a "rmmod $module"
+	removes last_mapping_holds_the_core a a \
+	"rmmod $module $(awk '$1 == "softhca_mellanox" { print $1 }' /proc/modules)"
 add_device a "$TYPE"
 check 'it all loads and works again' rping_between a a
 echo "# milliseconds until each device was gone: $(xargs </run/times)"

@@ -50,7 +50,7 @@ static int open_context(void)
 		scene.ports[1].immutable.core_cap_flags = RDMA_CORE_PORT_IBA_IB;
 	scene.ibdev.port_data = scene.ports;
 	scene.model = type->model;
-	scene.ctx.ibucontext.device = &scene.ibdev;
+	scene.ctx.ibdev = &scene.ibdev;
 	scene.ctx.abi = scene.model->abi;
 	init_object(&scene.ctx.object, 0, scene.ctx.abi->format->context_size);
 	return scene.ctx.abi->open(&scene.ctx, next_command());

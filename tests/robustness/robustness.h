@@ -66,7 +66,6 @@ void bystander_finish(void);
 struct mapping {
 	char *start;
 	size_t length;
-	off_t offset;
 	bool writable;
 	bool of_device;
 	bool is_doorbell;

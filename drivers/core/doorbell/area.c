@@ -6,7 +6,6 @@
  * A polled page gets one on its first fault, which also starts the poller.
  */
 #include <linux/moduleparam.h>
-#include <linux/sched/mm.h>
 
 #include "../device.h"
 #include "../mem/pages.h"
@@ -61,7 +60,8 @@ static struct softhca_pages *populate(struct softhca_doorbells *area, size_t off
 
 	if (page)
 		return page;
-	page = softhca_pages_alloc(PAGE_SIZE, NULL);
+	page = softhca_pages_alloc(offset < area->layout.slots_length ? 2 * PAGE_SIZE : PAGE_SIZE,
+				   NULL);
 	if (!IS_ERR(page) && xa_insert(&area->pages, PFN_DOWN(offset), page, GFP_KERNEL)) {
 		softhca_pages_put(page);
 		page = ERR_PTR(-ENOMEM);
@@ -108,7 +108,7 @@ static vm_fault_t map_page(struct softhca_doorbells *area, struct vm_fault *vmf,
 	if (watched && area->ctx && !area->polling) {
 		WRITE_ONCE(area->ctx->traps_doorbells, false);
 		WRITE_ONCE(area->polling, true);
-		queue_work(softhca_poll_wq, &area->poller.work);
+		softhca_job_queue(&area->poller.job);
 	}
 	mutex_unlock(&area->lock);
 	return result;
@@ -138,13 +138,14 @@ static bool trap(struct softhca_doorbells *area, const struct vm_fault *vmf, siz
 static vm_fault_t fault(struct vm_fault *vmf)
 {
 	struct softhca_doorbells *area = vmf->vma->vm_private_data;
-	size_t offset = vmf->real_address - vmf->vma->vm_start;
+	size_t offset = PFN_PHYS(vmf->pgoff - area->first_pgoff) +
+			offset_in_page(vmf->real_address);
 	enum softhca_page_kind kind = kind_at(area, offset);
 
 	/* A system call has no store to step over, and would fault here for ever. */
 	if (!(vmf->flags & FAULT_FLAG_USER) || vmf->vma->vm_mm != current->mm)
 		return VM_FAULT_SIGBUS;
-	/* Once the device has gone, stores land in memory that nobody reads. */
+	/* Once the context has gone, stores land in memory that nobody reads. */
 	if (kind == SOFTHCA_PAGE_PASSIVE || !READ_ONCE(area->ctx))
 		return map_page(area, vmf, offset, false);
 	if (!(kind == SOFTHCA_PAGE_LEVEL && area->poll_levels) && trap(area, vmf, offset))
@@ -152,30 +153,33 @@ static vm_fault_t fault(struct vm_fault *vmf)
 	return kind == SOFTHCA_PAGE_EXACT ? VM_FAULT_SIGBUS : map_page(area, vmf, offset, true);
 }
 
-/* Make the next store fault. Return: false if the address space is busy. */
-bool softhca_doorbells_unmap(struct softhca_doorbells *area, struct mm_struct *mm)
+/* Make the next store fault, in every process. Return: false if that must be tried again. */
+bool softhca_doorbells_unmap(struct softhca_doorbells *area)
 {
-	bool alive = mmget_not_zero(mm);
-	struct vm_area_struct *vma;
-	unsigned long index;
-
-	/* Whoever holds it may be waiting for the poller to end. */
-	if (alive && !mmap_read_trylock(mm)) {
-		mmput_async(mm);
+	/* Its holder may be reclaiming memory, which may need the worker that calls us. */
+	if (!mutex_trylock(&area->lock))
 		return false;
-	}
-	mutex_lock(&area->lock);
-	xa_for_each(&area->vmas, index, vma)
-		/* munmap() frees a detached vma's page tables with only a read lock. */
-		if (alive && vma_lookup(mm, vma->vm_start) == vma)
-			zap_vma_ptes(vma, vma->vm_start, vma->vm_end - vma->vm_start);
+	if (area->mappings)
+		unmap_mapping_range(area->file_mapping, PFN_PHYS(area->first_pgoff), area->length,
+				    true);
 	WRITE_ONCE(area->polling, false);
 	mutex_unlock(&area->lock);
-	if (alive) {
-		mmap_read_unlock(mm);
-		mmput_async(mm);
-	}
 	return true;
+}
+
+bool softhca_doorbells_mapped(const struct softhca_context *ctx)
+{
+	return ctx->doorbells && READ_ONCE(ctx->doorbells->mappings);
+}
+
+/* Have @work queued when the last mapping goes. */
+void softhca_doorbells_notify_unmapped(struct softhca_context *ctx, struct work_struct *work)
+{
+	if (!ctx->doorbells)
+		return;
+	mutex_lock(&ctx->doorbells->lock);
+	ctx->doorbells->on_unmapped = work;
+	mutex_unlock(&ctx->doorbells->lock);
 }
 
 static void release(struct kref *refs)
@@ -190,13 +194,16 @@ static void release(struct kref *refs)
 	kfree(area);
 }
 
-/* mremap() gets here too, with a copy that refuse_move() makes it close again. */
 static void open_mapping(struct vm_area_struct *vma)
 {
 	struct softhca_doorbells *area = vma->vm_private_data;
 
 	__module_get(THIS_MODULE);
 	kref_get(&area->refs);
+	mutex_lock(&area->lock);
+	WRITE_ONCE(area->mappings, area->mappings + 1);
+	area->file_mapping = vma->vm_file->f_mapping;
+	mutex_unlock(&area->lock);
 }
 
 static void close_mapping(struct vm_area_struct *vma)
@@ -204,20 +211,12 @@ static void close_mapping(struct vm_area_struct *vma)
 	struct softhca_doorbells *area = vma->vm_private_data;
 
 	mutex_lock(&area->lock);
-	xa_cmpxchg(&area->vmas, PFN_DOWN(vma->vm_start), vma, NULL, 0);
+	WRITE_ONCE(area->mappings, area->mappings - 1);
+	if (!area->mappings && area->on_unmapped)
+		queue_work(softhca_removal_wq, area->on_unmapped);
 	mutex_unlock(&area->lock);
 	kref_put(&area->refs, release);
 	module_put(THIS_MODULE);
-}
-
-static int refuse_split(struct vm_area_struct *vma, unsigned long address)
-{
-	return -EINVAL;
-}
-
-static int refuse_move(struct vm_area_struct *vma)
-{
-	return -EINVAL;
 }
 
 /*
@@ -232,25 +231,17 @@ static vm_fault_t map_nothing(struct vm_fault *vmf, pgoff_t first, pgoff_t last)
 static const struct vm_operations_struct mapping_ops = {
 	.open = open_mapping,
 	.close = close_mapping,
-	.may_split = refuse_split,
-	.mremap = refuse_move,
 	.fault = fault,
 	.map_pages = map_nothing,
 };
 
 int softhca_doorbells_mmap(struct softhca_doorbells *area, struct vm_area_struct *vma)
 {
-	int err;
-
 	if (vma->vm_end - vma->vm_start != area->length)
 		return -EINVAL;
-	mutex_lock(&area->lock);
-	err = xa_err(xa_store(&area->vmas, PFN_DOWN(vma->vm_start), vma, GFP_KERNEL));
-	mutex_unlock(&area->lock);
-	if (err)
-		return err;
 	/* VM_IO and VM_PFNMAP keep get_user_pages() and debuggers out. */
-	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
+	vma->vm_pgoff = area->first_pgoff;
 	vma->vm_private_data = area;
 	vma->vm_ops = &mapping_ops;
 	open_mapping(vma);
@@ -259,6 +250,11 @@ int softhca_doorbells_mmap(struct softhca_doorbells *area, struct vm_area_struct
 
 int softhca_doorbells_offer(struct softhca_context *ctx, u64 offset)
 {
+	/*
+	 * All contexts share the device file's address space. Each area takes a range of its
+	 * own there, above any offset that can be mapped, so that it can be unmapped alone.
+	 */
+	static atomic_long_t next_pgoff = ATOMIC_LONG_INIT(BIT(40));
 	const struct softhca_doorbell_layout *layout = ctx->abi->doorbells;
 	struct softhca_doorbells *area;
 	size_t length = 0;
@@ -275,14 +271,14 @@ int softhca_doorbells_offer(struct softhca_context *ctx, u64 offset)
 	kref_init(&area->refs);
 	area->layout = *layout;
 	area->mmap_key = PFN_DOWN(offset);
+	area->first_pgoff = atomic_long_fetch_add(PFN_UP(length), &next_pgoff);
 	area->length = length;
 	area->poll_levels = READ_ONCE(mode) == MODE_POLL;
 	rwlock_init(&area->ctx_lock);
 	area->ctx = ctx;
 	mutex_init(&area->lock);
 	xa_init_flags(&area->pages, XA_FLAGS_ACCOUNT);
-	xa_init_flags(&area->vmas, XA_FLAGS_ACCOUNT);
-	INIT_WORK(&area->poller.work, softhca_poller_work);
+	softhca_job_init(&area->poller.job, ctx->group, softhca_poller_pass);
 	ctx->doorbells = area;
 	ctx->traps_doorbells = SOFTHCA_CAN_TRAP;
 	return 0;
@@ -300,6 +296,6 @@ void softhca_doorbells_revoke(struct softhca_context *ctx)
 	WRITE_ONCE(area->ctx, NULL);
 	write_unlock(&area->ctx_lock);
 	mutex_unlock(&area->lock);
-	cancel_work_sync(&area->poller.work);
+	softhca_job_stop(&area->poller.job);
 	kref_put(&area->refs, release);
 }

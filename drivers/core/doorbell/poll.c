@@ -2,42 +2,123 @@
 /*
  * The poller of one context's level doorbells.
  *
- * Each round looks at the QP that rang last, at those that were busy lately, and at
- * a few more in turn, so its cost does not grow with the number of idle QPs. An idle
- * poller naps, then unmaps the doorbells, looks at everything once more and ends.
+ * Each pass looks at the QPs that the doorbells name, at those that were busy lately, and at a
+ * few more in turn, so its cost does not grow with the number of idle QPs. An idle poller
+ * naps, then unmaps the doorbells, looks at everything once more and ends.
  */
-#include <linux/delay.h>
-
+#include "../mem/pages.h"
 #include "../transport/engine.h"
 #include "doorbells.h"
 
 #define SPIN_US		50
 #define NAP_US		50
 #define LINGER_US	5000
-#define SLICE_US	10000
 #define SWEEP_BUSY	1
 #define SWEEP_IDLE	64
-/*
- * A workqueue may keep further work waiting behind so many, so they take turns. Fewer do
- * not, because each turn can move a poller onto the CPU of the process that it serves.
- */
-#define MANY_POLLERS	8
 
-static atomic_t running_pollers;
+#define UNSWEPT_QPS	BIT(0)
+#define UNSWEPT_CQS	BIT(1)
 
-static bool poll_qp(struct softhca_context *ctx, u32 qpn)
+static struct softhca_engine *get_own_qp(struct softhca_context *ctx, u32 qpn)
 {
 	struct softhca_engine *engine = softhca_engine_get(ctx->object.dev, qpn);
+
+	if (!engine || engine->qp.object.ctx == ctx)
+		return engine;
+	softhca_engine_put(engine);
+	return NULL;
+}
+
+/* Return: whether the QP had work. */
+static bool softhca_poll_qp(struct softhca_context *ctx, u32 qpn, enum softhca_wake_reason reason)
+{
+	struct softhca_engine *engine = get_own_qp(ctx, qpn);
+	u32 before;
 	bool busy;
 
 	if (!engine)
 		return false;
-	busy = engine->qp.object.ctx == ctx && softhca_engine_run(engine);
+	before = READ_ONCE(engine->busy_passes);
+	softhca_engine_schedule(engine, reason);
+	busy = READ_ONCE(engine->busy_passes) != before;
 	softhca_engine_put(engine);
+	if (busy)
+		ctx->doorbells->poller.recent_qpns[qpn % SOFTHCA_RECENT_QPS] = qpn;
 	return busy;
 }
 
-static bool poll_cq(struct softhca_context *ctx, u32 cqn)
+static bool softhca_poll_store(struct softhca_context *ctx, u32 offset, __le32 value)
+{
+	struct softhca_store store = { offset, sizeof(value), le32_to_cpu(value) };
+	struct softhca_doorbell doorbell;
+
+	return ctx->doorbells->layout.decode(ctx, &store, &doorbell) &&
+	       doorbell.queue == SOFTHCA_QUEUE_SEND &&
+	       softhca_poll_qp(ctx, doorbell.id, SOFTHCA_WAKE_POLLED_DOORBELL);
+}
+
+static bool softhca_poll_register(struct softhca_context *ctx)
+{
+	const struct softhca_doorbell_layout *layout = &ctx->doorbells->layout;
+	u32 *word = softhca_doorbells_memory(ctx->doorbells, layout->send_register);
+
+	return layout->has_send_register && word && READ_ONCE(*word) &&
+	       softhca_poll_store(ctx, layout->send_register, (__force __le32)xchg(word, 0));
+}
+
+/*
+ * Compare each slot with our copy of it. A pass ends at the first QP that had work, and the
+ * next begins after it. Return: whether there was one.
+ */
+static bool softhca_poll_slots(struct softhca_context *ctx)
+{
+	struct softhca_doorbells *area = ctx->doorbells;
+	unsigned int count = PFN_DOWN(area->layout.slots_length), i;
+	const size_t per_page = PAGE_SIZE / sizeof(__le32);
+	size_t *next = &area->poller.next_slot;
+	bool forget = count && xchg(&area->poller.forget_slots, 0);
+	struct softhca_pages *page;
+
+	for (i = 0; forget && i < count; i++) {
+		page = xa_load(&area->pages, i);
+		if (page)
+			clear_page(page->address[1]);
+	}
+	/* The first page comes up twice, since the pass may begin in its middle. */
+	for (i = 0; count && i <= count; i++) {
+		size_t end = round_up(*next + 1, per_page);
+
+		page = xa_load(&area->pages, *next / per_page % count);
+		if (!page || !memcmp(page->address[0], page->address[1], PAGE_SIZE))
+			*next = end;
+		while (*next < end) {
+			size_t slot = (*next)++ % (count * per_page);
+			__le32 value = READ_ONCE(((__le32 *)page->address[0])[slot % per_page]);
+			__le32 *seen = (__le32 *)page->address[1] + slot % per_page;
+
+			if (value == *seen)
+				continue;
+			*seen = value;
+			if (softhca_poll_store(ctx, slot * sizeof(value), value))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* A QP is about to count its requests from 0 again, and may reach a count that we have seen. */
+void softhca_poller_forget_slots(struct softhca_context *ctx)
+{
+	if (ctx->doorbells)
+		WRITE_ONCE(ctx->doorbells->poller.forget_slots, 1);
+}
+
+static bool softhca_sweep_qp(struct softhca_context *ctx, u32 qpn)
+{
+	return softhca_poll_qp(ctx, qpn, SOFTHCA_WAKE_SWEEP);
+}
+
+static bool softhca_sweep_cq(struct softhca_context *ctx, u32 cqn)
 {
 	struct softhca_object *object = softhca_object_get(&ctx->object.dev->cqs, cqn);
 
@@ -49,128 +130,91 @@ static bool poll_cq(struct softhca_context *ctx, u32 cqn)
 	return false;
 }
 
-static bool poll_and_remember(struct softhca_context *ctx, u32 qpn)
+/* Visit up to @count of @ids from *@next on, until one has work. Their end ends @sweep. */
+static bool softhca_sweep(struct softhca_context *ctx, struct xarray *ids, unsigned long *next,
+			  unsigned int count, unsigned int sweep,
+			  bool (*visit)(struct softhca_context *ctx, u32 id))
 {
-	bool busy = poll_qp(ctx, qpn);
-
-	if (busy)
-		ctx->doorbells->poller.recent_qpns[qpn % SOFTHCA_RECENT_QPS] = qpn;
-	return busy;
-}
-
-/* Visit up to @count of @ids from *@next on; at their end, start again next time. */
-static bool sweep(struct softhca_context *ctx, struct xarray *ids, unsigned long *next,
-		  unsigned int count, bool (*visit)(struct softhca_context *ctx, u32 id))
-{
-	bool busy = false;
-
 	while (count--) {
 		if (!xa_find(ids, next, ULONG_MAX, XA_PRESENT)) {
+			ctx->doorbells->poller.unswept &= ~sweep;
 			*next = 0;
 			break;
 		}
-		busy |= visit(ctx, (*next)++);
-		cond_resched();
+		if (visit(ctx, (*next)++))
+			return true;
 	}
+	return false;
+}
+
+/* Return: whether any QP had work. */
+static bool softhca_poll_context(struct softhca_context *ctx)
+{
+	struct softhca_poller *poller = &ctx->doorbells->poller;
+	bool busy = softhca_poll_register(ctx) || softhca_poll_slots(ctx);
+	unsigned int i, count;
+
+	for (i = 0; i < SOFTHCA_RECENT_QPS; i++)
+		if (poller->recent_qpns[i])
+			busy |= softhca_sweep_qp(ctx, poller->recent_qpns[i]);
+	count = busy ? SWEEP_BUSY : SWEEP_IDLE;
+	softhca_sweep(ctx, &ctx->notifying_cqs, &poller->next_cqn, count, UNSWEPT_CQS,
+		      softhca_sweep_cq);
+	/* No store to a slot can hide another, so slots leave no QP to search for. */
+	if (ctx->doorbells->layout.slots_length)
+		poller->unswept &= ~UNSWEPT_QPS;
+	else
+		busy |= softhca_sweep(ctx, &ctx->qps, &poller->next_qpn, count, UNSWEPT_QPS,
+				      softhca_sweep_qp);
 	return busy;
 }
 
-static void sweep_all(struct softhca_context *ctx)
+bool softhca_poller_pass(struct softhca_job *job)
 {
-	unsigned long next = 0;
-
-	sweep(ctx, &ctx->qps, &next, UINT_MAX, poll_qp);
-	sweep(ctx, &ctx->notifying_cqs, &next, UINT_MAX, poll_cq);
-}
-
-static bool catch_up_qp(struct softhca_context *ctx, u32 qpn)
-{
-	struct softhca_engine *engine = softhca_engine_get(ctx->object.dev, qpn);
-
-	if (!engine)
-		return false;
-	if (engine->qp.object.ctx == ctx)
-		softhca_engine_catch_up(engine);
-	softhca_engine_put(engine);
-	return false;
-}
-
-/* Fetch what the process posted before its present system call. */
-void softhca_doorbells_catch_up(struct softhca_context *ctx)
-{
-	unsigned long next = 0;
-
-	sweep(ctx, &ctx->qps, &next, UINT_MAX, catch_up_qp);
-}
-
-/* Otherwise each datagram has been fetched by its own doorbell. */
-bool softhca_doorbells_polled(const struct softhca_context *ctx)
-{
-	return ctx->doorbells && work_busy(&ctx->doorbells->poller.work);
-}
-
-static void take_hint(struct softhca_doorbells *area, struct softhca_context *ctx)
-{
-	struct softhca_store store = { .offset = area->layout.send_register, .size = sizeof(u32) };
-	u32 *word = softhca_doorbells_memory(area, store.offset);
-	struct softhca_doorbell doorbell;
-
-	if (!area->layout.has_send_register || !word || !READ_ONCE(*word))
-		return;
-	store.value = le32_to_cpu((__force __le32)xchg(word, 0));
-	if (area->layout.decode(ctx, &store, &doorbell))
-		area->poller.recent_qpns[doorbell.id % SOFTHCA_RECENT_QPS] = doorbell.id;
-}
-
-static bool poll_round(struct softhca_doorbells *area, struct softhca_context *ctx)
-{
-	struct softhca_poller *poller = &area->poller;
-	unsigned int i, count;
-	bool busy = false;
-
-	take_hint(area, ctx);
-	for (i = 0; i < SOFTHCA_RECENT_QPS; i++)
-		if (poller->recent_qpns[i])
-			busy |= poll_qp(ctx, poller->recent_qpns[i]);
-	count = busy ? SWEEP_BUSY : SWEEP_IDLE;
-	sweep(ctx, &ctx->notifying_cqs, &poller->next_cqn, count, poll_cq);
-	return sweep(ctx, &ctx->qps, &poller->next_qpn, count, poll_and_remember) || busy;
-}
-
-/* Return: whether it has only made way for others, and must go on. */
-static bool poll_until_idle(struct softhca_doorbells *area)
-{
-	/* Revocation waits for this work, so the context outlasts it. */
+	struct softhca_doorbells *area = container_of(job, struct softhca_doorbells, poller.job);
+	/* Revocation stops this job, so the context outlasts the pass. */
 	struct softhca_context *ctx = READ_ONCE(area->ctx);
-	ktime_t started = ktime_get(), last_busy = started, now;
+	struct softhca_poller *poller = &area->poller;
+	bool busy = ctx && softhca_poll_context(ctx);
+	ktime_t now = ktime_get();
+	s64 idle_us;
 
-	while (READ_ONCE(area->ctx)) {
-		bool busy = poll_round(area, ctx);
-
-		now = ktime_get();
-		if (busy)
-			last_busy = now;
-		if (ktime_us_delta(now, last_busy) > LINGER_US &&
-		    softhca_doorbells_unmap(area, ctx->mm)) {
-			sweep_all(ctx);
-			break;
-		}
-		if (ktime_us_delta(now, started) > SLICE_US &&
-		    atomic_read(&running_pollers) >= MANY_POLLERS)
-			return true;
-		/* On one CPU, spinning only keeps the process from posting. */
-		if (num_online_cpus() == 1 || ktime_us_delta(now, last_busy) > SPIN_US)
-			usleep_range(NAP_US, 2 * NAP_US);
-		else
-			cond_resched();
+	if (!ctx || !READ_ONCE(area->polling))
+		return ctx && (busy || poller->unswept);
+	if (busy || !poller->last_busy)
+		poller->last_busy = now;
+	idle_us = ktime_us_delta(now, poller->last_busy);
+	if (idle_us > LINGER_US && softhca_doorbells_unmap(area)) {
+		/* A store may have landed since its queue was last looked at. */
+		poller->unswept = UNSWEPT_QPS | UNSWEPT_CQS;
+		poller->next_qpn = 0;
+		poller->next_cqn = 0;
+		poller->last_busy = 0;
+		return true;
 	}
+	/* On one CPU, spinning only keeps the process from posting. */
+	if (num_online_cpus() > 1 && idle_us <= SPIN_US)
+		return true;
+	softhca_job_queue_at(job, ktime_add_us(now, NAP_US));
 	return false;
 }
 
-void softhca_poller_work(struct work_struct *work)
+/* Fetch the datagrams that the process posted before its present system call. */
+void softhca_poller_sync_datagrams(struct softhca_context *ctx)
 {
-	atomic_inc(&running_pollers);
-	if (poll_until_idle(container_of(work, struct softhca_doorbells, poller.work)))
-		queue_work(softhca_poll_wq, work);
-	atomic_dec(&running_pollers);
+	struct softhca_doorbells *area = ctx->doorbells;
+	struct softhca_engine *engine;
+	unsigned long qpn;
+	void *entry;
+
+	/* A trapped doorbell has done so already. */
+	if (!area || (!READ_ONCE(area->polling) && softhca_job_is_idle(&area->poller.job)))
+		return;
+	xa_for_each_marked(&ctx->qps, qpn, entry, SOFTHCA_DATAGRAM_QP) {
+		engine = get_own_qp(ctx, qpn);
+		if (engine) {
+			softhca_job_sync(&engine->job);
+			softhca_engine_put(engine);
+		}
+	}
 }

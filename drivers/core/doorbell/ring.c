@@ -25,11 +25,7 @@ static void ring_send(struct softhca_engine *engine, u64 value)
 {
 	if (engine->qp.object.format->ring_send)
 		softhca_announce(engine, value);
-	/* A fault costs about as much as a small request, so a stream gains by a second CPU. */
-	if (softhca_is_streaming(engine) && num_online_cpus() > 1)
-		softhca_engine_hand_over(engine);
-	else
-		softhca_engine_run(engine);
+	softhca_engine_schedule(engine, SOFTHCA_WAKE_DOORBELL);
 }
 
 static void ring_recv(struct softhca_engine *engine, u64 value)
@@ -47,7 +43,7 @@ static void ring_recv(struct softhca_engine *engine, u64 value)
 	}
 	/* A receive waits for its message, unless it is to be flushed. */
 	if (READ_ONCE(qp->state) == IB_QPS_ERR)
-		softhca_engine_run(engine);
+		softhca_engine_schedule(engine, SOFTHCA_WAKE_DOORBELL);
 }
 
 void softhca_doorbells_ring(struct softhca_doorbells *area, const struct softhca_store *store)

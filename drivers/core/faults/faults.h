@@ -3,11 +3,11 @@
 #ifndef SOFTHCA_CORE_FAULTS_H
 #define SOFTHCA_CORE_FAULTS_H
 
-#include <linux/hrtimer.h>
-#include <linux/interrupt.h>
 #include <linux/prandom.h>
 #include <linux/skbuff.h>
 #include <rdma/ib_verbs.h>
+
+#include "../sched.h"
 
 #define SOFTHCA_PPM		1000000
 #define SOFTHCA_MAX_DELAY_US	1000000
@@ -55,8 +55,7 @@ struct softhca_faults {
 	struct rnd_state random;
 	struct sk_buff_head delayed;	/* in order; each has its time in tstamp */
 	struct sk_buff *overtaken;	/* leaves after the next packet */
-	struct hrtimer timer;
-	struct tasklet_struct sender;
+	struct softhca_job sender;
 
 	u32 qpn;
 	enum ib_wc_status qp_status;

@@ -45,7 +45,7 @@ static struct sk_buff *take_due(struct softhca_faults *faults)
 		return NULL;
 	due = skb ? skb->tstamp : ktime_add_us(faults->overtaken->tstamp, OVERTAKE_US);
 	if (ktime_before(ktime_get(), due)) {
-		hrtimer_start(&faults->timer, due, HRTIMER_MODE_ABS);
+		softhca_job_queue_at(&faults->sender, due);
 		return NULL;
 	}
 	if (!skb)
@@ -53,31 +53,27 @@ static struct sk_buff *take_due(struct softhca_faults *faults)
 	return __skb_dequeue(&faults->delayed);
 }
 
-static void send_due(struct tasklet_struct *sender)
+static bool softhca_faults_pass(struct softhca_job *sender)
 {
-	struct softhca_device *dev = from_tasklet(dev, sender, faults.sender);
+	struct softhca_device *dev = container_of(sender, struct softhca_device, faults.sender);
 	struct net_device *netdev;
 	struct sk_buff *skb;
 	unsigned int i;
 
+	local_bh_disable();
 	for (i = 0; i < BATCH; i++) {
 		spin_lock_irq(&dev->faults.lock);
 		skb = take_due(&dev->faults);
 		spin_unlock_irq(&dev->faults.lock);
 		if (!skb)
-			return;
+			break;
 		netdev = skb->dev;
 		skb->tstamp = 0;
 		dev->link->transmit(dev, skb);
 		dev_put(netdev);
 	}
-	tasklet_schedule(sender);
-}
-
-static enum hrtimer_restart timer_expired(struct hrtimer *timer)
-{
-	tasklet_schedule(&container_of(timer, struct softhca_faults, timer)->sender);
-	return HRTIMER_NORESTART;
+	local_bh_enable();
+	return i == BATCH;
 }
 
 /* Every packet draws the same count of numbers, so one setting does not shift another's. */
@@ -142,7 +138,7 @@ void softhca_faults_transmit(struct softhca_device *dev, struct sk_buff *skb)
 		softhca_count(dev, SOFTHCA_INJECTED_DUPLICATES);
 		enqueue(dev, copy, false);
 	}
-	tasklet_schedule(&dev->faults.sender);
+	softhca_job_queue_softirq(&dev->faults.sender);
 }
 
 static bool has_route_in(const struct sk_buff *skb, const struct net *net)
@@ -178,8 +174,7 @@ void softhca_faults_init(struct softhca_device *dev)
 	spin_lock_init(&faults->lock);
 	prandom_seed_state(&faults->random, faults->seed);
 	__skb_queue_head_init(&faults->delayed);
-	hrtimer_setup(&faults->timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	tasklet_setup(&faults->sender, send_due);
+	softhca_job_init(&faults->sender, &dev->kernel_group, softhca_faults_pass);
 }
 
 /* The device has no QP left to send more. */
@@ -194,8 +189,5 @@ void softhca_faults_stop(struct softhca_device *dev)
 	skb_queue_splice_init(&faults->delayed, &unsent);
 	spin_unlock_irq(&faults->lock);
 	discard_all(&unsent);
-
-	/* With nothing queued, the tasklet sets the timer no more. */
-	hrtimer_cancel(&faults->timer);
-	tasklet_kill(&faults->sender);
+	softhca_job_stop(&faults->sender);
 }

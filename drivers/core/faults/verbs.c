@@ -60,7 +60,7 @@ static void fail_engine(struct softhca_engine *engine)
 	softhca_blame(&engine->qp, "injected through fatal");
 	softhca_enter_error(engine, IB_WC_WR_FLUSH_ERR);
 	/* A pass starts watching for receives that are posted from now on. */
-	softhca_engine_kick(engine);
+	softhca_engine_schedule(engine, SOFTHCA_WAKE_ERROR);
 }
 
 void softhca_fault_fatal(struct softhca_device *dev)

@@ -14,6 +14,15 @@ bool softhca_direct = true;
 module_param_named(direct, softhca_direct, bool, 0644);
 MODULE_PARM_DESC(direct, "Copy straight between QPs of one namespace or subnet (default on)");
 
+/* A copy ends before the next begins, so only packets can show that too many are outstanding. */
+static bool exceeds_resources(const struct softhca_engine *target,
+			      const struct softhca_engine *source,
+			      const struct softhca_packet *packet)
+{
+	return packet->traits & (SOFTHCA_READ | SOFTHCA_ATOMIC) &&
+	       source->attrs.max_rd_atomic > target->attrs.max_dest_rd_atomic;
+}
+
 static bool expects(struct softhca_engine *target, const struct softhca_engine *source,
 		    const struct softhca_packet *packet)
 {
@@ -26,6 +35,7 @@ static bool expects(struct softhca_engine *target, const struct softhca_engine *
 	       target->attrs.dest_qpn == source->qp.object.id &&
 	       softhca_comes_from_peer(target, &source->route.sgid, source->route.slid) &&
 	       softhca_pkeys_match(packet->pkey, softhca_pkey(target)) &&
+	       !exceeds_resources(target, source, packet) &&
 	       !responder->reply.active && skb_queue_empty_lockless(&target->requests);
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every byte that a work request or a peer moves passes these checks. */
+#include <linux/unaligned.h>
+
 #include "key.h"
 
 /* A position in a struct softhca_data. While it has a key, it holds that for reading. */
@@ -100,6 +102,37 @@ static __always_inline void *next_run(struct cursor *cursor, u32 *length)
 	return locate(&cursor->key->region, sge->addr + cursor->offset, length);
 }
 
+/* Return: how many of the @length bytes it has stored, after all earlier stores. */
+static u32 store_in_order(void *to, const void *from, u32 length)
+{
+	if (length >= sizeof(u64) && IS_ALIGNED((uintptr_t)to, sizeof(u64))) {
+		/* Pairs with the barrier of a program that polls this word, as do the next two. */
+		smp_store_release((u64 *)to, get_unaligned((const u64 *)from));
+		return sizeof(u64);
+	}
+	if (length >= sizeof(u32) && IS_ALIGNED((uintptr_t)to, sizeof(u32))) {
+		/* The program may poll a 32-bit word instead. */
+		smp_store_release((u32 *)to, get_unaligned((const u32 *)from));
+		return sizeof(u32);
+	}
+	/* Or it may poll the last byte. */
+	smp_store_release((u8 *)to, *(const u8 *)from);
+	return 1;
+}
+
+/*
+ * Copy @run bytes, of the @left that remain. Programs poll the end of a message and then read
+ * the rest, but memcpy() stores in any order. So the last word follows, in ascending order.
+ */
+static void copy_run(void *to, const void *from, u32 run, u32 left)
+{
+	u32 done = min(run, left - min_t(u32, left, sizeof(u64)));
+
+	memcpy(to, from, done);
+	while (done < run)
+		done += store_in_order(to + done, from + done, run - done);
+}
+
 enum softhca_copy_result softhca_copy(const struct softhca_data *to,
 				      const struct softhca_data *from, u32 length)
 {
@@ -117,7 +150,7 @@ enum softhca_copy_result softhca_copy(const struct softhca_data *to,
 			result = in ? SOFTHCA_BAD_DESTINATION : SOFTHCA_BAD_SOURCE;
 			break;
 		}
-		memcpy(out, in, run);
+		copy_run(out, in, run, length);
 		source.offset += run;
 		sink.offset += run;
 		length -= run;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Mapping allocated memory into the process that owns it.
+ * Mapping allocated memory into the processes that share its context.
  *
  * The RDMA core's mmap entries treat offsets as ranges, but some ABIs use them
  * as names that lie closer together than their objects are long. A mapping holds
@@ -97,7 +97,7 @@ static int map_memory(const struct softhca_mem *mem, struct vm_area_struct *vma)
 	if (mem->mmap_flags & SOFTHCA_MMAP_ONCE && atomic_read(&mem->pages->mappings))
 		return -EINVAL;
 
-	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND);
+	vm_flags_set(vma, VM_DONTEXPAND);
 	for (i = 0; i < vma_pages(vma); i++) {
 		err = vm_insert_page(vma, vma->vm_start + i * PAGE_SIZE,
 				     virt_to_page(mem->pages->address[i]));
@@ -112,12 +112,13 @@ static int map_memory(const struct softhca_mem *mem, struct vm_area_struct *vma)
 
 int softhca_mmap(struct ib_ucontext *ibucontext, struct vm_area_struct *vma)
 {
-	struct softhca_context *ctx = container_of(ibucontext, struct softhca_context, ibucontext);
+	struct softhca_context *ctx = to_context(ibucontext);
 	int err;
 
-	/* A forked child inherits the descriptor, but not the right to map. */
-	if (!(vma->vm_flags & VM_SHARED) || vma->vm_mm != ctx->mm)
+	if (!(vma->vm_flags & VM_SHARED) || (ctx->forbids_fork && vma->vm_mm != ctx->opener))
 		return -EINVAL;
+	if (ctx->forbids_fork)
+		vm_flags_set(vma, VM_DONTCOPY);
 	if (softhca_doorbells_named(ctx, vma->vm_pgoff))
 		return softhca_doorbells_mmap(ctx->doorbells, vma);
 

@@ -40,7 +40,7 @@ void softhca_mem_exchange(struct softhca_mem *a, struct softhca_mem *b)
 
 int softhca_mem_alloc(struct softhca_object *owner, struct softhca_mem *mem, size_t length)
 {
-	struct mm_struct *payer = owner->ctx ? owner->ctx->mm : NULL;
+	struct mm_struct *payer = owner->ctx ? current->mm : NULL;
 
 	return softhca_mem_attach(owner, mem, softhca_pages_alloc(length, payer), 0, length);
 }

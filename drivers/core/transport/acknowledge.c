@@ -60,6 +60,7 @@ void softhca_acknowledged(struct softhca_engine *engine, u32 packets)
 	requester->window = min_t(u32, requester->window + 1, SOFTHCA_MAX_WINDOW);
 	requester->retries = 0;
 	requester->rnr_retries = 0;
+	requester->rnr_since = 0;
 	requester->gap.open = false;
 	if (requester->unacked_psn != requester->fresh_psn)
 		softhca_restart_ack_timer(engine);
@@ -73,6 +74,22 @@ static void go_back(struct softhca_requester *requester)
 	requester->window = max_t(u32, requester->window / 2, SOFTHCA_MIN_WINDOW);
 }
 
+/* Send again from the oldest unacknowledged packet, which uses up a retry. */
+static void retry(struct softhca_engine *engine, const char *or_else)
+{
+	if (engine->requester.retries++ >= engine->attrs.retry_count)
+		give_up(engine, IB_WC_RETRY_EXC_ERR, or_else);
+	else
+		go_back(&engine->requester);
+}
+
+/* Further NAKs that arrive before anything has been sent again are about the same attempt. */
+static void handle_sequence_error(struct softhca_engine *engine)
+{
+	if (engine->requester.next_psn != engine->requester.unacked_psn)
+		retry(engine, "a packet was lost, at every try");
+}
+
 static u32 rnr_delay_us(u8 code)
 {
 	if (code < 2)
@@ -83,22 +100,28 @@ static u32 rnr_delay_us(u8 code)
 static void wait_for_receiver(struct softhca_engine *engine, u8 code)
 {
 	struct softhca_requester *requester = &engine->requester;
-	/* The peer names only the least wait, and a try costs CPU time that it needs to post. */
+	/* The NAK gives only the shortest wait. Backing off leaves the peer CPU time to post. */
 	u32 delay_us = max(rnr_delay_us(code), RNR_BACKOFF_US << requester->rnr_retries);
 
 	if (requester->rnr_waiting)
 		return;
+	if (!requester->rnr_since)
+		requester->rnr_since = ktime_get();
 	if (requester->rnr_retries < engine->attrs.rnr_retry) {
 		requester->rnr_retries++;
-	} else if (engine->attrs.rnr_retry != ENDLESS_RNR_RETRY) {
+		requester->rnr_deadline = ktime_add_us(ktime_get(), delay_us);
+		softhca_job_queue_at(&engine->job, requester->rnr_deadline);
+	} else if (engine->attrs.rnr_retry == ENDLESS_RNR_RETRY) {
+		requester->rnr_deadline = softhca_job_queue_poll(&engine->job, SOFTHCA_POLL_RNR,
+								 requester->rnr_since,
+								 delay_us * (u64)NSEC_PER_USEC);
+	} else {
 		give_up(engine, IB_WC_RNR_RETRY_EXC_ERR, "the peer had no receive, at every try");
 		return;
 	}
 	go_back(requester);
 	requester->retries = 0;
 	requester->rnr_waiting = true;
-	requester->rnr_deadline = ktime_add_us(ktime_get(), delay_us);
-	hrtimer_start(&engine->rnr_timer, requester->rnr_deadline, HRTIMER_MODE_ABS);
 }
 
 /* The responder has refused the oldest unacknowledged packet. */
@@ -111,8 +134,7 @@ void softhca_refused(struct softhca_engine *engine, u8 syndrome)
 	}
 	switch (syndrome) {
 	case IB_NAK_PSN_ERROR:
-		/* This uses up no retry: without progress, the timer still runs out. */
-		go_back(&engine->requester);
+		handle_sequence_error(engine);
 		break;
 	case IB_NAK_INVALID_REQUEST:
 		give_up(engine, IB_WC_REM_INV_REQ_ERR, "the peer found the request invalid");
@@ -200,7 +222,7 @@ static void take_response(struct softhca_engine *engine, struct softhca_packet *
 
 	if (!acknowledge_before(engine, psn + !(has_data || is_nak))) {
 		if (oldest(requester) && softhca_gap_is_news(&requester->gap, psn))
-			go_back(requester);
+			handle_sequence_error(engine);
 	} else if (is_nak) {
 		if (oldest(requester))
 			softhca_refused(engine, packet->syndrome);
@@ -216,8 +238,7 @@ void softhca_take_responses(struct softhca_engine *engine, struct softhca_pass *
 	struct softhca_data payload;
 	struct sk_buff *skb;
 
-	while (pass->budget > 0 && !skb_queue_empty_lockless(&engine->responses) &&
-	       (skb = skb_dequeue(&engine->responses))) {
+	while (pass->budget > 0 && (skb = softhca_backlog_take(engine, &engine->responses))) {
 		if (softhca_admit(engine, skb, &packet, &payload, &origin))
 			take_response(engine, &packet, &payload);
 		softhca_pass_charge(pass, 0);
@@ -246,11 +267,7 @@ void softhca_check_timers(struct softhca_engine *engine)
 		return;
 
 	softhca_count(engine->qp.object.dev, SOFTHCA_ACK_TIMEOUTS);
-	if (requester->retries++ >= engine->attrs.retry_count) {
-		give_up(engine, IB_WC_RETRY_EXC_ERR, "the peer did not answer, at any try");
-		return;
-	}
-	go_back(requester);
+	retry(engine, "the peer did not answer, at any try");
 	requester->gap.open = false;
 	softhca_restart_ack_timer(engine);
 }

@@ -223,7 +223,7 @@ void softhca_fail_responder(struct softhca_engine *engine, enum ib_wc_status rec
 {
 	softhca_set_state(&engine->qp, IB_QPS_ERR);
 	stop_responder(engine, recv_status, true);
-	softhca_engine_kick(engine);
+	softhca_engine_schedule(engine, SOFTHCA_WAKE_ERROR);
 }
 
 void softhca_purge_completions(struct softhca_qp *qp)

@@ -89,7 +89,8 @@ static enum ib_wc_status store(const struct softhca_scope *scope, u32 length,
 	if (recv->length < sizeof(origin->header) + length)
 		return softhca_because(&scope->engine->qp, IB_WC_LOC_LEN_ERR,
 				       "the receive is too short for the datagram and its GRH");
-	sink = softhca_wqe_data(&scope->engine->qp, scope->pd, recv, 0, IB_ACCESS_LOCAL_WRITE);
+	sink = softhca_wqe_data(&scope->engine->qp, softhca_recv_pd(scope), recv, 0,
+				IB_ACCESS_LOCAL_WRITE);
 	if (origin->wc_flags & IB_WC_GRH &&
 	    softhca_copy(&sink, &header, sizeof(origin->header)) != SOFTHCA_COPIED)
 		return IB_WC_LOC_PROT_ERR;

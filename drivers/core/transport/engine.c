@@ -1,24 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The executor: who runs a QP's passes, and when. */
-#include <linux/sched/clock.h>
-#include <linux/sched/stat.h>
-
 #include "engine.h"
 
-#define RUNNING		BIT(0)
-#define WANTED		BIT(1)
-#define WATCHED		BIT(2)	/* by a worker that is awake */
-
-/* What one caller runs before a worker takes over, or goes to the back of its queue. */
-#define TASK_PASSES	8
-#define SOFTIRQ_PASSES	5
 #define BULK_PACKETS	16
 #define MAX_SLOTS	64
-/* How long a worker awaits a stream's doorbell, and stays in all: it may be the only one. */
-#define WATCH_NS	(30 * NSEC_PER_USEC)
-#define TURN_NS		(6 * NSEC_PER_MSEC)
-/* Some formats post receives without a doorbell, and those must be flushed too. */
-#define FLUSH_PERIOD	(HZ / 25)
+#define FLUSH_PERIOD	(40 * NSEC_PER_MSEC)
 
 void softhca_engine_lock(struct softhca_engine *engine)
 	__acquires(&engine->requester.lock) __acquires(&engine->responder.lock)
@@ -47,13 +33,23 @@ static void abort_now(struct softhca_engine *engine)
 	softhca_engine_unlock(engine);
 }
 
+/* Some formats post receives without a doorbell, so a QP in ERR must poll for those. */
 static void run_failed_responder(struct softhca_engine *engine)
 {
+	u32 completed = engine->responder.completed;
 	struct softhca_qp *qp = &engine->qp;
+	ktime_t now = ktime_get();
 
 	softhca_flush_receives(engine, IB_WC_WR_FLUSH_ERR);
-	if (qp->object.ctx && softhca_qp_has_rq(qp) && !qp->object.format->ring_recv)
-		timer_reduce(&engine->timer, jiffies + FLUSH_PERIOD);
+	if (!qp->object.ctx || !softhca_qp_has_rq(qp) || qp->object.format->ring_recv ||
+	    (engine->orphaned && qp->object.format->rings_on_heap))
+		return;
+	if (!engine->idle_since || completed != engine->responder.completed)
+		engine->idle_since = now;
+	else if (ktime_before(now, engine->next_flush))
+		return;
+	engine->next_flush = softhca_job_queue_poll(&engine->job, SOFTHCA_POLL_FLUSH,
+						    engine->idle_since, FLUSH_PERIOD);
 }
 
 /* Return: whether the budget ran out before the work did. */
@@ -86,91 +82,25 @@ static bool run_requester(struct softhca_engine *engine, struct softhca_pass *pa
 	return pass->budget <= 0;
 }
 
-/* Return: whether the caller must see to another pass. */
-static bool run_pass(struct softhca_engine *engine, bool *progress)
+static bool softhca_engine_pass(struct softhca_job *job)
 {
+	struct softhca_engine *engine = container_of(job, struct softhca_engine, job);
 	struct softhca_pass pass = {};
 	struct sk_buff *skb;
 	bool more;
 
-	/* Whoever is running will see WANTED, and so see to our work. */
-	if (atomic_fetch_or(RUNNING | WANTED, &engine->executor) & RUNNING)
-		return false;
-	atomic_xchg(&engine->executor, RUNNING);
-
 	__skb_queue_head_init(&pass.output);
+	local_bh_disable();
 	if (READ_ONCE(engine->abort_requested))
 		abort_now(engine);
 	more = run_requester(engine, &pass);
 	more |= run_responder(engine, &pass);
 	while ((skb = __skb_dequeue(&pass.output)))
 		softhca_transmit(engine->qp.object.dev, skb);
-	*progress |= pass.progress;
-	WRITE_ONCE(engine->passes, engine->passes + 1);
-
-	return atomic_xchg(&engine->executor, 0) & WANTED || more;
-}
-
-static bool run_passes(struct softhca_engine *engine, unsigned int passes)
-{
-	bool more, progress = false;
-
-	do {
-		local_bh_disable();
-		more = run_pass(engine, &progress);
-		local_bh_enable();
-	} while (more && --passes);
-	if (more)
-		queue_work(softhca_engine_wq, &engine->work);
-	return progress;
-}
-
-/* Do the QP's work in this task, up to a budget. Return: whether there was any. */
-bool softhca_engine_run(struct softhca_engine *engine)
-{
-	return run_passes(engine, TASK_PASSES);
-}
-
-/* Return once a whole pass has seen what was posted before, whoever has run it. */
-void softhca_engine_catch_up(struct softhca_engine *engine)
-{
-	u32 before;
-
-	/* The posts come before the count, and so before any pass that starts after it. */
-	smp_mb();
-	before = READ_ONCE(engine->passes);
-	/* The first to end may have started too early. */
-	while (READ_ONCE(engine->passes) - before < 2) {
-		softhca_engine_run(engine);
-		cond_resched();
-	}
-}
-
-/*
- * Waking a worker costs a stream's next doorbell more than its request does, so one that
- * has a CPU to itself waits a moment. Return: whether it must see to a pass.
- */
-static bool watch(struct softhca_engine *engine)
-{
-	u64 deadline = local_clock() + WATCH_NS;
-
-	if (!softhca_is_streaming(engine) || atomic_cmpxchg(&engine->executor, 0, WATCHED))
-		return false;
-	while (atomic_read(&engine->executor) == WATCHED && single_task_running() &&
-	       local_clock() < deadline)
-		cpu_relax();
-	return atomic_fetch_andnot(WATCHED, &engine->executor) & WANTED;
-}
-
-static void run_from_work(struct work_struct *work)
-{
-	struct softhca_engine *engine = container_of(work, struct softhca_engine, work);
-	u64 end = local_clock() + TURN_NS;
-
-	do {
-		softhca_engine_run(engine);
-		cond_resched();
-	} while (local_clock() < end && !work_pending(work) && watch(engine));
+	WRITE_ONCE(engine->busy_passes, engine->busy_passes + pass.progress);
+	WRITE_ONCE(job->expects_more, softhca_is_streaming(engine));
+	local_bh_enable();
+	return more;
 }
 
 static bool has_bulk_traffic(const struct softhca_engine *engine)
@@ -181,35 +111,43 @@ static bool has_bulk_traffic(const struct softhca_engine *engine)
 	       READ_ONCE(requester->fresh_psn) - READ_ONCE(requester->unacked_psn) > BULK_PACKETS;
 }
 
-/* A local sender's packets arrive on its own CPU. Workers let the two ends use one each. */
-static void run_from_tasklet(struct tasklet_struct *tasklet)
+/* This is the one place that decides where a QP runs. Only the first four reasons may sleep. */
+void softhca_engine_schedule(struct softhca_engine *engine, enum softhca_wake_reason reason)
 {
-	struct softhca_engine *engine = from_tasklet(engine, tasklet, tasklet);
+	bool has_spare_cpu = num_online_cpus() > 1;
+	struct softhca_job *job = &engine->job;
 
-	if (has_bulk_traffic(engine) && num_online_cpus() > 1)
-		softhca_engine_hand_over(engine);
-	else
-		run_passes(engine, SOFTIRQ_PASSES);
-}
-
-/* Ask for a pass, from any context and under any lock. */
-void softhca_engine_kick(struct softhca_engine *engine)
-{
-	if (irqs_disabled() || in_interrupt()) {
-		tasklet_schedule(&engine->tasklet);
-		return;
+	switch (reason) {
+	case SOFTHCA_WAKE_DOORBELL:
+		/* A trap costs as much as a small request, so a stream gains by a second CPU. */
+		if (has_spare_cpu && softhca_is_streaming(engine))
+			softhca_job_queue(job);
+		else
+			softhca_job_run(job);
+		break;
+	case SOFTHCA_WAKE_SWEEP:
+		if (READ_ONCE(engine->orphaned) && engine->qp.object.format->rings_on_heap)
+			break;
+		fallthrough;
+	case SOFTHCA_WAKE_POLLED_DOORBELL:
+	case SOFTHCA_WAKE_VERB:
+		softhca_job_run(job);
+		break;
+	case SOFTHCA_WAKE_KERNEL_POST:
+		/* The consumer may hold any lock, and gets on with its next request meanwhile. */
+		softhca_job_queue(job);
+		break;
+	case SOFTHCA_WAKE_PACKET:
+		/* A local sender's packets arrive on its CPU. Workers give each end its own. */
+		if (has_spare_cpu && has_bulk_traffic(engine)) {
+			softhca_job_queue(job);
+			break;
+		}
+		fallthrough;
+	case SOFTHCA_WAKE_TIMEOUT:
+	case SOFTHCA_WAKE_ERROR:
+		softhca_job_queue_softirq(job);
 	}
-	/* Have it run at once, as an interrupt might, and spare waking ksoftirqd. */
-	local_bh_disable();
-	tasklet_schedule(&engine->tasklet);
-	local_bh_enable();
-}
-
-/* Likewise, but in a worker, which can take another CPU and a batch of requests. */
-void softhca_engine_hand_over(struct softhca_engine *engine)
-{
-	if (!(atomic_fetch_or(WANTED, &engine->executor) & (RUNNING | WATCHED)))
-		queue_work(softhca_engine_wq, &engine->work);
 }
 
 /* Fail the QP for a reason that no one work request can be blamed for. */
@@ -219,19 +157,13 @@ void softhca_engine_abort(struct softhca_engine *engine, const char *reason)
 		return;
 	softhca_blame(&engine->qp, reason);
 	WRITE_ONCE(engine->abort_requested, true);
-	softhca_engine_kick(engine);
+	softhca_engine_schedule(engine, SOFTHCA_WAKE_ERROR);
 }
 
 static void timer_expired(struct timer_list *timer)
 {
-	softhca_engine_kick(container_of(timer, struct softhca_engine, timer));
-}
-
-/* These retries can be rapid and endless, so the scheduler must have a say in them. */
-static enum hrtimer_restart rnr_timer_expired(struct hrtimer *timer)
-{
-	softhca_engine_hand_over(container_of(timer, struct softhca_engine, rnr_timer));
-	return HRTIMER_NORESTART;
+	softhca_engine_schedule(container_of(timer, struct softhca_engine, timer),
+				SOFTHCA_WAKE_TIMEOUT);
 }
 
 void softhca_engine_init(struct softhca_engine *engine)
@@ -243,10 +175,8 @@ void softhca_engine_init(struct softhca_engine *engine)
 	INIT_KFIFO(engine->announced);
 	skb_queue_head_init(&engine->requests);
 	skb_queue_head_init(&engine->responses);
-	tasklet_setup(&engine->tasklet, run_from_tasklet);
-	INIT_WORK(&engine->work, run_from_work);
+	softhca_job_init(&engine->job, softhca_group_of(&engine->qp.object), softhca_engine_pass);
 	timer_setup(&engine->timer, timer_expired, 0);
-	hrtimer_setup(&engine->rnr_timer, rnr_timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 }
 
 /* Room for the private copies of requests, so that running one allocates nothing. */
@@ -264,8 +194,7 @@ int softhca_engine_alloc_copies(struct softhca_engine *engine)
 	if (softhca_qp_is_reliable(qp)) {
 		requester->num_slots = roundup_pow_of_two(clamp_t(u32, qp->cap.max_send_wr, 1,
 								  MAX_SLOTS));
-		if (limits->atomic_cap != IB_ATOMIC_NONE)
-			responder->num_atomics = limits->max_qp_rd_atom;
+		responder->num_resources = roundup_pow_of_two(limits->max_qp_rd_atom);
 	}
 	requester->slot_size = sizeof(struct softhca_request) +
 			       max_t(u32, qp->cap.max_send_sge * sizeof(struct ib_sge),
@@ -278,19 +207,14 @@ int softhca_engine_alloc_copies(struct softhca_engine *engine)
 	slots_size = requester->num_slots * requester->slot_size;
 	recv_size = responder->max_recv_sge * sizeof(struct ib_sge);
 	room = kvzalloc(slots_size + recv_size +
-			responder->num_atomics * sizeof(*responder->atomics), GFP_KERNEL_ACCOUNT);
+			responder->num_resources * sizeof(*responder->resources),
+			GFP_KERNEL_ACCOUNT);
 	if (!room)
 		return -ENOMEM;
 	requester->slots = room;
 	responder->recv_sge = room + slots_size;
-	responder->atomics = room + slots_size + recv_size;
+	responder->resources = room + slots_size + recv_size;
 	return 0;
-}
-
-static void drop_backlog(struct softhca_engine *engine)
-{
-	skb_queue_purge(&engine->requests);
-	skb_queue_purge(&engine->responses);
 }
 
 void softhca_engine_reset(struct softhca_engine *engine)
@@ -307,10 +231,11 @@ void softhca_engine_reset(struct softhca_engine *engine)
 	memset(&engine->attrs, 0, sizeof(engine->attrs));
 	memset_startat(requester, 0, head);
 	memset_startat(responder, 0, expected_psn);
-	memset(responder->atomics, 0, responder->num_atomics * sizeof(*responder->atomics));
+	memset(responder->resources, 0, responder->num_resources * sizeof(*responder->resources));
+	engine->idle_since = 0;
 	softhca_route_set(&engine->route, &(struct softhca_av){});
 	kfifo_reset_out(&engine->announced);
-	drop_backlog(engine);
+	softhca_drop_packets(engine);
 	softhca_purge_completions(qp);
 	if (qp->object.format->reset)
 		qp->object.format->reset(qp);
@@ -324,13 +249,10 @@ void softhca_engine_stop(struct softhca_engine *engine)
 	softhca_route_forget(&engine->route);
 	softhca_engine_unlock(engine);
 
-	/* Timers lead to the tasklet or the work, and the tasklet to the work; nothing back. */
+	softhca_job_stop(&engine->job);
 	timer_delete_sync(&engine->timer);
-	hrtimer_cancel(&engine->rnr_timer);
-	tasklet_kill(&engine->tasklet);
-	cancel_work_sync(&engine->work);
-
-	drop_backlog(engine);
+	kfree_skb(engine->marker);
+	softhca_drop_packets(engine);
 	kvfree(engine->requester.slots);
 }
 

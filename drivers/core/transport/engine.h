@@ -12,7 +12,6 @@
 #ifndef SOFTHCA_CORE_ENGINE_H
 #define SOFTHCA_CORE_ENGINE_H
 
-#include <linux/hrtimer.h>
 #include <linux/kfifo.h>
 #include <rdma/ib_hdrs.h>
 #include <rdma/ib_pack.h>
@@ -91,21 +90,27 @@ struct softhca_requester {
 	u8 streak;			/* see softhca_is_streaming() */
 	u32 streak_received;		/* what the responder had taken at the last send */
 	unsigned long ack_deadline;
+	ktime_t rnr_since;
 	ktime_t rnr_deadline;
 };
 
-struct softhca_saved_atomic {
-	bool valid;
-	u32 psn;
-	u64 original;
+/* A READ or an atomic that has been carried out, kept to answer its duplicates. */
+struct softhca_resource {
+	u32 psn: 24;
+	u32 traits: 8;			/* SOFTHCA_READ, SOFTHCA_ATOMIC, or 0 while unused */
+	u32 srqn;
+	union {
+		struct ib_sge source;
+		u64 original;
+	};
 };
 
 struct softhca_responder {
 	spinlock_t lock;		/* all below, the format's receive queue, qp.state */
 	struct ib_sge *recv_sge;
 	u32 max_recv_sge;
-	struct softhca_saved_atomic *atomics;
-	u32 num_atomics;
+	struct softhca_resource *resources;
+	u32 num_resources;
 	/* RESET clears the rest. */
 	u32 expected_psn;
 	u32 msn;
@@ -134,7 +139,9 @@ struct softhca_responder {
 	/* One ACK stands for all the requests of a pass. */
 	bool ack_due;
 	u32 ack_psn;
-	u32 next_atomic;
+	/* These run freely: the READs and atomics that have been begun, and answered in full. */
+	u32 resources_taken;
+	u32 resources_freed;
 };
 
 struct softhca_engine {
@@ -149,18 +156,34 @@ struct softhca_engine {
 	struct softhca_requester requester;
 	struct softhca_responder responder;
 
-	atomic_t executor;
-	u32 passes;			/* that have ended */
+	struct softhca_job job;
+	bool orphaned;
+	u32 busy_passes;		/* those that found work */
+	/* In ERR: when the QP last had work, and when it next looks for receives to flush. */
+	ktime_t idle_since;
+	ktime_t next_flush;
 	bool abort_requested;
 	/* Send doorbells wait here for the next pass, so that none waits for this one. */
 	spinlock_t announce_lock;	/* the writers; the reader has the requester's lock */
 	DECLARE_KFIFO(announced, u64, 64);
 	struct sk_buff_head requests;
 	struct sk_buff_head responses;
-	struct tasklet_struct tasklet;
-	struct work_struct work;
 	struct timer_list timer;
-	struct hrtimer rnr_timer;
+	/* A clone of an unreliable packet, by which the QP sees when that has been consumed. */
+	struct sk_buff *marker;
+	ktime_t marker_sent;
+};
+
+/* Why a QP may have work. */
+enum softhca_wake_reason {
+	SOFTHCA_WAKE_DOORBELL,		/* a trapped store has named it */
+	SOFTHCA_WAKE_POLLED_DOORBELL,	/* the poller has found a store that names it */
+	SOFTHCA_WAKE_SWEEP,		/* the poller cannot tell whether one has */
+	SOFTHCA_WAKE_VERB,		/* its state has been modified */
+	SOFTHCA_WAKE_KERNEL_POST,
+	SOFTHCA_WAKE_PACKET,
+	SOFTHCA_WAKE_TIMEOUT,
+	SOFTHCA_WAKE_ERROR,
 };
 
 struct softhca_pass {
@@ -170,13 +193,19 @@ struct softhca_pass {
 	bool resolved;			/* the route, which then holds for the whole pass */
 };
 
-/* What a request's keys and receives belong to: the QP's own, or an XRC SRQ's. */
+/* Where a request's rkey must belong, and where its receive comes from and completes. */
 struct softhca_scope {
 	struct softhca_engine *engine;
 	const struct softhca_pd *pd;
 	struct softhca_srq *srq;
 	struct softhca_cq *cq;
 };
+
+/* The lkeys of a receive belong to the PD of the queue that it was posted to. */
+static inline const struct softhca_pd *softhca_recv_pd(const struct softhca_scope *scope)
+{
+	return scope->srq ? scope->srq->pd : scope->pd;
+}
 
 static inline bool softhca_qp_is_management(const struct softhca_qp *qp)
 {
@@ -244,6 +273,12 @@ static inline bool softhca_comes_from_peer(const struct softhca_engine *engine,
 	if (engine->qp.object.dev->type->layer == IB_LINK_LAYER_INFINIBAND)
 		return slid == av->dlid;
 	return softhca_gid_equal(sgid, &av->dgid);
+}
+
+static inline struct softhca_resource *softhca_resource(const struct softhca_responder *responder,
+							u32 count)
+{
+	return &responder->resources[count & (responder->num_resources - 1)];
 }
 
 static inline struct softhca_request *softhca_slot(const struct softhca_requester *requester,
@@ -332,10 +367,7 @@ void softhca_engine_reset(struct softhca_engine *engine);
 void softhca_engine_stop(struct softhca_engine *engine);
 void softhca_engine_lock(struct softhca_engine *engine);
 void softhca_engine_unlock(struct softhca_engine *engine);
-bool softhca_engine_run(struct softhca_engine *engine);
-void softhca_engine_catch_up(struct softhca_engine *engine);
-void softhca_engine_kick(struct softhca_engine *engine);
-void softhca_engine_hand_over(struct softhca_engine *engine);
+void softhca_engine_schedule(struct softhca_engine *engine, enum softhca_wake_reason reason);
 void softhca_engine_abort(struct softhca_engine *engine, const char *reason);
 void softhca_visit_engines(struct softhca_device *dev,
 			   void (*visit)(struct softhca_engine *engine));
@@ -351,6 +383,10 @@ enum softhca_emitted softhca_emit(struct softhca_engine *engine, struct softhca_
 				  const struct softhca_packet *packet,
 				  const struct softhca_data *payload);
 void softhca_transmit(struct softhca_device *dev, struct sk_buff *skb);
+bool softhca_must_pause(struct softhca_engine *engine, struct softhca_pass *pass);
+struct sk_buff *softhca_backlog_take(struct softhca_engine *engine, struct sk_buff_head *backlog);
+u32 softhca_freed_on_arrival(const struct sk_buff *skb);
+void softhca_drop_packets(struct softhca_engine *engine);
 void softhca_deliver(struct softhca_device *dev, u32 qpn, struct sk_buff *skb);
 bool softhca_would_admit(const struct softhca_engine *engine, const struct sk_buff *skb);
 bool softhca_admit(struct softhca_engine *engine, const struct sk_buff *skb,
@@ -411,8 +447,11 @@ u8 softhca_execute(struct softhca_engine *engine, struct softhca_packet *packet,
 		   const struct softhca_data *data);
 u8 softhca_refuse(struct softhca_engine *engine, u8 nak, const char *reason);
 void softhca_count_refusal(struct softhca_device *dev, u8 syndrome, bool sent);
+bool softhca_continues_read(const struct softhca_engine *engine,
+			    const struct softhca_packet *packet);
 
 /* responder.c */
+void softhca_receive_unreliable(struct softhca_engine *engine, const struct sk_buff *skb);
 void softhca_responder_run(struct softhca_engine *engine, struct softhca_pass *pass);
 
 /* datagram.c */

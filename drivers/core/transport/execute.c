@@ -16,15 +16,25 @@ void softhca_count_refusal(struct softhca_device *dev, u8 syndrome, bool sent)
 						  SOFTHCA_RECEIVED_SEQUENCE_NAKS));
 }
 
-/* The request is at fault. A reliable connection ends; UC only loses the message. */
+/*
+ * The request is at fault. UC only loses the message. A reliable connection ends, which the
+ * receive in hand reports if there is one, and an asynchronous event otherwise.
+ */
 u8 softhca_refuse(struct softhca_engine *engine, u8 nak, const char *reason)
 {
+	bool denied = nak == IB_NAK_REMOTE_ACCESS_ERROR;
+
 	softhca_blame(&engine->qp, reason);
-	if (softhca_qp_is_reliable(&engine->qp)) {
-		softhca_object_raise(&engine->qp.object, nak == IB_NAK_REMOTE_ACCESS_ERROR ?
-				     IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_REQ_ERR);
-		softhca_fail_responder(engine, IB_WC_WR_FLUSH_ERR);
+	if (!softhca_qp_is_reliable(&engine->qp))
+		return nak;
+	if (engine->responder.has_recv) {
+		softhca_fail_responder(engine, denied ? IB_WC_LOC_ACCESS_ERR :
+							IB_WC_REM_INV_REQ_ERR);
+		return nak;
 	}
+	softhca_object_raise(&engine->qp.object,
+			     denied ? IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_REQ_ERR);
+	softhca_fail_responder(engine, IB_WC_WR_FLUSH_ERR);
 	return nak;
 }
 
@@ -93,7 +103,7 @@ static u8 execute_send(const struct softhca_scope *scope, const struct softhca_p
 		return fail_receive(engine, softhca_because(&engine->qp, IB_WC_LOC_LEN_ERR,
 							    "the receive is too short"));
 
-	sink = softhca_wqe_data(&engine->qp, scope->pd, recv, responder->offset,
+	sink = softhca_wqe_data(&engine->qp, softhca_recv_pd(scope), recv, responder->offset,
 				IB_ACCESS_LOCAL_WRITE);
 	switch (softhca_copy(&sink, payload, packet->length)) {
 	case SOFTHCA_BAD_SOURCE:
@@ -127,15 +137,20 @@ static u8 execute_write(const struct softhca_scope *scope, const struct softhca_
 	if (packet->traits & SOFTHCA_LAST ? packet->length != left : packet->length >= left)
 		return reject(engine, "the packets do not add up to the WRITE's length");
 	if (!(engine->attrs.access & IB_ACCESS_REMOTE_WRITE))
-		return deny(engine, "this QP does not allow remote writes");
-	if (packet->traits & SOFTHCA_HAS_IMM && !softhca_fetch_recv(scope))
-		return not_ready(engine);
-	if (packet->traits & SOFTHCA_HAS_IMM && responder->recv.status != IB_WC_SUCCESS)
-		return fail_receive(engine, responder->recv.status);
+		return reject(engine, "this QP does not allow remote writes");
 
 	/* The key is checked for the whole message with each piece, and never for an empty one. */
 	sink = softhca_remote_data(scope, &responder->target, responder->offset,
 				   IB_ACCESS_REMOTE_WRITE);
+	if (packet->traits & SOFTHCA_HAS_IMM) {
+		/* On a wire, an earlier packet would meet the key before any took a receive. */
+		if (packet->length > softhca_mtu(engine) && !softhca_data_valid(&sink))
+			return deny(engine, "the WRITE's key was refused");
+		if (!softhca_fetch_recv(scope))
+			return not_ready(engine);
+		if (responder->recv.status != IB_WC_SUCCESS)
+			return fail_receive(engine, responder->recv.status);
+	}
 	switch (softhca_copy(&sink, payload, packet->length)) {
 	case SOFTHCA_BAD_SOURCE:
 		return SOFTHCA_NOT_EXECUTED;
@@ -150,50 +165,86 @@ static u8 execute_write(const struct softhca_scope *scope, const struct softhca_
 	return SOFTHCA_SYNDROME_ACK;
 }
 
+static struct softhca_resource *take_resource(struct softhca_engine *engine,
+					      const struct softhca_packet *packet)
+{
+	struct softhca_responder *responder = &engine->responder;
+	struct softhca_resource *resource =
+		softhca_resource(responder, responder->resources_taken++);
+
+	resource->psn = packet->psn;
+	resource->traits = packet->traits & (SOFTHCA_READ | SOFTHCA_ATOMIC);
+	resource->srqn = packet->srqn;
+	return resource;
+}
+
 static u8 execute_atomic(const struct softhca_scope *scope, struct softhca_packet *packet)
 {
 	bool is_swap = (packet->opcode & ~SOFTHCA_SERVICE_MASK) == IB_OPCODE_COMPARE_SWAP;
 	struct ib_sge word = { packet->address, sizeof(u64), packet->rkey };
 	struct softhca_data target = softhca_remote_data(scope, &word, 0, IB_ACCESS_REMOTE_ATOMIC);
 	struct softhca_engine *engine = scope->engine;
-	struct softhca_responder *responder = &engine->responder;
 
-	if (!responder->num_atomics || !engine->attrs.max_dest_rd_atomic ||
-	    !IS_ALIGNED(packet->address, sizeof(u64)))
-		return reject(engine, "atomics are off, or the address is unaligned");
-	if (!(engine->attrs.access & IB_ACCESS_REMOTE_ATOMIC) ||
-	    !softhca_atomic(&target, is_swap, packet->compare, packet->swap_add, &packet->original))
-		return deny(engine, "the QP or the key does not allow the atomic");
+	if (engine->qp.object.model->attrs.atomic_cap == IB_ATOMIC_NONE ||
+	    !(engine->attrs.access & IB_ACCESS_REMOTE_ATOMIC))
+		return reject(engine, "this QP does not allow atomics");
+	if (!IS_ALIGNED(packet->address, sizeof(u64)))
+		return reject(engine, "the atomic's address is unaligned");
+	if (!softhca_atomic(&target, is_swap, packet->compare, packet->swap_add, &packet->original))
+		return deny(engine, "the atomic's key was refused");
 
-	responder->atomics[responder->next_atomic] = (struct softhca_saved_atomic) {
-		.valid = true,
-		.psn = packet->psn,
-		.original = packet->original,
-	};
-	responder->next_atomic = (responder->next_atomic + 1) % responder->num_atomics;
+	take_resource(engine, packet)->original = packet->original;
+	engine->responder.resources_freed = engine->responder.resources_taken;
 	return SOFTHCA_SYNDROME_ACK;
+}
+
+/* Whether @packet is the next segment of the last READ, which then holds the same resource. */
+bool softhca_continues_read(const struct softhca_engine *engine,
+			    const struct softhca_packet *packet)
+{
+	const struct softhca_responder *responder = &engine->responder;
+	const struct softhca_resource *last =
+		softhca_resource(responder, responder->resources_taken - 1);
+	u32 length = last->source.length;
+
+	return packet->traits & last->traits & SOFTHCA_READ && length &&
+	       IS_ALIGNED(length, SOFTHCA_READ_SEGMENT * softhca_mtu(engine)) &&
+	       packet->psn == ((last->psn + softhca_packets_for(engine, length)) & SOFTHCA_PSN_MASK) &&
+	       packet->rkey == last->source.lkey && packet->srqn == last->srqn &&
+	       packet->address == last->source.addr + length &&
+	       (u64)length + packet->dma_length <= engine->qp.object.model->port.max_msg_size;
 }
 
 /* On the direct link the data goes to @sink now. With none, the responder replies later. */
 static u8 execute_read(const struct softhca_scope *scope, const struct softhca_packet *packet,
 		       const struct softhca_data *sink)
 {
-	struct ib_sge range = { packet->address, packet->dma_length, packet->rkey };
+	struct ib_sge range = { packet->address, packet->read_left, packet->rkey };
 	struct softhca_data source = softhca_remote_data(scope, &range, 0, IB_ACCESS_REMOTE_READ);
 	struct softhca_engine *engine = scope->engine;
+	struct softhca_responder *responder = &engine->responder;
 
-	if (!engine->attrs.max_dest_rd_atomic)
-		return reject(engine, "max_dest_rd_atomic is 0");
 	if (!(engine->attrs.access & IB_ACCESS_REMOTE_READ))
-		return deny(engine, "this QP does not allow remote reads");
-	switch (sink ? softhca_copy(sink, &source, range.length) : SOFTHCA_COPIED) {
+		return reject(engine, "this QP does not allow remote reads");
+	switch (sink ? softhca_copy(sink, &source, packet->dma_length) : SOFTHCA_COPIED) {
 	case SOFTHCA_BAD_SOURCE:
 		return deny(engine, "the READ's key was refused");
 	case SOFTHCA_BAD_DESTINATION:
 		return SOFTHCA_NOT_EXECUTED;
-	default:
-		return SOFTHCA_SYNDROME_ACK;
+	case SOFTHCA_COPIED:
+		break;
 	}
+
+	if (softhca_continues_read(engine, packet)) {
+		softhca_resource(responder, responder->resources_taken - 1)->source.length +=
+			packet->dma_length;
+	} else {
+		range.length = packet->dma_length;
+		take_resource(engine, packet)->source = range;
+	}
+	if (sink)
+		responder->resources_freed = responder->resources_taken;
+	return SOFTHCA_SYNDROME_ACK;
 }
 
 static u8 execute_in_scope(const struct softhca_scope *scope, struct softhca_packet *packet,
@@ -216,6 +267,8 @@ static u8 execute_in_scope(const struct softhca_scope *scope, struct softhca_pac
 		return execute_send(scope, packet, data);
 	if (packet->traits & SOFTHCA_WRITE)
 		return execute_write(scope, packet, data);
+	if (!engine->attrs.max_dest_rd_atomic)
+		return reject(engine, "max_dest_rd_atomic is 0");
 	if (packet->traits & SOFTHCA_ATOMIC)
 		return execute_atomic(scope, packet);
 	return execute_read(scope, packet, data);

@@ -44,7 +44,7 @@ static const u16 operation_traits[32] = {
 	[IB_OPCODE_FETCH_ADD]			= SOFTHCA_ATOMIC | SOFTHCA_ONLY,
 };
 
-/* Return: 0 for an opcode that does not exist. */
+/* Return: 0 for an opcode that is dropped. A reliable service answers any other with a NAK. */
 u16 softhca_opcode_traits(u8 opcode)
 {
 	u8 operation = opcode & ~SOFTHCA_SERVICE_MASK;
@@ -52,7 +52,7 @@ u16 softhca_opcode_traits(u8 opcode)
 
 	switch (opcode & SOFTHCA_SERVICE_MASK) {
 	case IB_OPCODE_RC:
-		return traits;
+		return traits ?: SOFTHCA_UNSUPPORTED;
 	case IB_OPCODE_UC:
 		return operation < IB_OPCODE_RDMA_READ_REQUEST ? traits : 0;
 	case IB_OPCODE_UD:
@@ -61,7 +61,9 @@ u16 softhca_opcode_traits(u8 opcode)
 			return 0;
 		return traits | SOFTHCA_HAS_DETH;
 	case SOFTHCA_SERVICE_XRC:
-		return !traits || traits & SOFTHCA_RESPONSE ? traits : traits | SOFTHCA_HAS_XRCETH;
+		if (!traits)
+			return SOFTHCA_UNSUPPORTED;
+		return traits & SOFTHCA_RESPONSE ? traits : traits | SOFTHCA_HAS_XRCETH;
 	default:
 		return 0;
 	}

@@ -13,6 +13,7 @@
 /* An opcode is a service and an operation, the latter one of ib_pack.h's IB_OPCODE_*. */
 #define SOFTHCA_SERVICE_MASK	0xe0
 #define SOFTHCA_SERVICE_XRC	0xa0
+#define SOFTHCA_OPCODE_CNP	0x81
 
 /* An AETH syndrome is a kind and a credit count, an RNR timer or a NAK code. */
 #define SOFTHCA_SYNDROME_KIND	0x60
@@ -36,13 +37,18 @@ enum softhca_trait {
 	SOFTHCA_HAS_ORIGINAL	= BIT(12),
 	SOFTHCA_HAS_IMM		= BIT(13),
 	SOFTHCA_HAS_IETH	= BIT(14),
+	SOFTHCA_UNSUPPORTED	= BIT(15),
 
 	SOFTHCA_ONLY		= SOFTHCA_FIRST | SOFTHCA_LAST,
 	SOFTHCA_RESPONSE	= SOFTHCA_READ_RESPONSE | SOFTHCA_ACK,
-	SOFTHCA_HAS_PAYLOAD	= SOFTHCA_SEND | SOFTHCA_WRITE | SOFTHCA_READ_RESPONSE,
+	SOFTHCA_HAS_PAYLOAD	= SOFTHCA_SEND | SOFTHCA_WRITE | SOFTHCA_READ_RESPONSE |
+				  SOFTHCA_UNSUPPORTED,
 };
 
-/* @length is the payload's. Fields of headers that the opcode lacks are unused. */
+/*
+ * @length is the payload's. Fields of headers that the opcode lacks are unused. @read_left is in
+ * no header: on the direct link it says how much of a READ is left, this part included.
+ */
 struct softhca_packet {
 	u8 opcode;
 	u8 syndrome;
@@ -59,6 +65,7 @@ struct softhca_packet {
 	u32 msn;
 	u32 rkey;
 	u32 dma_length;
+	u32 read_left;
 	union {
 		__be32 imm_data;
 		u32 invalidate_rkey;

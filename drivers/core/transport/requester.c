@@ -33,7 +33,11 @@ static enum ib_wc_status key_changed(const struct softhca_qp *qp, bool done, con
 	return done ? IB_WC_SUCCESS : softhca_because(qp, IB_WC_MW_BIND_ERR, or_else);
 }
 
-/* Do all of a local request. Check another's memory, so that none of it is sent in vain. */
+/*
+ * Carry out a local request, and count the packets of any other. The lkeys of data to be sent
+ * are checked now. Those of a READ or an atomic are checked when its response arrives, as on
+ * an adapter, so the request has its remote effect whatever they are.
+ */
 static enum ib_wc_status start(struct softhca_engine *engine, struct softhca_request *request)
 {
 	const struct softhca_send *wr = &request->wr;
@@ -59,7 +63,7 @@ static enum ib_wc_status start(struct softhca_engine *engine, struct softhca_req
 	if (softhca_wr_reads(wr) && !engine->attrs.max_rd_atomic)
 		return softhca_because(qp, IB_WC_LOC_QP_OP_ERR, "max_rd_atomic is 0");
 	data = softhca_wr_data(engine, wr, 0);
-	if (!softhca_data_valid(&data))
+	if (!softhca_wr_reads(wr) && !softhca_data_valid(&data))
 		return IB_WC_LOC_PROT_ERR;
 	request->packets = softhca_qp_is_datagram(qp) ? 1 :
 			   softhca_packets_for(engine, wr->wqe.length);
@@ -155,6 +159,7 @@ static bool send_directly(struct softhca_engine *engine, struct softhca_pass *pa
 	u8 syndrome;
 
 	cut(engine, request, SOFTHCA_PASS_BYTES, &piece);
+	piece.packet.read_left = request->wr.wqe.length - piece.data.offset;
 	syndrome = softhca_direct_request(engine, peer, &piece.packet, &piece.data);
 	if (syndrome == SOFTHCA_NOT_EXECUTED)
 		return false;
@@ -183,6 +188,8 @@ static bool send_packet(struct softhca_engine *engine, struct softhca_pass *pass
 	bool reads = softhca_wr_reads(&request->wr);
 	struct piece piece;
 
+	if (!softhca_qp_is_reliable(&engine->qp) && softhca_must_pause(engine, pass))
+		return false;
 	if (requester->next_psn - requester->unacked_psn >= requester->window ||
 	    (reads && requester->reads >= engine->attrs.max_rd_atomic))
 		return false;
@@ -208,6 +215,8 @@ static bool send_piece(struct softhca_engine *engine, struct softhca_pass *pass,
 	struct softhca_device *peer;
 
 	if (softhca_qp_is_datagram(&engine->qp)) {
+		if (softhca_must_pause(engine, pass))
+			return false;
 		softhca_send_datagram(engine, pass, &request->wr);
 		mark_sent(engine, 1);
 		softhca_acknowledged(engine, 1);

@@ -39,8 +39,8 @@ static void owe_ack(struct softhca_responder *responder, const struct softhca_pa
 {
 	if (!request->ack_request && !(request->traits & SOFTHCA_LAST))
 		return;
-	if (!responder->ack_due || softhca_psn_distance(request->psn, responder->ack_psn) > 0)
-		responder->ack_psn = request->psn;
+	/* A duplicate too is answered with the latest PSN, which is all that has been done. */
+	responder->ack_psn = (responder->expected_psn - 1) & SOFTHCA_PSN_MASK;
 	responder->ack_due = true;
 }
 
@@ -75,6 +75,12 @@ static void start_reply(struct softhca_engine *engine, struct softhca_pass *pass
 	WRITE_ONCE(responder->reply.active, true);
 }
 
+static void end_reply(struct softhca_responder *responder)
+{
+	WRITE_ONCE(responder->reply.active, false);
+	WRITE_ONCE(responder->resources_freed, responder->resources_taken);
+}
+
 static u8 reply_operation(bool first, bool last)
 {
 	if (first)
@@ -107,7 +113,7 @@ static void continue_reply(struct softhca_engine *engine, struct softhca_pass *p
 	 * so this QP goes on. A requester heeds the NAK only if it still awaits the data.
 	 */
 	if (!readable && reply->replay) {
-		WRITE_ONCE(reply->active, false);
+		end_reply(&engine->responder);
 		send_nak(engine, pass, reply->psn, IB_NAK_REMOTE_ACCESS_ERROR);
 		return;
 	}
@@ -119,7 +125,8 @@ static void continue_reply(struct softhca_engine *engine, struct softhca_pass *p
 	}
 	reply->psn = (reply->psn + 1) & SOFTHCA_PSN_MASK;
 	reply->offset += packet.length;
-	WRITE_ONCE(reply->active, !last);
+	if (last)
+		end_reply(&engine->responder);
 }
 
 /* A requester that has gone back would discard the rest of a long reply. */
@@ -138,33 +145,48 @@ static void abandon_reply_if_stale(struct softhca_engine *engine)
 	spin_unlock_irqrestore(&engine->requests.lock, flags);
 	/* The responder's lock keeps it queued. */
 	if (retry && softhca_would_admit(engine, retry))
-		WRITE_ONCE(responder->reply.active, false);
+		end_reply(responder);
 }
 
+/* A READ may be repeated from any of its packets on, but not for other memory. */
+static bool repeats(const struct softhca_engine *engine, const struct softhca_packet *packet,
+		    const struct softhca_resource *original)
+{
+	u64 skipped = (u64)((packet->psn - original->psn) & SOFTHCA_PSN_MASK) <<
+		      softhca_mtu_shift(engine);
+
+	if (!(packet->traits & original->traits) || packet->srqn != original->srqn)
+		return false;
+	if (packet->traits & SOFTHCA_ATOMIC)
+		return !skipped;
+	return packet->rkey == original->source.lkey &&
+	       packet->address == original->source.addr + skipped &&
+	       skipped + packet->dma_length <= original->source.length &&
+	       (packet->dma_length || !original->source.length);
+}
+
+/* One that matches no saved request is dropped, so a peer cannot try out keys with it. */
 static void answer_duplicate(struct softhca_engine *engine, struct softhca_pass *pass,
-			     const struct softhca_packet *packet, u32 behind)
+			     const struct softhca_packet *packet)
 {
 	struct softhca_responder *responder = &engine->responder;
-	const struct softhca_saved_atomic *saved;
-	u32 i;
+	const struct softhca_resource *original;
+	u32 age;
 
 	softhca_count(engine->qp.object.dev, SOFTHCA_DUPLICATE_REQUESTS);
-	if (packet->traits & SOFTHCA_READ) {
-		/* It is read afresh, so it is checked afresh. */
-		if (engine->attrs.access & IB_ACCESS_REMOTE_READ &&
-		    softhca_packets_for(engine, packet->dma_length) <= behind)
-			start_reply(engine, pass, packet, true);
-	} else if (packet->traits & SOFTHCA_ATOMIC) {
-		for (i = responder->num_atomics; i--;) {
-			saved = &responder->atomics[(responder->next_atomic + i) %
-						    responder->num_atomics];
-			if (saved->valid && saved->psn == packet->psn) {
-				send_original(engine, pass, saved->psn, saved->original);
-				break;
-			}
-		}
-	} else {
+	if (!(packet->traits & (SOFTHCA_READ | SOFTHCA_ATOMIC))) {
 		owe_ack(responder, packet);
+		return;
+	}
+	for (age = 1; age <= responder->num_resources; age++) {
+		original = softhca_resource(responder, responder->resources_taken - age);
+		if (!repeats(engine, packet, original))
+			continue;
+		if (packet->traits & SOFTHCA_ATOMIC)
+			send_original(engine, pass, packet->psn, original->original);
+		else if (engine->attrs.access & IB_ACCESS_REMOTE_READ)
+			start_reply(engine, pass, packet, true);
+		return;
 	}
 }
 
@@ -173,21 +195,37 @@ static u8 execute_packet(struct softhca_engine *engine, struct softhca_packet *p
 {
 	u32 mtu = softhca_mtu(engine);
 
+	if (packet->traits & SOFTHCA_UNSUPPORTED)
+		return softhca_refuse(engine, IB_NAK_INVALID_REQUEST, "the opcode is not supported");
 	if (packet->traits & SOFTHCA_LAST ? packet->length > mtu : packet->length != mtu)
 		return softhca_refuse(engine, IB_NAK_INVALID_REQUEST,
 				      "the packet does not fit the path MTU");
 	return softhca_execute(engine, packet, packet->traits & SOFTHCA_READ ? NULL : payload);
 }
 
+/*
+ * Requests are carried out one by one, so what counts is how many READs and atomics had yet
+ * to be answered when this one arrived. An adapter would have needed a resource for each.
+ */
+static bool lacks_resource(const struct softhca_engine *engine,
+			   const struct softhca_packet *packet, const struct sk_buff *skb)
+{
+	s32 held = engine->responder.resources_taken - softhca_freed_on_arrival(skb);
+
+	return packet->traits & (SOFTHCA_READ | SOFTHCA_ATOMIC) &&
+	       held >= engine->attrs.max_dest_rd_atomic && !softhca_continues_read(engine, packet);
+}
+
 static void take_reliable(struct softhca_engine *engine, struct softhca_pass *pass,
-			  struct softhca_packet *packet, const struct softhca_data *payload)
+			  const struct sk_buff *skb, struct softhca_packet *packet,
+			  const struct softhca_data *payload)
 {
 	struct softhca_responder *responder = &engine->responder;
 	s32 ahead = softhca_psn_distance(packet->psn, responder->expected_psn);
 	u8 syndrome;
 
 	if (ahead < 0) {
-		answer_duplicate(engine, pass, packet, -ahead);
+		answer_duplicate(engine, pass, packet);
 		return;
 	}
 	if (ahead > 0) {
@@ -196,7 +234,11 @@ static void take_reliable(struct softhca_engine *engine, struct softhca_pass *pa
 		return;
 	}
 
-	syndrome = execute_packet(engine, packet, payload);
+	if (lacks_resource(engine, packet, skb))
+		syndrome = softhca_refuse(engine, IB_NAK_INVALID_REQUEST,
+					  "more READs and atomics than max_dest_rd_atomic allows");
+	else
+		syndrome = execute_packet(engine, packet, payload);
 	if (syndrome != SOFTHCA_SYNDROME_ACK) {
 		/* The requester knows to go back, so what follows needs no NAK of its own. */
 		responder->gap = (struct softhca_gap) { true, packet->psn };
@@ -221,27 +263,33 @@ static void take_unreliable(struct softhca_engine *engine, struct softhca_packet
 	execute_packet(engine, packet, payload);
 }
 
-static void take_request(struct softhca_engine *engine, struct softhca_pass *pass,
-			 const struct sk_buff *skb)
+/*
+ * An unreliable packet needs no answer, so it is carried out where it arrives. It waits in no
+ * backlog that could overflow, and a local sender pays for it.
+ */
+void softhca_receive_unreliable(struct softhca_engine *engine, const struct sk_buff *skb)
 {
 	struct softhca_origin origin;
 	struct softhca_packet packet;
 	struct softhca_data payload;
 
-	if (!softhca_admit(engine, skb, &packet, &payload, &origin))
-		return;
-	if (softhca_qp_is_reliable(&engine->qp))
-		take_reliable(engine, pass, &packet, &payload);
-	else if (softhca_qp_is_datagram(&engine->qp))
-		softhca_receive_datagram(engine, &packet, &payload, &origin);
-	else
-		take_unreliable(engine, &packet, &payload);
+	spin_lock(&engine->responder.lock);
+	if (softhca_admit(engine, skb, &packet, &payload, &origin)) {
+		if (softhca_qp_is_datagram(&engine->qp))
+			softhca_receive_datagram(engine, &packet, &payload, &origin);
+		else
+			take_unreliable(engine, &packet, &payload);
+	}
+	spin_unlock(&engine->responder.lock);
 }
 
 /* A READ is answered in full before the next request is looked at, which keeps all in order. */
 void softhca_responder_run(struct softhca_engine *engine, struct softhca_pass *pass)
 {
 	struct softhca_responder *responder = &engine->responder;
+	struct softhca_origin origin;
+	struct softhca_packet packet;
+	struct softhca_data payload;
 	struct sk_buff *skb;
 
 	lockdep_assert_held(&responder->lock);
@@ -253,11 +301,12 @@ void softhca_responder_run(struct softhca_engine *engine, struct softhca_pass *p
 			continue_reply(engine, pass);
 			continue;
 		}
-		skb = skb_dequeue(&engine->requests);
+		skb = softhca_backlog_take(engine, &engine->requests);
 		if (!skb)
 			break;
 		softhca_pass_charge(pass, 0);
-		take_request(engine, pass, skb);
+		if (softhca_admit(engine, skb, &packet, &payload, &origin))
+			take_reliable(engine, pass, skb, &packet, &payload);
 		consume_skb(skb);
 	}
 	send_due_ack(engine, pass);

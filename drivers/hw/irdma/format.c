@@ -7,6 +7,7 @@ const struct softhca_format irdma_format = {
 	.cq_size = sizeof(struct irdma_cq),
 	.qp_size = sizeof(struct irdma_qp),
 	.flush = SOFTHCA_FLUSH_QUEUE,
+	.rings_on_heap = true,
 	.fetch_send = irdma_fetch_send,
 	.fetch_recv = irdma_fetch_recv,
 	.write_cqe = irdma_write_cqe,

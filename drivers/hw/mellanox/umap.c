@@ -19,6 +19,7 @@ int mlnx_umap_open(struct softhca_context *ctx, struct ib_udata *udata,
 		return -EINVAL;
 
 	ctx->abi = abi;
+	ctx->forbids_fork = true;
 	err = softhca_doorbells_offer(ctx, mlnx_umap_offset(task_tgid_vnr(current),
 							    MLNX_UMAP_UARPG_RSRC));
 	return err ?: softhca_udata_write(udata, &out, sizeof(out), sizeof(out));

@@ -126,7 +126,8 @@ static int qedr_create_sq(struct softhca_qp *qp, const struct qedr_create_qp_ure
 	resp->sq_db_offset = QEDR_DB_WQS + resp->sq_icid * QEDR_DB_WQ_SLOT;
 
 	return qedr_pin_ring(&qp->object, &qqp->sq.ring.mem, req->sq_addr, req->sq_len,
-			     qp->cap.max_send_wr * QEDR_SEND_ELEMENTS * sizeof(union qedr_element)) ?:
+			     qp->cap.max_send_wr * QEDR_SEND_ELEMENTS *
+			     sizeof(union qedr_element)) ?:
 	       qedr_attach_doorbell(&qp->object, &qqp->sq.doorbell, resp->sq_db_offset,
 				    QEDR_DB_WQ_SLOT, &resp->sq_db_rec_addr);
 }
@@ -142,7 +143,8 @@ static int qedr_create_rq(struct softhca_qp *qp, const struct qedr_create_qp_ure
 	resp->rq_db_offset = QEDR_DB_WQS + resp->rq_icid * QEDR_DB_WQ_SLOT;
 
 	return qedr_pin_ring(&qp->object, &qqp->rq.ring.mem, req->rq_addr, req->rq_len,
-			     qp->cap.max_recv_wr * QEDR_RECV_ELEMENTS * sizeof(union qedr_element)) ?:
+			     qp->cap.max_recv_wr * QEDR_RECV_ELEMENTS *
+			     sizeof(union qedr_element)) ?:
 	       qedr_attach_doorbell(&qp->object, &qqp->rq.doorbell, resp->rq_db_offset,
 				    QEDR_DB_WQ_SLOT, &resp->rq_db_rec_addr);
 }

@@ -28,5 +28,6 @@ const struct softhca_doorbell_layout qedr_doorbells = {
 		{ QEDR_DB_SILENT_CQS - QEDR_DB_NOTIFYING_CQS, SOFTHCA_PAGE_PREFER_TRAP },
 		{ QEDR_DB_SIZE - QEDR_DB_SILENT_CQS, SOFTHCA_PAGE_PASSIVE },
 	},
+	.slots_length = QEDR_DB_NOTIFYING_CQS,
 	.decode = qedr_decode_doorbell,
 };

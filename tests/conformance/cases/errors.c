@@ -100,7 +100,11 @@ static void fail_in_the_middle(const struct scene *scene, struct ibv_send_wr *cu
 	EXPECT_STATE(end, IBV_QPS_ERR);
 	EXPECT_EMPTY(end->send_cq);
 	EXPECT_EMPTY(end->recv_cq);
-	CHECK_ONLY(scene->far, 0, 8, 1);
+	/* A READ's lkey is checked when its response arrives, and later requests have left by then. */
+	if (culprit->opcode == IBV_WR_RDMA_READ && status == IBV_WC_LOC_PROT_ERR)
+		CHECK_PATTERN(scene->far->data, 8, 1, 0);
+	else
+		CHECK_ONLY(scene->far, 0, 8, 1);
 }
 
 static void try_all_faults(void (*try)(enum ibv_wr_opcode opcode, enum fault fault),
@@ -173,13 +177,12 @@ TEST(errors, remote_read, 0)
 	try_all_faults(remote_fault, IBV_WR_RDMA_READ, NO_RIGHT);
 }
 
-/* The specification allows either class of error when it is the QP that lacks the right. */
+/* An operation that the QP does not allow is an invalid request, whatever the key allows. */
 static void qp_without_right(long opcode)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct buffer *near = buffer_filled(local, 8, 1), *far = buffer_new(peer, 8);
 	struct pair pair;
-	struct ibv_wc wc;
 
 	options.access = opcode == IBV_WR_RDMA_READ ? IBV_ACCESS_REMOTE_WRITE :
 						      IBV_ACCESS_REMOTE_READ;
@@ -189,11 +192,8 @@ static void qp_without_right(long opcode)
 		return;
 	}
 	POST_SEND(pair.a, wr_rdma(opcode, 1, buffer_sge(near, 0, 8), far, 0));
-	wc = NEXT_WC(pair.a->send_cq);
-	if (wc.status != IBV_WC_REM_INV_REQ_ERR)
-		CHECK_EQ(wc.status, IBV_WC_REM_ACCESS_ERR);
-	EXPECT_EVENT(peer, wc.status == IBV_WC_REM_ACCESS_ERR ? IBV_EVENT_QP_ACCESS_ERR :
-							      IBV_EVENT_QP_REQ_ERR, pair.b->qp);
+	EXPECT_WC(pair.a->send_cq, 1, IBV_WC_REM_INV_REQ_ERR);
+	EXPECT_EVENT(peer, IBV_EVENT_QP_REQ_ERR, pair.b->qp);
 	EXPECT_STATE(pair.b, IBV_QPS_ERR);
 	CHECK_UNTOUCHED(far);
 	CHECK_ONLY(near, 0, 8, 1);

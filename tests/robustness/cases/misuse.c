@@ -50,27 +50,22 @@ TEST(misuse, killed_at_any_point, 0)
 	bystander_finish();
 }
 
-/* The child has the descriptors, but none of the device's memory, and cannot map it. */
+/* The child inherits the doorbells, and its stores there do not disturb the parent's queues. */
 TEST(misuse, fork, 0)
 {
 	struct mapping doorbell = reopen_for_doorbell();
 	struct pair pair = pair_new(IBV_QPT_RC);
-	struct load *load = load_new();
 	pid_t child = fork();
 
 	CHECK(child >= 0);
 	if (!child) {
-		for (const struct mapping *each = mappings(); each->length; each++)
-			CHECK(!each->of_device);
-		CHECK(mmap(NULL, doorbell.length, PROT_WRITE, MAP_SHARED, local->context->cmd_fd,
-			   doorbell.offset) == MAP_FAILED);
-		try_send(pair.a, load->write);
+		*(volatile __u32 *)doorbell.start = 0;
+		MUST(munmap(doorbell.start, doorbell.length));
 		_exit(0);
 	}
 	transfer_each(pair, 20000);
-	CHECK_EQ(child_wait(child), SIGSEGV);
+	CHECK_EQ(child_wait(child), 0);
 	transfer_each(pair, 20000);
-	CHECK(load_advance(load));
 	EXPECT_EMPTY(pair.a->send_cq);
 }
 
@@ -193,10 +188,11 @@ static void mistreat_doorbell(long how)
 		MUST(munmap(doorbell.start, doorbell.length));
 		return expect_delivery(batch);
 	}
-	CHECK(move(doorbell.start, doorbell.length) == MAP_FAILED);
+	/* Like a card's, the mapping can move but not grow. */
 	CHECK(mremap(doorbell.start, doorbell.length, 2 * doorbell.length, MREMAP_MAYMOVE) ==
 	      MAP_FAILED);
-	CHECK(doorbell.length == PAGE || munmap(doorbell.start, PAGE));
+	CHECK(mremap(move(doorbell.start, doorbell.length), doorbell.length, doorbell.length,
+		     MREMAP_MAYMOVE | MREMAP_FIXED, doorbell.start) == doorbell.start);
 	expect_delivery(batch);
 	transfer_each(pair_new(IBV_QPT_RC), 100);
 }
@@ -206,7 +202,7 @@ TEST(misuse, doorbell_unmapped, 0)
 	beside_bystander(mistreat_doorbell, UNMAP, 1);
 }
 
-TEST(misuse, doorbell_cannot_move, 0)
+TEST(misuse, doorbell_moved, 0)
 {
 	beside_bystander(mistreat_doorbell, MOVE, 1);
 }

@@ -67,6 +67,26 @@ TEST(removal, program_is_told, ON_REQUEST)
 	store_all_over(doorbell);
 }
 
+/* $REMOVE must leave the vendor's module loaded. */
+TEST(removal, later_posts_are_flushed, ON_REQUEST)
+{
+	struct pair idle = pair_new(IBV_QPT_RC);
+	struct load *load = load_new();
+
+	remove_under(load);
+	POST_RECV(idle.a, 1, *load->write->sg_list);
+	load->write->wr_id = 2;
+	load->write->send_flags = IBV_SEND_SIGNALED;
+	POST_SEND(idle.a, load->write);
+	EXPECT_FLUSHED(idle.a, idle.a->send_cq, 2, 1);
+	EXPECT_FLUSHED(idle.a, idle.a->recv_cq, 1, 1);
+	/* The irdma provider's receives are flushed only along with a send. */
+	if (!strcmp(local->profile->name, "irdma"))
+		return;
+	POST_RECV(idle.b, 3, *load->write->sg_list);
+	EXPECT_FLUSHED(idle.b, idle.b->recv_cq, 3, 1);
+}
+
 static int unload(const char *module)
 {
 	return syscall(SYS_delete_module, module, O_NONBLOCK) ? errno : 0;
@@ -77,8 +97,8 @@ TEST(removal, last_mapping_holds_the_core, ON_REQUEST)
 {
 	struct mapping doorbell = reopen_for_doorbell();
 
-	doorbell.start = mmap(NULL, doorbell.length, PROT_WRITE, MAP_SHARED, local->context->cmd_fd,
-			      doorbell.offset);
+	/* Every provider maps its doorbells from offset 0. */
+	doorbell.start = mmap(NULL, doorbell.length, PROT_WRITE, MAP_SHARED, local->context->cmd_fd, 0);
 	CHECK(doorbell.start != MAP_FAILED);
 	remove_under(load_new());
 	release_since(0);

@@ -84,17 +84,16 @@ const struct mapping *mappings(void)
 {
 	static struct mapping list[MAX_MAPPINGS + 1];
 	FILE *smaps = MADE(fopen("/proc/self/smaps", "r"));
-	unsigned long start, end, offset;
+	unsigned long start, end;
 	struct mapping *next = list;
 	char line[PATH_MAX], rights[5];
 
 	while (fgets(line, sizeof(line), smaps)) {
-		if (sscanf(line, "%lx-%lx %4s %lx", &start, &end, rights, &offset) == 4) {
+		if (sscanf(line, "%lx-%lx %4s", &start, &end, rights) == 3) {
 			CHECK(next < list + MAX_MAPPINGS);
 			*next++ = (struct mapping){
 				.start = (char *)start,
 				.length = end - start,
-				.offset = offset,
 				.writable = rights[1] == 'w',
 				.of_device = strstr(line, "/dev/infiniband/uverbs"),
 				.is_stack = strstr(line, "[stack]"),

@@ -155,13 +155,17 @@ static void device_goes(void)
 	post_numbered_recv(&b, 2);
 	send_numbered(&a, 2, UMAP_SIGNALED);
 	expect_done(umap_arm_cq(a.attr.send_cq, UMAP_ARM_ANY));
-	expect_empty(a.attr.send_cq);
+	expect_completion(a.attr.send_cq, 2, UMAP_FLUSHED);
+	expect_completion(b.attr.recv_cq, 2, UMAP_FLUSHED);
 	expect_null(umap_create_cq(a.device, 1, 0), EIO);
 	expect_error(umap_resize_cq(a.attr.send_cq, 1), EIO);
 	expect_done(umap_destroy_qp(a.qp));
 	expect_done(umap_destroy_cq(a.attr.send_cq));
 	umap_close(a.device);
 	umap_close(b.device);
+	/* The kernel frees the queues soon after their doorbells have been unmapped. */
+	for (int tries = 0; tries < 3000 && pinned_bytes(); tries++)
+		usleep(10000);
 	expect_equal(pinned_bytes(), 0);
 }
 

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The scheduler, which runs all of the data path within one budget for each CPU. */
+#ifndef SOFTHCA_CORE_SCHED_H
+#define SOFTHCA_CORE_SCHED_H
+
+#include <linux/hrtimer.h>
+#include <linux/list.h>
+
+/* What a job that polls is waiting for. */
+enum softhca_poll_kind {
+	SOFTHCA_POLL_RNR,
+	SOFTHCA_POLL_FLUSH,
+	SOFTHCA_POLL_KINDS
+};
+
+/**
+ * struct softhca_sched_group - the jobs of one context, or of a device's kernel consumers
+ * @node: in the list of groups that have a job waiting, which take turns
+ * @jobs: those that wait for a worker
+ * @next_poll: the first time that no job of the group has taken for a poll
+ */
+struct softhca_sched_group {
+	struct list_head node;
+	struct list_head jobs;
+	ktime_t next_poll[SOFTHCA_POLL_KINDS];
+};
+
+/**
+ * struct softhca_job - work that is done in bounded passes, never two at once
+ * @run: does one pass, and returns whether work is left. It may sleep only if the job is
+ *	never given to softhca_job_run() or softhca_job_queue_softirq().
+ * @expects_more: a worker that has a CPU to itself waits a moment for the next request
+ */
+struct softhca_job {
+	bool (*run)(struct softhca_job *job);
+	bool expects_more;
+	/* private: */
+	bool in_group;
+	atomic_t state;
+	u32 passes;
+	struct softhca_sched_group *group;
+	struct list_head node;
+	struct hrtimer timer;
+};
+
+int softhca_sched_init(void);
+void softhca_sched_exit(void);
+void softhca_sched_group_init(struct softhca_sched_group *group);
+void softhca_sched_charge(u64 start);
+
+void softhca_job_init(struct softhca_job *job, struct softhca_sched_group *group,
+		      bool (*run)(struct softhca_job *job));
+void softhca_job_stop(struct softhca_job *job);
+bool softhca_job_is_idle(const struct softhca_job *job);
+
+/* These two run the job in the calling task. */
+void softhca_job_run(struct softhca_job *job);
+void softhca_job_sync(struct softhca_job *job);
+
+/* These two may be called from any context and under any lock. */
+void softhca_job_queue(struct softhca_job *job);
+void softhca_job_queue_softirq(struct softhca_job *job);
+
+/* These two are for the job's own pass. A job has one timer, so the later call wins. */
+void softhca_job_queue_at(struct softhca_job *job, ktime_t when);
+ktime_t softhca_job_queue_poll(struct softhca_job *job, enum softhca_poll_kind kind,
+			       ktime_t since, u64 min_delay_ns);
+
+#endif
