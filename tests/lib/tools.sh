@@ -59,6 +59,21 @@ check_cm_tools()
 	check_with multicast "${3-}mckey, $MCKEY_RUNS runs" multicast "$1" "$2"
 }
 
+# despite_early_client COMMAND...: COMMAND runs perftest with -R. Its server listens only after
+# a handshake that also lets the client connect. A client that comes first is rejected, and in
+# perftest 4.5 crashes as it tries again. Only that failure is given another try.
+despite_early_client()
+{
+	local output try
+
+	for try in 1 2 3 4 5; do
+		output=$("$@" 2>&1) && return
+		echo "try $try: $output"
+		[[ $output == *'RDMA_CM_EVENT_REJECTED; error: 8.'* ]] || break
+	done
+	return 1
+}
+
 # check_perftest SERVER CLIENT [PREFIX]: it checks no data, and nothing is timed.
 check_perftest()
 {
@@ -72,5 +87,6 @@ check_perftest()
 		check "${3-}ib_${verb}_lat" "${run[@]}" "ib_${verb}_lat" -F -n 20 "${inline[@]}"
 	done
 	check_with atomics "${3-}ib_atomic_bw" "${run[@]}" ib_atomic_bw -F -n 200
-	check "${3-}ib_write_bw through rdma_cm" "${run[@]}" ib_write_bw -F -n 200 -R
+	check "${3-}ib_write_bw through rdma_cm" \
+		despite_early_client "${run[@]}" ib_write_bw -F -n 200 -R
 }
