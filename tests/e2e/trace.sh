@@ -66,7 +66,6 @@ injected_failures()
 }
 
 add_dummy a
-mount -t tracefs tracefs "$TRACING"
 check 'doorbells, requests, packets, completions and states' stages
 check 'each failed request has a reason' natural_failures
 check 'and so has each injected failure' injected_failures

@@ -15,7 +15,7 @@ add_disk()
 {
 	modprobe brd rd_nr=1 rd_size=65536
 	modprobe configfs
-	mount -t configfs configfs "$CONFIGFS"
+	mountpoint -q "$CONFIGFS" || mount -t configfs configfs "$CONFIGFS"
 }
 
 # verified FILE [OPTION...]: 4 KiB and 1 MiB blocks, each marked with its offset.
