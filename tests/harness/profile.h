@@ -67,6 +67,8 @@ enum bug {
 	BUG_SILENT_RESPONDER		= 0x80000,
 	/* A late ACK between the responses to a READ completes it, with data missing. */
 	BUG_LATE_ACK_ENDS_READ		= 0x100000,
+	/* A READ of no bytes is not answered when it is sent again. */
+	BUG_EMPTY_READ_ONCE		= 0x200000,
 };
 
 /* Where a card or its kernel driver departs from what the others do. */

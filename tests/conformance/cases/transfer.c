@@ -13,7 +13,9 @@ static void sizes(long opcode)
 {
 	size_t mtu = mtu_bytes(common_mtu());
 	const size_t lengths[] = { 0, 1, 2, 3, 61, mtu - 1, mtu, mtu + 1, 3 * mtu, 64 * KIB + 5 };
-	bool no_empty = opcode == IBV_WR_RDMA_READ && has_quirk(local, Q_NO_EMPTY_READ_SGE);
+	bool no_empty = opcode == IBV_WR_RDMA_READ &&
+			(has_quirk(local, Q_NO_EMPTY_READ_SGE) ||
+			 (settings.lossy && has_bug(peer, BUG_EMPTY_READ_ONCE)));
 	struct pair pair = pair_new(IBV_QPT_RC);
 
 	for (size_t i = no_empty; i < COUNT_OF(lengths); i++)

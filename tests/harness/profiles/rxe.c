@@ -49,7 +49,8 @@ static struct profile rxe = {
 	.part_id = 0,
 	.features = F_UC | F_UD | F_MULTICAST | F_SRQ | F_SRQ_RESIZE | F_ATOMIC | F_MW_TYPE1 |
 		    F_MW_TYPE2 | F_CQ_RESIZE | F_CQ_EX | F_SEND_INV,
-	.bugs = BUG_SILENT_RESPONDER | BUG_NO_INV_FLAG | BUG_LATE_ACK_ENDS_READ,
+	.bugs = BUG_SILENT_RESPONDER | BUG_NO_INV_FLAG | BUG_LATE_ACK_ENDS_READ |
+		BUG_EMPTY_READ_ONCE,
 	.exemptions = exemptions,
 };
 
