@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The store decoders, on known instructions and on mutations of them. */
-#include "doorbell/decode_arm64.c"
-#include "doorbell/decode_x86.c"
+#include "doorbell/arch/decode_arm64.c"
+#include "doorbell/arch/decode_x86.c"
 #include "seeded.h"
 
 /* Registers differ in both halves, and the low halves of the odd ones are negative. */

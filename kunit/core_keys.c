@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory keys: what regions and windows grant, and to whom. */
 #include "fake.h"
-#include "mem/key.h"
-#include "transport/engine.h"
+#include "mem/mkey.h"
+#include "queue/qp.h"
 
 #define MAPPED		(4 * PAGE_SIZE)
 #define START		100

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counts and sizes. Real adapters allow more than a guest can reach; the fake one does not. */
 #include "fake.h"
-#include "verbs.h"
+#include "verbs/verbs.h"
 
 struct scene {
 	struct fake_device *device;

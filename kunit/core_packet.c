@@ -3,8 +3,8 @@
 #include <linux/hex.h>
 
 #include "seeded.h"
-#include "transport/icrc.c"
-#include "transport/packet.c"
+#include "proto/icrc.c"
+#include "proto/ib_hdr.c"
 
 #define MAX_BYTES	128
 

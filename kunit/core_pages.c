@@ -6,7 +6,7 @@
 
 #include "fake.h"
 #include "mem/pages.h"
-#include "object.h"
+#include "base/object.h"
 
 #define LENGTH	(3 * PAGE_SIZE)
 

@@ -3,9 +3,9 @@
 #include <linux/unaligned.h>
 #include <rdma/ib_hdrs.h>
 
-#include "device.h"
+#include "base/device.h"
 #include "fake.h"
-#include "transport/packet.h"
+#include "proto/ib_hdr.h"
 
 #define SIZE		1024
 #define FIRST_PSN	100

@@ -5,7 +5,7 @@
 #include <rdma/ib_cache.h>
 
 #include "fake.h"
-#include "object.h"
+#include "base/object.h"
 
 static int open_context(struct softhca_context *ctx, struct ib_udata *udata)
 {

@@ -3,7 +3,7 @@
 #include <kunit/test.h>
 #include <linux/unaligned.h>
 
-#include "link/ib/frame.h"
+#include "proto/lrh.h"
 
 #define TRANSPORT_BYTES	24
 

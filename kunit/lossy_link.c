@@ -11,8 +11,8 @@
 #include <net/addrconf.h>
 
 #include "lossy_link.h"
-#include "transport/icrc.h"
-#include "transport/packet.h"
+#include "proto/icrc.h"
+#include "proto/ib_hdr.h"
 
 #define LINK_MTU	4200
 #define OUTER_HEADERS	(ETH_HLEN + sizeof(struct ipv6hdr) + sizeof(struct udphdr))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Both store decoders. The input is an instruction. */
-#include "doorbell/decode.h"
+#include "doorbell/arch/decode.h"
 #include "fuzz.h"
 
 static void check(typeof(softhca_decode_x86) decode, size_t count, const u8 *code, size_t length)

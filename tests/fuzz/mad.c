@@ -5,7 +5,7 @@
  */
 #include "../../kunit/ib_fixture.h"
 #include "fuzz.h"
-#include "link/ib/frame.h"
+#include "proto/lrh.h"
 
 #define MAX_EDITS	8
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The transport headers and the ICRC. The input is a packet, from its BTH on. */
 #include "fuzz.h"
-#include "transport/icrc.h"
-#include "transport/packet.h"
+#include "proto/icrc.h"
+#include "proto/ib_hdr.h"
 
 /* Whatever is accepted can be built again, and then says the same. */
 static void check_headers(const u8 *data, size_t size)

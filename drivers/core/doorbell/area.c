@@ -7,10 +7,10 @@
  */
 #include <linux/moduleparam.h>
 
-#include "../device.h"
-#include "../mem/pages.h"
-#include "decode.h"
-#include "doorbells.h"
+#include "base/device.h"
+#include "doorbell/arch/decode.h"
+#include "doorbell/area.h"
+#include "mem/pages.h"
 
 enum { MODE_AUTO, MODE_TRAP, MODE_POLL };
 

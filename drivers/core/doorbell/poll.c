@@ -6,9 +6,9 @@
  * few more in turn, so its cost does not grow with the number of idle QPs. An idle poller
  * naps, then unmaps the doorbells, looks at everything once more and ends.
  */
-#include "../mem/pages.h"
-#include "../transport/engine.h"
-#include "doorbells.h"
+#include "doorbell/area.h"
+#include "mem/pages.h"
+#include "queue/qp.h"
 
 #define SPIN_US		50
 #define NAP_US		50

@@ -6,7 +6,7 @@
 #include <linux/skbuff.h>
 #include <net/dst.h>
 
-#include "../device.h"
+#include "base/device.h"
 
 /*
  * A destination, and what the link has found out about it. Only the QP's engine

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rings in registered memory. A ring keeps its pages when their region is deregistered. */
-#include "key.h"
+#include "mem/mkey.h"
 
 static bool may_lend(const struct softhca_key *key, const struct softhca_object *owner, u32 lkey,
 		     const struct softhca_pd *pd)

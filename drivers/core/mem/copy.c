@@ -2,7 +2,7 @@
 /* Every byte that a work request or a peer moves passes these checks. */
 #include <linux/unaligned.h>
 
-#include "key.h"
+#include "mem/mkey.h"
 
 /* A position in a struct softhca_data. While it has a key, it holds that for reading. */
 struct cursor {

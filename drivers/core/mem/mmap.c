@@ -6,9 +6,9 @@
  * as names that lie closer together than their objects are long. A mapping holds
  * its page list and this module, so it may outlive its queue, its context and the device.
  */
-#include "../device.h"
-#include "../doorbell/doorbells.h"
-#include "pages.h"
+#include "base/device.h"
+#include "doorbell/area.h"
+#include "mem/pages.h"
 
 #define OFFERED	BIT(31)
 

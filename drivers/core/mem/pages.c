@@ -4,7 +4,7 @@
 #include <linux/sched/signal.h>
 #include <rdma/ib_umem.h>
 
-#include "pages.h"
+#include "mem/pages.h"
 
 static struct softhca_pages *new_list(size_t count, bool writable)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Bounded views of page lists: the only way that a format reaches shared memory. */
-#include "../device.h"
-#include "pages.h"
+#include "base/device.h"
+#include "mem/pages.h"
 
 /* Takes over the reference to @pages, which may be an error pointer. */
 int softhca_mem_attach(struct softhca_object *owner, struct softhca_mem *mem,

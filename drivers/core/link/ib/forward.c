@@ -3,7 +3,7 @@
  * Packets on cables and in the switch. It cuts through and has one data lane, so it
  * changes nothing in a packet, and both CRCs are checked where the packet ends.
  */
-#include "ib.h"
+#include "link/ib/switch.h"
 
 #define LEAST_OVERHEAD	(sizeof(struct softhca_lrh) + SOFTHCA_BTH_BYTES + SOFTHCA_ICRC_BYTES)
 

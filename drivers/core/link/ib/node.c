@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A node's ports, the states of their links, and the traps that report changes. */
-#include "node.h"
+#include "link/ib/node.h"
 
 static struct softhca_ib_choice up_to(u8 best)
 {

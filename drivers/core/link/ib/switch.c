@@ -3,7 +3,7 @@
 #include <linux/utsname.h>
 #include <net/addrconf.h>
 
-#include "ib.h"
+#include "link/ib/switch.h"
 
 #define UPKEEP_PERIOD	HZ
 

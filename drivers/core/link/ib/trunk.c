@@ -2,7 +2,7 @@
 /* Links between switches, over Ethernet. Documentation/infiniband.md has the framing. */
 #include <linux/etherdevice.h>
 
-#include "ib.h"
+#include "link/ib/switch.h"
 
 #define TRUNK_ETHERTYPE	ETH_P_802_EX1
 #define TRUNK_MAGIC	0x73494231	/* "sIB1" */

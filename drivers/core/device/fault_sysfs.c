@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The files of /sys/class/infiniband/DEV/faults. A bad value changes nothing. */
+#include <linux/rtnetlink.h>
+#include <linux/sched/signal.h>
+
+#include "queue/qp.h"
+
+#define MAX_LINE	128
+#define MAX_WORDS	3
+/* The RDMA core would never revive QP0 or QP1. */
+#define FIRST_QPN	2
+
+static const char *const verb_names[SOFTHCA_VERBS] = {
+	[SOFTHCA_VERB_OPEN_DEVICE] = "open_device",
+	[SOFTHCA_VERB_ALLOC_PD] = "alloc_pd",
+	[SOFTHCA_VERB_OPEN_XRCD] = "open_xrcd",
+	[SOFTHCA_VERB_REG_MR] = "reg_mr",
+	[SOFTHCA_VERB_REREG_MR] = "rereg_mr",
+	[SOFTHCA_VERB_ALLOC_MR] = "alloc_mr",
+	[SOFTHCA_VERB_ALLOC_MW] = "alloc_mw",
+	[SOFTHCA_VERB_CREATE_CQ] = "create_cq",
+	[SOFTHCA_VERB_RESIZE_CQ] = "resize_cq",
+	[SOFTHCA_VERB_CREATE_SRQ] = "create_srq",
+	[SOFTHCA_VERB_MODIFY_SRQ] = "modify_srq",
+	[SOFTHCA_VERB_CREATE_QP] = "create_qp",
+	[SOFTHCA_VERB_MODIFY_QP] = "modify_qp",
+	[SOFTHCA_VERB_QUERY_QP] = "query_qp",
+	[SOFTHCA_VERB_CREATE_AH] = "create_ah",
+	[SOFTHCA_VERB_ATTACH_MCAST] = "attach_mcast",
+};
+
+#define STATUS(name)	[IB_WC_##name] = #name
+
+/* Those that an adapter reports on the transports that we have. */
+static const char *const status_names[] = {
+	STATUS(LOC_LEN_ERR), STATUS(LOC_QP_OP_ERR), STATUS(LOC_PROT_ERR), STATUS(WR_FLUSH_ERR),
+	STATUS(MW_BIND_ERR), STATUS(BAD_RESP_ERR), STATUS(LOC_ACCESS_ERR), STATUS(REM_INV_REQ_ERR),
+	STATUS(REM_ACCESS_ERR), STATUS(REM_OP_ERR), STATUS(RETRY_EXC_ERR),
+	STATUS(RNR_RETRY_EXC_ERR), STATUS(REM_ABORT_ERR), STATUS(FATAL_ERR),
+	STATUS(RESP_TIMEOUT_ERR), STATUS(GENERAL_ERR),
+};
+
+#define ERRNO(name)	[name] = #name
+
+/* The kernel's own names are optional. Any other errno can be given as a number. */
+static const char *const errno_names[] = {
+	ERRNO(EPERM), ERRNO(ENOENT), ERRNO(EINTR), ERRNO(EIO), ERRNO(ENXIO), ERRNO(E2BIG),
+	ERRNO(EBADF), ERRNO(EAGAIN), ERRNO(ENOMEM), ERRNO(EACCES), ERRNO(EFAULT), ERRNO(EBUSY),
+	ERRNO(EEXIST), ERRNO(ENODEV), ERRNO(EINVAL), ERRNO(ENFILE), ERRNO(EMFILE), ERRNO(ENOSPC),
+	ERRNO(ERANGE), ERRNO(ENODATA), ERRNO(EPROTO), ERRNO(EOVERFLOW),
+	ERRNO(EPROTONOSUPPORT), ERRNO(EOPNOTSUPP), ERRNO(EADDRNOTAVAIL), ERRNO(ENETDOWN),
+	ERRNO(ENETUNREACH), ERRNO(ENOBUFS), ERRNO(ETIMEDOUT), ERRNO(EHOSTUNREACH), ERRNO(EDQUOT),
+};
+
+struct words {
+	char line[MAX_LINE];
+	char *word[MAX_WORDS];
+};
+
+/* Return: how many words @text has; 0 if it says "off", and -1 if they are too many. */
+static int split(struct words *words, const char *text)
+{
+	char *rest = words->line, *word;
+	int count = 0;
+
+	if (strscpy(words->line, text, MAX_LINE) < 0)
+		return -1;
+	while ((word = strsep(&rest, " \t\r\n"))) {
+		if (!*word)
+			continue;
+		if (count == MAX_WORDS)
+			return -1;
+		words->word[count++] = word;
+	}
+	if (count == 1 && (!strcasecmp(words->word[0], "off") || !strcmp(words->word[0], "0")))
+		return 0;
+	return count ?: -1;
+}
+
+/* Decimal, even with leading zeroes, or hexadecimal as the pingpong tools print QP numbers. */
+static bool parse_number(const char *word, u64 min, u64 max, u64 *value)
+{
+	return !kstrtou64(word, strncasecmp(word, "0x", 2) ? 10 : 16, value) &&
+	       *value >= min && *value <= max;
+}
+
+static int parse_setting(const char *text, u64 max, u64 *value)
+{
+	struct words words;
+	int count = split(&words, text);
+
+	*value = 0;
+	return !count || (count == 1 && parse_number(words.word[0], 0, max, value)) ? 0 : -EINVAL;
+}
+
+static int parse_switch(const char *text, bool *on)
+{
+	struct words words;
+	int count = split(&words, text);
+
+	*on = count;
+	if (count == 1 && (!strcmp(words.word[0], "1") || !strcasecmp(words.word[0], "on")))
+		return 0;
+	return count ? -EINVAL : 0;
+}
+
+/* In any letter case, with or without @prefix. Return: the index, or 0. */
+static unsigned int find_name(const char *const *names, size_t count, const char *prefix,
+			      const char *word)
+{
+	if (!strncasecmp(word, prefix, strlen(prefix)))
+		word += strlen(prefix);
+	while (--count)
+		if (names[count] && !strcasecmp(names[count], word))
+			break;
+	return count;
+}
+
+static enum ib_wc_status parse_status(const char *word)
+{
+	u64 number;
+
+	if (parse_number(word, 1, ARRAY_SIZE(status_names) - 1, &number))
+		return status_names[number] ? number : 0;
+	return find_name(status_names, ARRAY_SIZE(status_names), "IBV_WC_", word);
+}
+
+/* Return: a positive errno that user space knows, or 0. */
+static int parse_errno(const char *word)
+{
+	u64 number;
+
+	word += *word == '-';
+	if (parse_number(word, 1, EHWPOISON, &number))
+		return number;
+	return find_name(errno_names, ARRAY_SIZE(errno_names), "", word);
+}
+
+static struct softhca_device *device_of(struct device *device)
+{
+	return rdma_device_to_drv_device(device, struct softhca_device, ibdev);
+}
+
+struct packet_attribute {
+	struct device_attribute attr;
+	enum softhca_packet_fault fault;
+	u32 max;
+};
+
+static ssize_t show_packet(struct device *device, struct device_attribute *attr, char *buf)
+{
+	const struct packet_attribute *file = container_of(attr, struct packet_attribute, attr);
+
+	return sysfs_emit(buf, "%u\n", READ_ONCE(device_of(device)->faults.packet[file->fault]));
+}
+
+static ssize_t store_packet(struct device *device, struct device_attribute *attr, const char *buf,
+			    size_t count)
+{
+	const struct packet_attribute *file = container_of(attr, struct packet_attribute, attr);
+	struct softhca_faults *faults = &device_of(device)->faults;
+	u64 value;
+
+	if (parse_setting(buf, file->max, &value))
+		return -EINVAL;
+	spin_lock_irq(&faults->lock);
+	WRITE_ONCE(faults->packet[file->fault], value);
+	WRITE_ONCE(faults->spoils_packets, memchr_inv(faults->packet, 0, sizeof(faults->packet)));
+	spin_unlock_irq(&faults->lock);
+	return count;
+}
+
+#define PACKET_ATTR(name, fault, max) \
+	struct packet_attribute name = { __ATTR(name, 0644, show_packet, store_packet), fault, max }
+
+static PACKET_ATTR(drop_ppm, SOFTHCA_FAULT_DROP, SOFTHCA_PPM);
+static PACKET_ATTR(duplicate_ppm, SOFTHCA_FAULT_DUPLICATE, SOFTHCA_PPM);
+static PACKET_ATTR(reorder_ppm, SOFTHCA_FAULT_REORDER, SOFTHCA_PPM);
+static PACKET_ATTR(corrupt_ppm, SOFTHCA_FAULT_CORRUPT, SOFTHCA_PPM);
+static PACKET_ATTR(delay_us, SOFTHCA_FAULT_DELAY, SOFTHCA_MAX_DELAY_US);
+
+static ssize_t seed_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%llu\n", READ_ONCE(device_of(device)->faults.seed));
+}
+
+static ssize_t seed_store(struct device *device, struct device_attribute *attr, const char *buf,
+			  size_t count)
+{
+	struct softhca_faults *faults = &device_of(device)->faults;
+	u64 seed;
+
+	if (parse_setting(buf, U64_MAX, &seed))
+		return -EINVAL;
+	spin_lock_irq(&faults->lock);
+	WRITE_ONCE(faults->seed, seed);
+	prandom_seed_state(&faults->random, seed);
+	spin_unlock_irq(&faults->lock);
+	return count;
+}
+static DEVICE_ATTR_RW(seed);
+
+static ssize_t port_down_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", softhca_port_forced_down(device_of(device)));
+}
+
+static ssize_t port_down_store(struct device *device, struct device_attribute *attr,
+			       const char *buf, size_t count)
+{
+	struct softhca_device *dev = device_of(device);
+	bool down;
+
+	if (parse_switch(buf, &down))
+		return -EINVAL;
+	/* Whoever holds RTNL may be waiting to remove this file. */
+	if (!rtnl_trylock())
+		return restart_syscall();
+	WRITE_ONCE(dev->faults.port_down, down);
+	dev->link->netdev_changed(dev, NETDEV_CHANGE);
+	rtnl_unlock();
+	return count;
+}
+static DEVICE_ATTR_RW(port_down);
+
+static ssize_t fatal_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", READ_ONCE(device_of(device)->faults.fatal));
+}
+
+static ssize_t fatal_store(struct device *device, struct device_attribute *attr, const char *buf,
+			   size_t count)
+{
+	struct softhca_device *dev = device_of(device);
+	bool fatal;
+
+	if (parse_switch(buf, &fatal))
+		return -EINVAL;
+	WRITE_ONCE(dev->faults.fatal, fatal);
+	if (fatal)
+		softhca_fault_fatal(dev);
+	return count;
+}
+static DEVICE_ATTR_RW(fatal);
+
+static ssize_t fail_qp_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	struct softhca_faults *faults = &device_of(device)->faults;
+	ssize_t length;
+
+	spin_lock_irq(&faults->lock);
+	if (faults->qp_status == IB_WC_SUCCESS)
+		length = sysfs_emit(buf, "off\n");
+	else
+		length = sysfs_emit(buf, "%u %s\n", faults->qpn, status_names[faults->qp_status]);
+	spin_unlock_irq(&faults->lock);
+	return length;
+}
+
+static ssize_t fail_qp_store(struct device *device, struct device_attribute *attr, const char *buf,
+			     size_t count)
+{
+	struct softhca_device *dev = device_of(device);
+	enum ib_wc_status status = IB_WC_SUCCESS;
+	struct words words;
+	int given = split(&words, buf);
+	u64 qpn = 0;
+
+	if (given) {
+		if (given != 2 || !parse_number(words.word[0], FIRST_QPN, IB_QPN_MASK, &qpn))
+			return -EINVAL;
+		status = parse_status(words.word[1]);
+		if (status == IB_WC_SUCCESS || !xa_load(&dev->qps.entries, qpn))
+			return -EINVAL;
+	}
+	spin_lock_irq(&dev->faults.lock);
+	dev->faults.qpn = qpn;
+	WRITE_ONCE(dev->faults.qp_status, status);
+	spin_unlock_irq(&dev->faults.lock);
+	return count;
+}
+static DEVICE_ATTR_RW(fail_qp);
+
+static ssize_t fail_verb_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	struct softhca_faults *faults = &device_of(device)->faults;
+	ssize_t length;
+
+	spin_lock_irq(&faults->lock);
+	if (faults->verb == SOFTHCA_VERB_NONE)
+		length = sysfs_emit(buf, "off\n");
+	else
+		length = sysfs_emit(buf, "%s %u %d\n", verb_names[faults->verb],
+				    faults->verb_countdown, faults->verb_errno);
+	spin_unlock_irq(&faults->lock);
+	return length;
+}
+
+static ssize_t fail_verb_store(struct device *device, struct device_attribute *attr,
+			       const char *buf, size_t count)
+{
+	struct softhca_faults *faults = &device_of(device)->faults;
+	enum softhca_verb verb = SOFTHCA_VERB_NONE;
+	struct words words;
+	int given = split(&words, buf);
+	u64 countdown = 0;
+	int err = 0;
+
+	if (given) {
+		if (given != 3 || !parse_number(words.word[1], 1, U32_MAX, &countdown))
+			return -EINVAL;
+		verb = find_name(verb_names, SOFTHCA_VERBS, "ibv_", words.word[0]);
+		err = parse_errno(words.word[2]);
+		if (verb == SOFTHCA_VERB_NONE || !err)
+			return -EINVAL;
+	}
+	spin_lock_irq(&faults->lock);
+	faults->verb_countdown = countdown;
+	faults->verb_errno = err;
+	WRITE_ONCE(faults->verb, verb);
+	spin_unlock_irq(&faults->lock);
+	return count;
+}
+static DEVICE_ATTR_RW(fail_verb);
+
+static struct attribute *fault_attrs[] = {
+	&drop_ppm.attr.attr,
+	&duplicate_ppm.attr.attr,
+	&reorder_ppm.attr.attr,
+	&corrupt_ppm.attr.attr,
+	&delay_us.attr.attr,
+	&dev_attr_seed.attr,
+	&dev_attr_port_down.attr,
+	&dev_attr_fatal.attr,
+	&dev_attr_fail_qp.attr,
+	&dev_attr_fail_verb.attr,
+	NULL
+};
+
+const struct attribute_group softhca_faults_group = { .name = "faults", .attrs = fault_attrs };

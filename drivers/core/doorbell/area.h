@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A context's doorbell area. */
+#ifndef SOFTHCA_CORE_DOORBELLS_H
+#define SOFTHCA_CORE_DOORBELLS_H
+
+#include <linux/kref.h>
+#include <softhca/doorbell.h>
+
+#include "base/sched.h"
+
+#define SOFTHCA_RECENT_QPS	8
+/* In a context's list of QPs. */
+#define SOFTHCA_DATAGRAM_QP	XA_MARK_1
+
+/**
+ * struct softhca_poller - the job that polls a context's doorbells; only it touches this
+ * @recent_qpns: the QPs that were busy lately, by their numbers' low bits
+ * @next_qpn: where its sweep goes on; likewise @next_cqn and @next_slot
+ * @unswept: the doorbells have been unmapped, and these sweeps have yet to end
+ * @forget_slots: set by others; what it has seen in the slots is out of date
+ */
+struct softhca_poller {
+	struct softhca_job job;
+	u32 recent_qpns[SOFTHCA_RECENT_QPS];
+	unsigned long next_qpn;
+	unsigned long next_cqn;
+	size_t next_slot;
+	ktime_t last_busy;
+	unsigned int unswept;
+	int forget_slots;
+};
+
+/*
+ * Mappings hold this and never the context, which goes when the vendor module does. So
+ * the layout is a copy. A page of slots is followed by the poller's copy of it.
+ */
+struct softhca_doorbells {
+	struct kref refs;
+	struct softhca_doorbell_layout layout;
+	unsigned long mmap_key;
+	unsigned long first_pgoff;
+	size_t length;
+	bool poll_levels;
+
+	rwlock_t ctx_lock;		/* ctx; its writer also holds the mutex */
+	struct softhca_context *ctx;
+
+	struct mutex lock;		/* all below; nests inside the mm's mmap lock */
+	struct xarray pages;
+	unsigned int mappings;
+	struct address_space *file_mapping;
+	struct work_struct *on_unmapped;
+	bool polling;
+	struct softhca_poller poller;
+};
+
+static inline bool softhca_doorbells_named(const struct softhca_context *ctx, unsigned long key)
+{
+	return ctx->doorbells && ctx->doorbells->mmap_key == key;
+}
+
+int softhca_doorbells_mmap(struct softhca_doorbells *area, struct vm_area_struct *vma);
+void softhca_doorbells_revoke(struct softhca_context *ctx);
+void *softhca_doorbells_memory(struct softhca_doorbells *area, size_t offset);
+bool softhca_doorbells_unmap(struct softhca_doorbells *area);
+bool softhca_doorbells_mapped(const struct softhca_context *ctx);
+void softhca_doorbells_notify_unmapped(struct softhca_context *ctx, struct work_struct *work);
+void softhca_doorbells_ring(struct softhca_doorbells *area, const struct softhca_store *store);
+
+bool softhca_poller_pass(struct softhca_job *job);
+void softhca_poller_forget_slots(struct softhca_context *ctx);
+void softhca_poller_sync_datagrams(struct softhca_context *ctx);
+
+#endif

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A RoCE port, which follows its netdev. */
+#include <linux/rtnetlink.h>
+#include <net/addrconf.h>
+#include <rdma/ib_addr.h>
+#include <rdma/ib_mad.h>
+
+#include "base/pci_sysfs.h"
+#include "link/roce/port.h"
+
+LIST_HEAD(softhca_roce_ports);
+static DEFINE_MUTEX(ports_lock);
+
+static void follow_netdev(struct softhca_device *dev)
+{
+	enum ib_mtu mtu = iboe_get_mtu(READ_ONCE(dev->netdev->mtu)) ?: IB_MTU_256;
+
+	WRITE_ONCE(dev->port.netdev_mtu, mtu);
+	WRITE_ONCE(dev->port.mtu, min(mtu, dev->model->port.max_mtu));
+	softhca_port_set_active(dev, netif_running(dev->netdev) && netif_carrier_ok(dev->netdev) &&
+				     !softhca_port_forced_down(dev));
+}
+
+/* A device has the addresses of the netdevs above its own, such as VLANs, as well. */
+static bool share_addresses(struct net_device *a, struct net_device *b)
+{
+	bool stacked;
+
+	rcu_read_lock();
+	stacked = netdev_has_upper_dev_all_rcu(a, b) || netdev_has_upper_dev_all_rcu(b, a);
+	rcu_read_unlock();
+	return a == b || stacked;
+}
+
+/* Two RoCE devices on one netdev would share their GIDs and QP1. */
+static bool has_roce_device(struct net_device *netdev)
+{
+	struct softhca_roce_port *port;
+	struct ib_device *other;
+
+	lockdep_assert_held(&ports_lock);
+
+	list_for_each_entry(port, &softhca_roce_ports, node)
+		if (share_addresses(port->dev->netdev, netdev))
+			return true;
+	other = ib_device_get_by_netdev(netdev, RDMA_DRIVER_UNKNOWN);
+	if (other)
+		ib_device_put(other);
+	return other;
+}
+
+static void roce_rescan(struct work_struct *work)
+{
+	struct ib_device *ibdev = &container_of(work, struct softhca_roce_port, rescan)->dev->ibdev;
+
+	if (!ib_device_try_get(ibdev))
+		return;
+	rdma_roce_rescan_device(ibdev);
+	ib_device_put(ibdev);
+}
+
+static int attach(struct softhca_device *dev)
+{
+	struct softhca_roce_port *port;
+	int err;
+
+	err = softhca_parent_link_netdev(dev);
+	if (err)
+		return err;
+	port = kzalloc(sizeof(*port), GFP_KERNEL);
+	if (!port)
+		return -ENOMEM;
+	port->dev = dev;
+	xa_init(&port->addresses);
+	INIT_LIST_HEAD(&port->groups);
+	INIT_WORK(&port->rescan, roce_rescan);
+
+	addrconf_addr_eui48((u8 *)&dev->ibdev.node_guid, dev->netdev->dev_addr);
+	dev->port.num_pkeys = 1;
+	dev->port.pkeys[0] = IB_DEFAULT_PKEY_FULL;
+	follow_netdev(dev);
+
+	mutex_lock(&ports_lock);
+	if (has_roce_device(dev->netdev)) {
+		err = -EBUSY;
+		kfree(port);
+	} else {
+		dev->link_state = port;
+		list_add_tail_rcu(&port->node, &softhca_roce_ports);
+	}
+	mutex_unlock(&ports_lock);
+	return err;
+}
+
+/* The RDMA core has deleted the addresses. Packets and peers that found one finish first. */
+static void detach(struct softhca_device *dev)
+{
+	struct softhca_roce_port *port = dev->link_state;
+
+	cancel_work_sync(&port->rescan);
+	rtnl_lock();
+	softhca_roce_set_tap(port, false);
+	rtnl_unlock();
+	mutex_lock(&ports_lock);
+	list_del_rcu(&port->node);
+	mutex_unlock(&ports_lock);
+	synchronize_rcu();
+	softhca_roce_free_addresses(port);
+	kfree(port);
+}
+
+static void netdev_changed(struct softhca_device *dev, unsigned long event)
+{
+	struct softhca_roce_port *port = dev->link_state;
+
+	/* The netdev registers again when it arrives in another namespace, perhaps renamed. */
+	if (event == NETDEV_CHANGENAME || event == NETDEV_REGISTER)
+		softhca_parent_link_netdev(dev);
+	if (event == NETDEV_REGISTER)
+		softhca_roce_rejoin(port);
+	/* The RDMA core ignores the events of lo, which gets its addresses as it comes up. */
+	if (event == NETDEV_UP && dev->netdev->flags & IFF_LOOPBACK)
+		schedule_work(&port->rescan);
+	softhca_roce_set_tap(port, netdev_has_any_upper_dev(dev->netdev));
+	follow_netdev(dev);
+}
+
+static void query_port(struct softhca_device *dev, struct ib_port_attr *attr)
+{
+	attr->port_cap_flags = IB_PORT_CM_SUP;
+	attr->ip_gids = true;
+	attr->lid = dev->model->port.ethernet_lid;
+	if (READ_ONCE(dev->port.active)) {
+		attr->state = IB_PORT_ACTIVE;
+		attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
+	} else {
+		attr->state = IB_PORT_DOWN;
+		attr->phys_state = netif_running(dev->netdev) ? IB_PORT_PHYS_STATE_POLLING :
+								IB_PORT_PHYS_STATE_DISABLED;
+	}
+}
+
+static struct net_device *get_netdev(struct ib_device *ibdev, u32 port)
+{
+	struct net_device *netdev = to_device(ibdev)->netdev;
+
+	dev_hold(netdev);
+	return netdev;
+}
+
+static const struct ib_device_ops roce_ops = {
+	.add_gid = softhca_roce_add_gid,
+	.del_gid = softhca_roce_del_gid,
+	.get_netdev = get_netdev,
+};
+
+const struct softhca_link softhca_roce_link = {
+	.core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
+	.ops = &roce_ops,
+	.attach = attach,
+	.detach = detach,
+	.netdev_changed = netdev_changed,
+	.query_port = query_port,
+	.resolve = softhca_roce_resolve,
+	.frame = softhca_roce_frame,
+	.seal = softhca_roce_seal,
+	.transmit = softhca_roce_transmit,
+	.intact = softhca_roce_intact,
+	.origin = softhca_roce_origin,
+	.join = softhca_roce_join,
+	.leave = softhca_roce_leave,
+};
+
+/* rxe looks only for its own devices on a netdev, and no driver can refuse another's. */
+static int rival_added(struct ib_device *ibdev)
+{
+	struct softhca_roce_port *port;
+	struct ib_device *other;
+
+	if (!rdma_protocol_roce(ibdev, rdma_start_port(ibdev)))
+		return -EOPNOTSUPP;
+	mutex_lock(&ports_lock);
+	list_for_each_entry(port, &softhca_roce_ports, node) {
+		other = ib_device_get_by_netdev(port->dev->netdev, ibdev->ops.driver_id);
+		if (!other)
+			continue;
+		if (other == ibdev) {
+			WRITE_ONCE(port->rival, ibdev);
+			pr_warn("softhca: %s shares %s with %s, which takes the packets for QP numbers that both have; delete one of them\n",
+				dev_name(&ibdev->dev), port->dev->netdev->name,
+				dev_name(&port->dev->ibdev.dev));
+		}
+		ib_device_put(other);
+	}
+	mutex_unlock(&ports_lock);
+	return 0;
+}
+
+static void rival_removed(struct ib_device *ibdev, void *unused)
+{
+	struct softhca_roce_port *port;
+
+	mutex_lock(&ports_lock);
+	list_for_each_entry(port, &softhca_roce_ports, node)
+		if (port->rival == ibdev)
+			WRITE_ONCE(port->rival, NULL);
+	mutex_unlock(&ports_lock);
+}
+
+static struct ib_client rival_client = {
+	.name = "softhca_roce",
+	.add = rival_added,
+	.remove = rival_removed,
+};
+
+/*
+ * An IPv6 route points into its namespace. That waits for the netdevs that it destroys,
+ * but not for one that has moved out, whose addresses the RDMA core deletes only later.
+ */
+static void __net_exit release_routes(struct list_head *namespaces)
+{
+	struct softhca_roce_port *port;
+	struct net *net;
+
+	mutex_lock(&ports_lock);
+	list_for_each_entry(port, &softhca_roce_ports, node) {
+		softhca_forget_routes(port->dev);
+		list_for_each_entry(net, namespaces, exit_list)
+			softhca_faults_forget_namespace(port->dev, net);
+	}
+	mutex_unlock(&ports_lock);
+}
+
+/* Every namespace, since a VLAN of a device's netdev can be in any. */
+static struct pernet_operations namespace_ops = {
+	.init = softhca_roce_hook,
+	.exit = softhca_roce_unhook,
+	.exit_batch = release_routes,
+};
+
+int softhca_roce_init(void)
+{
+	int err = ib_register_client(&rival_client);
+
+	if (err)
+		return err;
+	err = register_pernet_subsys(&namespace_ops);
+	if (err)
+		ib_unregister_client(&rival_client);
+	return err;
+}
+
+void softhca_roce_exit(void)
+{
+	unregister_pernet_subsys(&namespace_ops);
+	/* A packet may still be in a hook. */
+	synchronize_net();
+	ib_unregister_client(&rival_client);
+}

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The direct link: a requester hands its peer's responder a run of packets as one,
+ * with its own memory as the payload, so each byte is copied once.
+ *
+ * It takes only the plain case. Whatever else happens (no such QP, another PSN or
+ * MTU, packets still in flight) is left to real packets, whose rules then apply.
+ */
+#include <linux/moduleparam.h>
+
+#include "transport/ib/direct.h"
+
+bool softhca_direct = true;
+module_param_named(direct, softhca_direct, bool, 0644);
+MODULE_PARM_DESC(direct, "Copy straight between QPs of one namespace or subnet (default on)");
+
+/* A copy ends before the next begins, so only packets can show that too many are outstanding. */
+static bool exceeds_resources(const struct softhca_engine *target,
+			      const struct softhca_engine *source,
+			      const struct softhca_packet *packet)
+{
+	return packet->traits & (SOFTHCA_READ | SOFTHCA_ATOMIC) &&
+	       source->attrs.max_rd_atomic > target->attrs.max_dest_rd_atomic;
+}
+
+static bool expects(struct softhca_engine *target, const struct softhca_engine *source,
+		    const struct softhca_packet *packet)
+{
+	const struct softhca_responder *responder = &target->responder;
+
+	return !target->stopped && softhca_qp_receives(&target->qp) &&
+	       target->qp.type != IB_QPT_XRC_INI &&
+	       softhca_service(&target->qp) == softhca_service(&source->qp) &&
+	       packet->psn == responder->expected_psn && target->attrs.mtu == source->attrs.mtu &&
+	       target->attrs.dest_qpn == source->qp.object.id &&
+	       softhca_comes_from_peer(target, &source->route.sgid, source->route.slid) &&
+	       softhca_pkeys_match(packet->pkey, softhca_pkey(target)) &&
+	       !exceeds_resources(target, source, packet) &&
+	       !responder->reply.active && skb_queue_empty_lockless(&target->requests);
+}
+
+static __always_inline void count_traffic(struct softhca_device *from, struct softhca_device *to,
+					  const union ib_gid *gid, u32 packets, u32 bytes)
+{
+	softhca_count_many(from, SOFTHCA_SENT_PACKETS, packets);
+	softhca_count_many(from, SOFTHCA_SENT_BYTES, bytes);
+	softhca_count_many(from, SOFTHCA_DIRECT_BYTES, bytes);
+	softhca_count_many(to, SOFTHCA_RECEIVED_PACKETS, packets);
+	softhca_count_many(to, SOFTHCA_RECEIVED_BYTES, bytes);
+	softhca_count_traffic(from, SOFTHCA_OUT, gid, 0, packets, bytes);
+	softhca_count_traffic(to, SOFTHCA_IN, gid, 0, packets, bytes);
+	if (from->link->count_direct)
+		from->link->count_direct(from, to, packets, bytes);
+}
+
+static void count_exchange(struct softhca_engine *engine, struct softhca_device *peer,
+			   const struct softhca_packet *packet, u8 syndrome)
+{
+	u32 answer = packet->traits & SOFTHCA_READ && syndrome == SOFTHCA_SYNDROME_ACK ?
+		     packet->dma_length : 0;
+	struct softhca_device *dev = engine->qp.object.dev;
+	const union ib_gid *gid = &engine->route.av.dgid;
+
+	trace_softhca_packet_direct(&engine->qp, packet);
+	count_traffic(dev, peer, gid, softhca_packets_for(engine, packet->length), packet->length);
+	if (!softhca_qp_is_reliable(&engine->qp))
+		return;
+	count_traffic(peer, dev, gid, softhca_packets_for(engine, answer), answer);
+	if (syndrome != SOFTHCA_SYNDROME_ACK)
+		softhca_count_refusal(peer, syndrome, true);
+}
+
+/* Return: the responder's syndrome, or SOFTHCA_NOT_EXECUTED. */
+u8 softhca_direct_request(struct softhca_engine *engine, struct softhca_device *peer,
+			  struct softhca_packet *packet, const struct softhca_data *data)
+{
+	struct softhca_object *object = softhca_object_find(&peer->qps, packet->dest_qpn);
+	u8 syndrome = SOFTHCA_NOT_EXECUTED;
+	struct softhca_engine *target;
+
+	lockdep_assert_held(&engine->requester.lock);
+
+	if (!object)
+		return syndrome;
+	/* No reference is needed: RCU keeps its memory, and it stops only under this lock. */
+	target = container_of(object, struct softhca_engine, qp.object);
+	spin_lock(&target->responder.lock);
+	if (expects(target, engine, packet))
+		syndrome = softhca_execute(target, packet, data);
+	spin_unlock(&target->responder.lock);
+
+	if (syndrome != SOFTHCA_NOT_EXECUTED)
+		count_exchange(engine, peer, packet, syndrome);
+	return syndrome;
+}

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The requester's sending side: starting requests, and cutting them into packets. */
+#include "queue/qp.h"
+#include "transport/ib/direct.h"
+
+/* Often enough that the smallest window always holds a packet that asks for an ACK. */
+#define ACK_INTERVAL	(SOFTHCA_MIN_WINDOW / 2)
+
+void softhca_requester_start(struct softhca_engine *engine, u32 psn)
+{
+	struct softhca_requester *requester = &engine->requester;
+
+	requester->unacked_psn = psn;
+	requester->next_psn = psn;
+	requester->fresh_psn = psn;
+	requester->window = SOFTHCA_FIRST_WINDOW;
+}
+
+static bool must_wait(const struct softhca_engine *engine, const struct softhca_send *wr)
+{
+	const struct softhca_requester *requester = &engine->requester;
+
+	if (READ_ONCE(engine->qp.state) != IB_QPS_RTS)
+		return true;
+	/* An earlier request may yet be sent again through the key that this one ends. */
+	if (wr->opcode == IB_WR_LOCAL_INV)
+		return requester->head != requester->cursor;
+	return wr->flags & IB_SEND_FENCE && requester->reads;
+}
+
+static enum ib_wc_status key_changed(const struct softhca_qp *qp, bool done, const char *or_else)
+{
+	return done ? IB_WC_SUCCESS : softhca_because(qp, IB_WC_MW_BIND_ERR, or_else);
+}
+
+/*
+ * Carry out a local request, and count the packets of any other. The lkeys of data to be sent
+ * are checked now. Those of a READ or an atomic are checked when its response arrives, as on
+ * an adapter, so the request has its remote effect whatever they are.
+ */
+static enum ib_wc_status start(struct softhca_engine *engine, struct softhca_request *request)
+{
+	const struct softhca_send *wr = &request->wr;
+	const struct softhca_qp *qp = &engine->qp;
+	struct softhca_data data;
+
+	request->started = true;
+	request->first_psn = engine->requester.next_psn;
+	switch ((int)wr->opcode) {
+	case SOFTHCA_WR_NOP:
+		return IB_WC_SUCCESS;
+	case IB_WR_BIND_MW:
+		return key_changed(qp, softhca_window_bind(qp, wr),
+				   "the window or the region does not allow this bind");
+	case IB_WR_REG_MR:
+		return key_changed(qp, softhca_key_register(qp, wr),
+				   "the key is not a free fast-registration key of this PD");
+	case IB_WR_LOCAL_INV:
+		return key_changed(qp, softhca_key_invalidate(qp, qp->pd, wr->invalidate_rkey),
+				   "this QP cannot invalidate that key");
+	}
+
+	if (softhca_wr_reads(wr) && !engine->attrs.max_rd_atomic)
+		return softhca_because(qp, IB_WC_LOC_QP_OP_ERR, "max_rd_atomic is 0");
+	data = softhca_wr_data(engine, wr, 0);
+	if (!softhca_wr_reads(wr) && !softhca_data_valid(&data))
+		return IB_WC_LOC_PROT_ERR;
+	request->packets = softhca_qp_is_datagram(qp) ? 1 :
+			   softhca_packets_for(engine, wr->wqe.length);
+	return IB_WC_SUCCESS;
+}
+
+static u8 operation(enum ib_wr_opcode opcode, bool first, bool last)
+{
+	bool is_write = opcode == IB_WR_RDMA_WRITE || opcode == IB_WR_RDMA_WRITE_WITH_IMM;
+	bool has_imm = opcode == IB_WR_SEND_WITH_IMM || opcode == IB_WR_RDMA_WRITE_WITH_IMM;
+	/* The WRITE operations repeat the order of the SENDs. */
+	u8 base = is_write ? IB_OPCODE_RDMA_WRITE_FIRST : IB_OPCODE_SEND_FIRST;
+
+	if (opcode == IB_WR_RDMA_READ)
+		return IB_OPCODE_RDMA_READ_REQUEST;
+	if (opcode == IB_WR_ATOMIC_CMP_AND_SWP)
+		return IB_OPCODE_COMPARE_SWAP;
+	if (opcode == IB_WR_ATOMIC_FETCH_AND_ADD)
+		return IB_OPCODE_FETCH_ADD;
+	if (!last)
+		return base + (first ? IB_OPCODE_SEND_FIRST : IB_OPCODE_SEND_MIDDLE);
+	if (opcode == IB_WR_SEND_WITH_INV)
+		return first ? IB_OPCODE_SEND_ONLY_WITH_INVALIDATE :
+			       IB_OPCODE_SEND_LAST_WITH_INVALIDATE;
+	return base + (first ? IB_OPCODE_SEND_ONLY : IB_OPCODE_SEND_LAST) + has_imm;
+}
+
+/* A piece of a message: one packet, a READ segment, or a run on the direct link. */
+struct piece {
+	struct softhca_packet packet;
+	struct softhca_data data;
+	u32 bytes;
+	u32 packets;
+};
+
+/* From next_psn to the end of the message, or to a multiple of @unit bytes within it. */
+static __always_inline void cut(struct softhca_engine *engine,
+				const struct softhca_request *request, u32 unit,
+				struct piece *piece)
+{
+	u32 psn = engine->requester.next_psn;
+	u32 offset = (psn - request->first_psn) << softhca_mtu_shift(engine);
+	struct softhca_packet *packet = &piece->packet;
+	const struct softhca_send *wr = &request->wr;
+	bool last;
+
+	piece->bytes = min_t(u32, wr->wqe.length - offset, unit - (offset & (unit - 1)));
+	piece->packets = softhca_packets_for(engine, piece->bytes);
+	piece->data = softhca_wr_data(engine, wr, offset);
+	last = offset + piece->bytes == wr->wqe.length;
+
+	*packet = (struct softhca_packet) {
+		.pkey = softhca_pkey(engine),
+		.dest_qpn = engine->attrs.dest_qpn,
+		.psn = psn & SOFTHCA_PSN_MASK,
+		.ack_request = softhca_qp_is_reliable(&engine->qp) &&
+			       (last || psn % ACK_INTERVAL == 0),
+		.srqn = wr->srqn,
+		.imm_data = wr->imm_data,
+		.address = wr->remote.address + offset,
+		.rkey = wr->remote.rkey,
+		.dma_length = wr->opcode == IB_WR_RDMA_READ ? piece->bytes : wr->wqe.length,
+		.swap_add = wr->remote.compare_add,
+	};
+	softhca_packet_set_opcode(packet, softhca_service(&engine->qp) |
+					  operation(wr->opcode, !offset, last));
+	if (wr->opcode == IB_WR_ATOMIC_CMP_AND_SWP) {
+		packet->swap_add = wr->remote.swap;
+		packet->compare = wr->remote.compare_add;
+	}
+	if (packet->traits & SOFTHCA_HAS_PAYLOAD)
+		packet->length = piece->bytes;
+	packet->solicited = last && wr->flags & IB_SEND_SOLICITED &&
+			    packet->traits & (SOFTHCA_SEND | SOFTHCA_HAS_IMM);
+}
+
+static void mark_sent(struct softhca_engine *engine, u32 packets)
+{
+	struct softhca_requester *requester = &engine->requester;
+
+	if (requester->next_psn != requester->fresh_psn)
+		softhca_count(engine->qp.object.dev, SOFTHCA_RETRANSMITTED_PACKETS);
+	requester->next_psn += packets;
+	if ((s32)(requester->next_psn - requester->fresh_psn) > 0)
+		requester->fresh_psn = requester->next_psn;
+}
+
+/* Return: false if the peer's responder would rather have packets. */
+static bool send_directly(struct softhca_engine *engine, struct softhca_pass *pass,
+			  struct softhca_request *request, struct softhca_device *peer)
+{
+	struct piece piece;
+	u8 syndrome;
+
+	cut(engine, request, SOFTHCA_PASS_BYTES, &piece);
+	piece.packet.read_left = request->wr.wqe.length - piece.data.offset;
+	syndrome = softhca_direct_request(engine, peer, &piece.packet, &piece.data);
+	if (syndrome == SOFTHCA_NOT_EXECUTED)
+		return false;
+	softhca_pass_charge(pass, piece.bytes);
+
+	if (syndrome != SOFTHCA_SYNDROME_ACK && softhca_qp_is_reliable(&engine->qp)) {
+		softhca_refused(engine, syndrome);
+		return true;
+	}
+	if (softhca_wr_is_atomic(&request->wr)) {
+		struct softhca_data original = { .bytes = &piece.packet.original };
+
+		if (softhca_copy(&piece.data, &original, sizeof(u64)) != SOFTHCA_COPIED)
+			request->wr.wqe.status = IB_WC_LOC_PROT_ERR;
+	}
+	mark_sent(engine, piece.packets);
+	softhca_acknowledged(engine, piece.packets);
+	return true;
+}
+
+/* Return: false if an acknowledgement must come first. */
+static bool send_packet(struct softhca_engine *engine, struct softhca_pass *pass,
+			struct softhca_request *request)
+{
+	struct softhca_requester *requester = &engine->requester;
+	bool reads = softhca_wr_reads(&request->wr);
+	struct piece piece;
+
+	if (!softhca_qp_is_reliable(&engine->qp) && softhca_must_pause(engine, pass))
+		return false;
+	if (requester->next_psn - requester->unacked_psn >= requester->window ||
+	    (reads && requester->reads >= engine->attrs.max_rd_atomic))
+		return false;
+
+	cut(engine, request, softhca_mtu(engine) * (reads ? SOFTHCA_READ_SEGMENT : 1), &piece);
+	if (softhca_emit(engine, pass, &piece.packet, &piece.data) == SOFTHCA_EMIT_BAD_DATA) {
+		request->wr.wqe.status = IB_WC_LOC_PROT_ERR;
+		return true;
+	}
+	if (requester->unacked_psn == requester->fresh_psn)
+		softhca_restart_ack_timer(engine);
+	mark_sent(engine, piece.packets);
+	requester->reads += reads;
+	if (!softhca_qp_is_reliable(&engine->qp))
+		softhca_acknowledged(engine, piece.packets);
+	return true;
+}
+
+static bool send_piece(struct softhca_engine *engine, struct softhca_pass *pass,
+		       struct softhca_request *request)
+{
+	struct softhca_requester *requester = &engine->requester;
+	struct softhca_device *peer;
+
+	if (softhca_qp_is_datagram(&engine->qp)) {
+		if (softhca_must_pause(engine, pass))
+			return false;
+		softhca_send_datagram(engine, pass, &request->wr);
+		mark_sent(engine, 1);
+		softhca_acknowledged(engine, 1);
+		return true;
+	}
+
+	/* A copy must not overtake a packet, so packets drain before copies resume. */
+	peer = softhca_direct_peer(engine, pass);
+	if (peer && requester->next_psn == requester->unacked_psn) {
+		if (skb_queue_empty(&pass->output) && send_directly(engine, pass, request, peer))
+			return true;
+	} else if (peer && requester->next_psn == request->first_psn) {
+		return false;
+	}
+	return send_packet(engine, pass, request);
+}
+
+/* Return: whether anything happened. */
+static bool step(struct softhca_engine *engine, struct softhca_pass *pass)
+{
+	struct softhca_requester *requester = &engine->requester;
+	struct softhca_request *request;
+
+	if (requester->rnr_waiting ||
+	    (requester->cursor == requester->tail && !softhca_fetch_send(engine)))
+		return false;
+	request = softhca_slot(requester, requester->cursor);
+	if (!request->started) {
+		if (must_wait(engine, &request->wr))
+			return false;
+		if (request->wr.wqe.status == IB_WC_SUCCESS)
+			request->wr.wqe.status = start(engine, request);
+		request->started = true;
+		if (!request->packets)
+			softhca_pass_charge(pass, 0);
+	}
+
+	/* A failed request holds up the rest until it is the oldest, and can be reported. */
+	if (request->wr.wqe.status != IB_WC_SUCCESS)
+		return requester->cursor == requester->head;
+	if (requester->next_psn - request->first_psn < request->packets)
+		return send_piece(engine, pass, request);
+	requester->cursor++;
+	return true;
+}
+
+static bool is_sending(const struct softhca_qp *qp)
+{
+	enum ib_qp_state state = READ_ONCE(qp->state);
+
+	return state == IB_QPS_RTS || state == IB_QPS_SQD;
+}
+
+static void check_drained(struct softhca_engine *engine)
+{
+	struct softhca_requester *requester = &engine->requester;
+
+	if (requester->head != requester->tail && softhca_slot(requester, requester->head)->started)
+		return;
+	requester->draining = false;
+	if (requester->announce_drained)
+		softhca_object_raise(&engine->qp.object, IB_EVENT_SQ_DRAINED);
+}
+
+void softhca_requester_run(struct softhca_engine *engine, struct softhca_pass *pass)
+{
+	struct softhca_qp *qp = &engine->qp;
+
+	lockdep_assert_held(&engine->requester.lock);
+
+	if (!kfifo_is_empty(&engine->announced))
+		softhca_take_announcements(engine);
+	/* Responses come first, so that a late pass does not look like a silent peer. */
+	if (!skb_queue_empty_lockless(&engine->responses))
+		softhca_take_responses(engine, pass);
+	if (is_sending(qp) && pass->budget > 0)
+		softhca_check_timers(engine);
+	while (is_sending(qp) && pass->budget > 0 && step(engine, pass))
+		softhca_retire(engine);
+
+	if (READ_ONCE(qp->state) >= IB_QPS_SQE) {
+		softhca_flush_sends(engine, IB_WC_WR_FLUSH_ERR);
+		return;
+	}
+	softhca_arm_timers(engine);
+	if (engine->requester.draining)
+		check_drained(engine);
+}

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory regions. */
+#include "mem/mkey.h"
+
+#define USER_ACCESS	(IB_ACCESS_LOCAL_WRITE | SOFTHCA_ACCESS_REMOTE | IB_ACCESS_MW_BIND | \
+			 IB_ZERO_BASED | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+
+struct softhca_mr {
+	struct ib_mr ibmr;
+	struct softhca_key *key;
+	struct softhca_context *tagged_in;
+	u64 iova;	/* as it was given, even if the region is zero-based */
+};
+
+static struct softhca_mr *to_mr(struct ib_mr *ibmr)
+{
+	return container_of(ibmr, struct softhca_mr, ibmr);
+}
+
+static struct softhca_mr *new_mr(struct ib_pd *ibpd, enum softhca_key_kind kind)
+{
+	struct softhca_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+
+	if (!mr)
+		return NULL;
+	mr->key = softhca_key_alloc(ibpd, kind);
+	if (!mr->key) {
+		kfree(mr);
+		return NULL;
+	}
+	mr->ibmr.lkey = mr->key->value;
+	mr->ibmr.rkey = mr->key->value;
+	return mr;
+}
+
+static void free_mr(struct softhca_device *dev, struct softhca_mr *mr)
+{
+	softhca_key_free(dev, mr->key);
+	kfree(mr);
+}
+
+static struct ib_mr *get_dma_mr(struct ib_pd *ibpd, int access)
+{
+	struct softhca_mr *mr = new_mr(ibpd, SOFTHCA_KEY_DMA);
+
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->key->region.length = U64_MAX;
+	mr->key->access = access;
+	mr->key->valid = true;
+	softhca_key_publish(to_device(ibpd->device), mr->key);
+	return &mr->ibmr;
+}
+
+static struct softhca_pages *pin(struct softhca_device *dev, u64 address, u64 length, u64 iova,
+				 int access)
+{
+	u32 flags = dev->model->limits.mr_flags;
+	bool writable = ib_access_writable(access);
+	struct softhca_pages *pages;
+
+	if (access & ~USER_ACCESS)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (length > dev->model->attrs.max_mr_size || (length && iova + length - 1 < iova))
+		return ERR_PTR(-EINVAL);
+	if (!length && offset_in_page(address) && flags & SOFTHCA_MR_NOT_EMPTY)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!writable && flags & SOFTHCA_MR_PIN_WRITABLE) {
+		pages = softhca_pages_pin(&dev->ibdev, address, length, true);
+		if (pages != ERR_PTR(-EFAULT))
+			return pages;
+	}
+	return softhca_pages_pin(&dev->ibdev, address, length, writable);
+}
+
+/* Return: the address by which requests name the region's first byte. */
+static u64 base_address(const struct softhca_device *dev, u64 iova, int access)
+{
+	bool honoured = dev->model->limits.mr_flags & SOFTHCA_MR_ZERO_BASED;
+
+	return honoured && access & IB_ZERO_BASED ? 0 : iova;
+}
+
+static void set_pages(struct softhca_key *key, struct softhca_pages *pages, u64 address,
+		      u64 length, u64 iova)
+{
+	key->user.pages = pages;
+	key->user.address = address;
+	key->region = (struct softhca_region) {
+		.pages = pages->address,
+		.offset = offset_in_page(address),
+		.iova = iova,
+		.length = length,
+		.page_shift = PAGE_SHIFT,
+	};
+}
+
+static struct ib_mr *reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, u64 iova,
+				 int access, SOFTHCA_REG_MR_PARAMETERS(struct ib_udata *udata))
+{
+	struct softhca_context *ctx = softhca_context_of(udata);
+	struct softhca_device *dev = to_device(ibpd->device);
+	struct softhca_pages *pages;
+	struct softhca_mr *mr;
+	u64 tag = 0;
+	int err;
+
+	err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_REG_MR);
+	if (err)
+		return ERR_PTR(err);
+	err = ctx && ctx->abi->reg_mr ? ctx->abi->reg_mr(ctx, udata, &tag) : 0;
+	if (err)
+		return ERR_PTR(err);
+	pages = pin(dev, address, length, iova, tag ? IB_ACCESS_LOCAL_WRITE : access);
+	if (IS_ERR(pages))
+		return ERR_CAST(pages);
+	mr = new_mr(ibpd, SOFTHCA_KEY_USER);
+	if (!mr) {
+		softhca_pages_put(pages);
+		return ERR_PTR(-ENOMEM);
+	}
+	mr->iova = iova;
+	set_pages(mr->key, pages, address, length, base_address(dev, iova, access));
+	if (!tag) {
+		mr->key->access = access;
+		mr->key->valid = true;
+		softhca_key_publish(dev, mr->key);
+		return &mr->ibmr;
+	}
+
+	mr->key->user.tag = tag;
+	mr->tagged_in = ctx;
+	err = xa_err(xa_store(&ctx->tagged_regions, address, mr->key, GFP_KERNEL));
+	if (err) {
+		free_mr(dev, mr);
+		return ERR_PTR(err);
+	}
+	return &mr->ibmr;
+}
+
+/* Return: false if windows are bound to it. */
+static bool switch_off(struct softhca_key *key)
+{
+	bool unbound;
+
+	softhca_key_lock_bh(key);
+	unbound = !atomic_read(&key->user.windows);
+	if (unbound)
+		key->valid = false;
+	write_unlock_bh(&key->lock);
+	return unbound;
+}
+
+static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+{
+	struct softhca_mr *mr = to_mr(ibmr);
+	struct softhca_key *key = mr->key;
+
+	if (key->kind == SOFTHCA_KEY_USER && !switch_off(key))
+		return -EBUSY;
+	if (mr->tagged_in)
+		xa_cmpxchg(&mr->tagged_in->tagged_regions, key->user.address, key, NULL, 0);
+	free_mr(to_device(ibmr->device), mr);
+	return 0;
+}
+
+/* The process may have remapped the address since, so these pages are never pinned again. */
+static struct softhca_pages *keep_pages(struct softhca_key *key, int access)
+{
+	if (access & ~USER_ACCESS)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (ib_access_writable(access) && !key->user.pages->writable)
+		return ERR_PTR(-EACCES);
+	return softhca_pages_get(key->user.pages);
+}
+
+static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u64 length,
+				   u64 iova, int access, struct ib_pd *ibpd, struct ib_udata *udata)
+{
+	struct softhca_device *dev = to_device(ibmr->device);
+	struct softhca_key *key = to_mr(ibmr)->key;
+	struct softhca_pages *pages, *old;
+	int err;
+
+	err = softhca_fault_in_verb(ibmr->device, SOFTHCA_VERB_REREG_MR);
+	if (err)
+		return ERR_PTR(err);
+	if (to_mr(ibmr)->tagged_in)
+		return ERR_PTR(-EINVAL);
+	if (!(flags & IB_MR_REREG_ACCESS))
+		access = key->access;
+	if (flags & IB_MR_REREG_TRANS) {
+		pages = pin(dev, address, length, iova, access);
+	} else {
+		address = key->user.address;
+		length = key->region.length;
+		iova = to_mr(ibmr)->iova;
+		pages = keep_pages(key, access);
+	}
+	if (IS_ERR(pages))
+		return ERR_CAST(pages);
+
+	softhca_key_lock_bh(key);
+	if (atomic_read(&key->user.windows)) {
+		write_unlock_bh(&key->lock);
+		softhca_pages_put(pages);
+		return ERR_PTR(-EBUSY);
+	}
+	old = key->user.pages;
+	to_mr(ibmr)->iova = iova;
+	set_pages(key, pages, address, length, base_address(dev, iova, access));
+	key->access = access;
+	if (flags & IB_MR_REREG_PD)
+		key->pd = to_pd(ibpd);
+	write_unlock_bh(&key->lock);
+	softhca_pages_put(old);
+	return NULL;
+}
+
+static struct ib_mr *alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
+{
+	struct softhca_device *dev = to_device(ibpd->device);
+	struct softhca_key *key;
+	struct softhca_mr *mr;
+	int err;
+
+	err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_ALLOC_MR);
+	if (err)
+		return ERR_PTR(err);
+	if (type != IB_MR_TYPE_MEM_REG || !ibpd->device->attrs.max_fast_reg_page_list_len)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (max_pages > SOFTHCA_MAX_FAST_REG_PAGES)
+		return ERR_PTR(-EINVAL);
+	mr = new_mr(ibpd, SOFTHCA_KEY_FAST);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+
+	/* The second half stages the next pages while the present ones may be in use. */
+	key = mr->key;
+	key->region.pages = kcalloc(2 * max_pages, sizeof(void *), GFP_KERNEL);
+	if (!key->region.pages) {
+		free_mr(dev, mr);
+		return ERR_PTR(-ENOMEM);
+	}
+	key->fast.staged.pages = key->region.pages + max_pages;
+	key->fast.max_pages = max_pages;
+	softhca_key_publish(dev, key);
+	return &mr->ibmr;
+}
+
+static int stage_page(struct ib_mr *ibmr, u64 address)
+{
+	struct softhca_key *key = to_mr(ibmr)->key;
+
+	if (key->fast.staged_pages == key->fast.max_pages)
+		return -ENOMEM;
+	key->fast.staged.pages[key->fast.staged_pages++] = (void *)(uintptr_t)address;
+	return 0;
+}
+
+static int map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int entries, unsigned int *offset)
+{
+	struct softhca_key *key = to_mr(ibmr)->key;
+	int mapped;
+
+	key->fast.staged_pages = 0;
+	mapped = ib_sg_to_pages(ibmr, sg, entries, offset, stage_page);
+	key->fast.staged.page_shift = ilog2(ibmr->page_size);
+	key->fast.staged.offset = ibmr->iova & (ibmr->page_size - 1);
+	key->fast.staged.length = mapped < 0 ? 0 : ibmr->length;
+	return mapped;
+}
+
+const struct ib_device_ops softhca_mr_ops = {
+	.alloc_mr = alloc_mr,
+	.dereg_mr = dereg_mr,
+	.get_dma_mr = get_dma_mr,
+	.map_mr_sg = map_mr_sg,
+	.reg_user_mr = reg_user_mr,
+};
+
+const struct ib_device_ops softhca_rereg_ops = {
+	.rereg_user_mr = rereg_user_mr,
+};

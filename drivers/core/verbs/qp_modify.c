@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A queue pair's attributes and its state machine. */
+#include "doorbell/area.h"
+#include "queue/qp.h"
+
+#define UNSUPPORTED_ATTRS	(~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH | IB_QP_CAP)
+/* No real driver checks a timer code or a retry count, so each is cut to its field. */
+#define TIMER_CODE_MASK		GENMASK(4, 0)
+#define RETRY_COUNT_MASK	GENMASK(2, 0)
+
+static bool values_allowed(const struct softhca_device *dev, const struct ib_qp_attr *attr,
+			   int mask)
+{
+	const struct softhca_model *model = dev->model;
+	/* rdma_cm takes a path's MTU from the netdev, whatever the port reports. */
+	enum ib_mtu max_mtu = max(model->port.max_mtu, READ_ONCE(dev->port.netdev_mtu));
+	const struct {
+		int attribute;
+		u32 value, min, max;
+	} ranges[] = {
+		{ IB_QP_PORT, attr->port_num, SOFTHCA_PORT, SOFTHCA_PORT },
+		{ IB_QP_PKEY_INDEX, attr->pkey_index, 0, dev->port.num_pkeys - 1 },
+		{ IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, max_mtu },
+		{ IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0,
+		  model->attrs.max_qp_init_rd_atom },
+		{ IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0,
+		  model->attrs.max_qp_rd_atom },
+		{ IB_QP_DEST_QPN, attr->dest_qp_num, 0, IB_QPN_MASK },
+		{ IB_QP_PATH_MIG_STATE, attr->path_mig_state, IB_MIG_MIGRATED, IB_MIG_MIGRATED },
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(ranges); i++)
+		if (mask & ranges[i].attribute &&
+		    (ranges[i].value < ranges[i].min || ranges[i].value > ranges[i].max))
+			return false;
+	return true;
+}
+
+static void store_attributes(struct softhca_engine *engine, const struct ib_qp_attr *attr,
+			     int mask)
+{
+	struct softhca_qp_attrs *to = &engine->attrs;
+
+	if (mask & IB_QP_ACCESS_FLAGS)
+		to->access = attr->qp_access_flags;
+	if (mask & IB_QP_PKEY_INDEX)
+		to->pkey_index = attr->pkey_index;
+	if (mask & IB_QP_QKEY)
+		to->qkey = attr->qkey;
+	if (mask & IB_QP_PATH_MTU)
+		to->mtu = attr->path_mtu;
+	if (mask & IB_QP_DEST_QPN)
+		to->dest_qpn = attr->dest_qp_num;
+	if (mask & IB_QP_TIMEOUT)
+		to->timeout = attr->timeout & TIMER_CODE_MASK;
+	if (mask & IB_QP_RETRY_CNT)
+		to->retry_count = attr->retry_cnt & RETRY_COUNT_MASK;
+	if (mask & IB_QP_RNR_RETRY)
+		to->rnr_retry = attr->rnr_retry & RETRY_COUNT_MASK;
+	if (mask & IB_QP_MIN_RNR_TIMER)
+		to->min_rnr_timer = attr->min_rnr_timer & TIMER_CODE_MASK;
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		to->max_rd_atomic = attr->max_rd_atomic;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		to->max_dest_rd_atomic = attr->max_dest_rd_atomic;
+	if (mask & IB_QP_RQ_PSN)
+		engine->responder.expected_psn = attr->rq_psn & SOFTHCA_PSN_MASK;
+	if (mask & IB_QP_SQ_PSN)
+		softhca_requester_start(engine, attr->sq_psn & SOFTHCA_PSN_MASK);
+}
+
+static void change_state(struct softhca_engine *engine, enum ib_qp_state next, bool notify)
+{
+	if (next == IB_QPS_RESET) {
+		engine->qp.was_reset |= engine->qp.state != IB_QPS_RESET;
+		softhca_engine_reset(engine);
+	} else if (next == IB_QPS_ERR) {
+		softhca_blame(&engine->qp, "its owner has moved it to ERR");
+		softhca_enter_error(engine, IB_WC_WR_FLUSH_ERR);
+	} else {
+		if (next == IB_QPS_SQD && engine->qp.state == IB_QPS_RTS) {
+			engine->requester.draining = true;
+			engine->requester.announce_drained = notify;
+		}
+		softhca_set_state(&engine->qp, next);
+	}
+}
+
+static int check_change(const struct softhca_qp *qp, struct softhca_qp_change *change,
+			enum ib_qp_state now, enum ib_qp_state next)
+{
+	const struct softhca_model *model = qp->object.model;
+	int err;
+
+	if ((change->mask & IB_QP_CUR_STATE && change->attr.cur_qp_state != now) ||
+	    next > IB_QPS_ERR || !ib_modify_qp_is_ok(now, next, qp->type, change->mask))
+		return -EINVAL;
+	err = model->adjust_qp ? model->adjust_qp(qp, change) : 0;
+	if (err)
+		return err;
+	return values_allowed(qp->object.dev, &change->attr, change->mask) ? 0 : -EINVAL;
+}
+
+static int modify_locked(struct softhca_engine *engine, struct softhca_qp_change *change,
+			 const struct softhca_av *av, struct ib_udata *udata)
+{
+	struct softhca_qp *qp = &engine->qp;
+	const struct softhca_abi *abi = softhca_abi_of(qp->object.ctx);
+	const struct ib_qp_attr *attr = &change->attr;
+	enum ib_qp_state now = READ_ONCE(qp->state);
+	enum ib_qp_state next = change->mask & IB_QP_STATE ? attr->qp_state : now;
+	int mask, err;
+
+	err = check_change(qp, change, now, next);
+	if (err)
+		return err;
+	mask = change->mask;
+	if (abi->modify_qp && udata) {
+		err = abi->modify_qp(qp, attr, mask, udata);
+		if (err)
+			return err;
+	}
+
+	softhca_engine_lock(engine);
+	/* The engine may have failed the QP meanwhile, and only these two lead on from there. */
+	if (qp->state != now && next != IB_QPS_RESET && next != IB_QPS_ERR) {
+		softhca_engine_unlock(engine);
+		return -EINVAL;
+	}
+	store_attributes(engine, attr, mask);
+	if (mask & IB_QP_AV)
+		softhca_route_set(&engine->route, av);
+	change_state(engine, next, mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify);
+	softhca_engine_unlock(engine);
+	return 0;
+}
+
+static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	struct softhca_device *dev = to_device(ibqp->device);
+	struct softhca_qp_change change = { *attr, mask, READ_ONCE(dev->port.mtu) };
+	struct softhca_engine *engine = to_engine(ibqp);
+	struct softhca_av av;
+	int err;
+
+	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_MODIFY_QP);
+	if (err)
+		return err;
+	if (mask & UNSUPPORTED_ATTRS)
+		return -EOPNOTSUPP;
+	if (mask & IB_QP_AV) {
+		err = softhca_av_from_attr(dev, &attr->ah_attr, &av);
+		if (err)
+			return err;
+	}
+
+	/* What was posted under the old state runs under it, even if its doorbell is polled. */
+	softhca_job_sync(&engine->job);
+	mutex_lock(&engine->modify_lock);
+	err = modify_locked(engine, &change, &av, udata);
+	mutex_unlock(&engine->modify_lock);
+	if (engine->qp.object.ctx && mask & IB_QP_SQ_PSN)
+		softhca_poller_forget_slots(engine->qp.object.ctx);
+	softhca_engine_schedule(engine, SOFTHCA_WAKE_VERB);
+	return err;
+}
+
+static void load_attributes(struct softhca_engine *engine, struct ib_qp_attr *attr)
+{
+	const struct softhca_qp_attrs *from = &engine->attrs;
+
+	attr->qp_state = engine->qp.state;
+	attr->cur_qp_state = engine->qp.state;
+	attr->qp_access_flags = from->access;
+	attr->pkey_index = from->pkey_index;
+	attr->qkey = from->qkey;
+	attr->path_mtu = from->mtu;
+	attr->dest_qp_num = from->dest_qpn;
+	attr->timeout = from->timeout;
+	attr->retry_cnt = from->retry_count;
+	attr->rnr_retry = from->rnr_retry;
+	attr->min_rnr_timer = from->min_rnr_timer;
+	attr->max_rd_atomic = from->max_rd_atomic;
+	attr->max_dest_rd_atomic = from->max_dest_rd_atomic;
+	attr->rq_psn = engine->responder.expected_psn;
+	attr->sq_psn = engine->requester.fresh_psn & SOFTHCA_PSN_MASK;
+	attr->sq_draining = engine->qp.state == IB_QPS_SQD && engine->requester.draining;
+	if (!softhca_qp_is_datagram(&engine->qp))
+		softhca_av_to_attr(engine->qp.object.dev, &engine->route.av, &attr->ah_attr);
+}
+
+static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		    struct ib_qp_init_attr *init)
+{
+	struct softhca_engine *engine = to_engine(ibqp);
+	int err;
+
+	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_QUERY_QP);
+	if (err)
+		return err;
+	memset(attr, 0, sizeof(*attr));
+	softhca_engine_lock(engine);
+	load_attributes(engine, attr);
+	softhca_engine_unlock(engine);
+	attr->port_num = SOFTHCA_PORT;
+	attr->cap = engine->qp.cap;
+
+	*init = (struct ib_qp_init_attr) {
+		.qp_context = ibqp->qp_context,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
+		.cap = engine->qp.cap,
+		.sq_sig_type = engine->qp.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.qp_type = engine->qp.type,
+		.port_num = SOFTHCA_PORT,
+	};
+	return 0;
+}
+
+const struct ib_device_ops softhca_qp_attr_ops = {
+	.modify_qp = modify_qp,
+	.query_qp = query_qp,
+};
