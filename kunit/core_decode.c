@@ -38,8 +38,8 @@ static const struct example x86_examples[] = {
 	{ "mov %eax,(%r12)", X86("\x41\x89\x04\x24"), 4, R(12), LOW(RAX) },
 	{ "mov %eax,0(%r13)", X86("\x41\x89\x45\0"), 4, R(13), LOW(RAX) },
 	{ "mov %edx,(%rax,%r12,4)", X86("\x42\x89\x14\xa0"), 4, R(RAX) + 4 * R(12), LOW(RDX) },
-	{ "mov %r15,8(%r13,%rbx,8)", X86("\x4d\x89\x7c\xdd\x08"), 8,
-	  R(13) + 8 * R(RBX) + 8, R(15) },
+	{ "mov %r15,8(%r13,%rbx,8)", X86("\x4d\x89\x7c\xdd\x08"), 8, R(13) + 8 * R(RBX) + 8,
+	  R(15) },
 	{ "mov %eax,0x40(,%rcx,2)", X86("\x89\x04\x4d\x40\0\0\0"), 4, 2 * R(RCX) + 0x40, LOW(RAX) },
 	{ "mov %eax,0x1000", X86("\x89\x04\x25\0\x10\0\0"), 4, 0x1000, LOW(RAX) },
 	{ "rex.B mov %eax,0x1000", X86("\x41\x89\x04\x25\0\x10\0\0"), 4, 0x1000, LOW(RAX) },
@@ -64,7 +64,8 @@ static const struct example x86_examples[] = {
 	{ "movups %xmm0,(%rdx)", X86("\x0f\x11\x02") },
 	{ "rep stos", X86("\xf3\xab") },
 	{ "c7 with a register field", X86("\xc7\x08\0\0\0\0") },
-	{ "sixteen bytes", X86("\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x89\x02") },
+	{ "sixteen bytes",
+	  X86("\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x2e\x89\x02") },
 };
 
 static const struct example arm64_examples[] = {
@@ -146,7 +147,8 @@ static void check_mutants(struct kunit *test, decoder_t *decode, const struct ex
 			continue;
 		stores++;
 		KUNIT_ASSERT_LE(test, insn.length, SOFTHCA_X86_MAX_LENGTH);
-		KUNIT_ASSERT_TRUE(test, insn.size == 8 || (insn.size == 4 && insn.value <= U32_MAX));
+		KUNIT_ASSERT_TRUE(test,
+				  insn.size == 8 || (insn.size == 4 && insn.value <= U32_MAX));
 		KUNIT_ASSERT_FALSE(test, decode(mutant.code.bytes, insn.length - 1, regs, &exact));
 		KUNIT_ASSERT_TRUE(test, decode(mutant.code.bytes, insn.length, regs, &exact));
 		KUNIT_ASSERT_EQ(test, exact.address, insn.address);

@@ -12,7 +12,7 @@
 #define CAN_WRITE	IB_ACCESS_REMOTE_WRITE
 
 /* The engine calls the functions under test with softirqs off. */
-DEFINE_LOCK_GUARD_0(engine, local_bh_disable(), local_bh_enable())
+DEFINE_LOCK_GUARD_0(sqp, local_bh_disable(), local_bh_enable())
 
 struct scene {
 	struct fake_device *device;
@@ -35,8 +35,8 @@ static int set_scene(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, copy_to_user(s->user, s->pattern, MAPPED), 0);
 	s->device = &fake_net_new(test)->devices[0];
 	s->fake = fake_qp_new(s->device, IB_QPT_RC);
-	s->qp = &to_engine(s->fake->qp)->qp;
-	s->other_qp = &to_engine(fake_qp_new(s->device, IB_QPT_RC)->qp)->qp;
+	s->qp = &to_sqp(s->fake->qp)->qp;
+	s->other_qp = &to_sqp(fake_qp_new(s->device, IB_QPT_RC)->qp)->qp;
 	test->priv = s;
 	return 0;
 }
@@ -64,12 +64,12 @@ static bool reaches_as(struct scene *s, struct softhca_qp *qp, u32 key, u64 addr
 		       int access)
 {
 	struct ib_sge sge = { address, length, key };
-	struct softhca_data to = { .bytes = s->bytes };
-	struct softhca_data from = {
+	struct softhca_sgl to = { .bytes = s->bytes };
+	struct softhca_sgl from = {
 		.sge = &sge, .num_sge = 1, .access = access, .qp = qp, .pd = qp->pd,
 	};
 
-	guard(engine)();
+	guard(sqp)();
 	return softhca_copy(&to, &from, min_t(u32, length, MAPPED)) == SOFTHCA_COPIED;
 }
 
@@ -85,8 +85,8 @@ static bool bind(struct scene *s, struct ib_mw *mw, struct ib_mr *mr, u64 addres
 		.bind = { address, length, ib_inc_rkey(mw->rkey), mr->lkey, access, mw->type },
 	};
 
-	guard(engine)();
-	if (!softhca_window_bind(s->qp, &wr))
+	guard(sqp)();
+	if (!softhca_mw_bind(s->qp, &wr))
 		return false;
 	mw->rkey = wr.bind.rkey;
 	return true;
@@ -94,8 +94,8 @@ static bool bind(struct scene *s, struct ib_mw *mw, struct ib_mr *mr, u64 addres
 
 static bool invalidate(struct softhca_qp *qp, u32 key)
 {
-	guard(engine)();
-	return softhca_key_invalidate(qp, qp->pd, key);
+	guard(sqp)();
+	return softhca_mkey_invalidate(qp, qp->pd, key);
 }
 
 static void a_region_grants_its_range(struct kunit *test)

@@ -123,7 +123,7 @@ static void one_more_is_refused(struct kunit *test)
 
 	fake_user_memory(test, PAGE_SIZE);
 	scene.command.context = fake_open(device);
-	room = kind->limit - atomic_read((void *)to_device(device->ibdev) + kind->used);
+	room = kind->limit - atomic_read((void *)to_sdev(device->ibdev) + kind->used);
 	KUNIT_ASSERT_GT(test, room, kind->limit / 2);
 
 	while (room--) {

@@ -106,7 +106,7 @@ static const struct example examples[] = {
 	{ "compare and swap", "1340" BTH REMOTE "0000000000000002 0000000000000001", 40,
 	  { COMMON, REMOTE_FIELDS, .swap_add = 2, .compare = 1 } },
 	{ "atomic ACK", "1240" BTH "1f000001 8000000000000003", 24,
-	  { COMMON, .syndrome = 0x1f, .msn = 1, .original = 0x8000000000000003 } },
+	  { COMMON, .syndrome = 0x1f, .msn = 1, .orig_data = 0x8000000000000003 } },
 	{ "UD SEND with immediate", "6540" BTH "80010000 00000042 11223344", 24,
 	  { COMMON, .qkey = 0x80010000, .src_qpn = 0x42, .imm_data = cpu_to_be32(0x11223344) } },
 	{ "shorter than a BTH", "0440 8001 00123456" },
@@ -133,7 +133,7 @@ static void expect_same(struct kunit *test, const struct softhca_packet *a,
 			  SAME(pkey) && SAME(dest_qpn) && SAME(psn) && SAME(length));
 	KUNIT_ASSERT_TRUE(test, SAME(qkey) && SAME(src_qpn) && SAME(srqn));
 	KUNIT_ASSERT_TRUE(test, SAME(address) && SAME(rkey) && SAME(dma_length));
-	KUNIT_ASSERT_TRUE(test, SAME(swap_add) && SAME(compare) && SAME(original));
+	KUNIT_ASSERT_TRUE(test, SAME(swap_add) && SAME(compare) && SAME(orig_data));
 	KUNIT_ASSERT_TRUE(test, SAME(syndrome) && SAME(msn) && SAME(invalidate_rkey));
 }
 

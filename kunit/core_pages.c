@@ -139,7 +139,7 @@ static void a_mapping_outlives_its_key(struct kunit *test)
 	u64 offset, next;
 
 	KUNIT_ASSERT_EQ(test, softhca_mem_alloc(s->owner, &s->mem, LENGTH), 0);
-	KUNIT_ASSERT_EQ(test, softhca_mmap_offer(s->owner, &s->mem, &offset), 0);
+	KUNIT_ASSERT_EQ(test, softhca_mmap_insert(s->owner, &s->mem, &offset), 0);
 	KUNIT_EXPECT_GE(test, offset, SOFTHCA_MMAP_FIRST_CHOSEN);
 	KUNIT_EXPECT_EQ(test, map(s, offset, LENGTH, MAP_PRIVATE), -EINVAL);
 	KUNIT_EXPECT_EQ(test, map(s, offset, LENGTH + PAGE_SIZE, MAP_SHARED), -EINVAL);
@@ -156,7 +156,7 @@ static void a_mapping_outlives_its_key(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic64_read(&current->mm->pinned_vm), 0);
 
 	KUNIT_ASSERT_EQ(test, softhca_mem_alloc(s->owner, &s->mem, LENGTH), 0);
-	KUNIT_ASSERT_EQ(test, softhca_mmap_offer(s->owner, &s->mem, &next), 0);
+	KUNIT_ASSERT_EQ(test, softhca_mmap_insert(s->owner, &s->mem, &next), 0);
 	KUNIT_EXPECT_NE(test, next, offset);
 }
 
@@ -167,11 +167,11 @@ static void fixed_keys_are_names(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, softhca_mem_alloc(s->owner, &s->mem, LENGTH), 0);
 	KUNIT_ASSERT_EQ(test, softhca_mem_alloc(s->owner, &s->other, LENGTH), 0);
-	KUNIT_ASSERT_EQ(test, softhca_mmap_offer_at(s->owner, &s->mem, 0, 0), 0);
-	KUNIT_EXPECT_LT(test, softhca_mmap_offer_at(s->owner, &s->other, 0, 0), 0);
-	KUNIT_EXPECT_EQ(test, softhca_mmap_offer_at(s->owner, &s->other, 8, 0), -EINVAL);
-	KUNIT_ASSERT_EQ(test,
-			softhca_mmap_offer_at(s->owner, &s->other, PAGE_SIZE, SOFTHCA_MMAP_ONCE), 0);
+	KUNIT_ASSERT_EQ(test, softhca_mmap_insert_at(s->owner, &s->mem, 0, 0), 0);
+	KUNIT_EXPECT_LT(test, softhca_mmap_insert_at(s->owner, &s->other, 0, 0), 0);
+	KUNIT_EXPECT_EQ(test, softhca_mmap_insert_at(s->owner, &s->other, 8, 0), -EINVAL);
+	KUNIT_ASSERT_EQ(
+		test, softhca_mmap_insert_at(s->owner, &s->other, PAGE_SIZE, SOFTHCA_MMAP_ONCE), 0);
 
 	address = map(s, PAGE_SIZE, LENGTH, MAP_SHARED);
 	KUNIT_ASSERT_FALSE(test, IS_ERR_VALUE(address));
@@ -191,13 +191,13 @@ static void only_whole_allocations_are_offered(struct kunit *test)
 	struct scene *s = test->priv;
 	u64 offset;
 
-	KUNIT_EXPECT_EQ(test, softhca_mmap_offer(s->owner, &s->mem, &offset), -EINVAL);
+	KUNIT_EXPECT_EQ(test, softhca_mmap_insert(s->owner, &s->mem, &offset), -EINVAL);
 	KUNIT_ASSERT_EQ(test, softhca_mem_pin(s->owner, &s->mem, (uintptr_t)s->user, 8, false), 0);
-	KUNIT_EXPECT_EQ(test, softhca_mmap_offer(s->owner, &s->mem, &offset), -EINVAL);
+	KUNIT_EXPECT_EQ(test, softhca_mmap_insert(s->owner, &s->mem, &offset), -EINVAL);
 
 	KUNIT_ASSERT_EQ(test, softhca_mem_alloc(s->owner, &s->mem, LENGTH), 0);
 	KUNIT_ASSERT_EQ(test, softhca_mem_slice(s->owner, &s->other, &s->mem, 8, 8), 0);
-	KUNIT_EXPECT_EQ(test, softhca_mmap_offer(s->owner, &s->other, &offset), -EINVAL);
+	KUNIT_EXPECT_EQ(test, softhca_mmap_insert(s->owner, &s->other, &offset), -EINVAL);
 }
 
 /* Nothing else does, once the device has gone. */
@@ -208,9 +208,9 @@ static void mappings_pin_the_core(struct kunit *test)
 	int before = module_refcount(core);
 	u64 offsets[2] = {};
 
-	KUNIT_ASSERT_EQ(test, softhca_doorbells_offer(s->ctx, offsets[0]), 0);
+	KUNIT_ASSERT_EQ(test, softhca_doorbells_create(s->ctx, offsets[0]), 0);
 	KUNIT_ASSERT_EQ(test, softhca_mem_alloc(s->owner, &s->mem, PAGE_SIZE), 0);
-	KUNIT_ASSERT_EQ(test, softhca_mmap_offer(s->owner, &s->mem, &offsets[1]), 0);
+	KUNIT_ASSERT_EQ(test, softhca_mmap_insert(s->owner, &s->mem, &offsets[1]), 0);
 	for (int i = 0; i < ARRAY_SIZE(offsets); i++) {
 		unsigned long address = map(s, offsets[i], PAGE_SIZE, MAP_SHARED);
 

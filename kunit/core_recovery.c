@@ -68,7 +68,7 @@ static void modify_drained(struct fake_qp *qp, struct ib_qp_attr attr, int mask)
 
 static u64 far_counter(struct scene *s, enum softhca_counter counter)
 {
-	return softhca_counter_read(to_device(s->far->device->ibdev), counter);
+	return softhca_counter_read(to_sdev(s->far->device->ibdev), counter);
 }
 
 /* Return: how many packets the responder sends for the first one, as that is now. */
@@ -235,7 +235,7 @@ static void a_kernel_send_queue_overruns(struct kunit *test)
 static void a_device_caps_waiting_packets(struct kunit *test)
 {
 	struct scene *s = test->priv;
-	struct softhca_device *dev = to_device(s->far->device->ibdev);
+	struct softhca_device *dev = to_sdev(s->far->device->ibdev);
 
 	execute(s, IB_WR_RDMA_WRITE);
 	fake_wait_until(test, !atomic_read(&dev->backlog_bytes));

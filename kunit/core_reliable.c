@@ -329,10 +329,12 @@ static void check_batch(struct side *side)
 	KUNIT_ASSERT_EQ(side->test, ib_poll_cq(side->qp->send_cq, 1, &wc), 0);
 	KUNIT_ASSERT_EQ(side->test, ib_poll_cq(side->peer->recv_cq, 1, &wc), 0);
 
-	KUNIT_ASSERT_EQ(side->test, memcmp(side->slots, side->slots_model, sizeof(*side->slots)), 0);
+	KUNIT_ASSERT_EQ(side->test, memcmp(side->slots, side->slots_model, sizeof(*side->slots)),
+			0);
 	for (int i = 0; i < REGION_PAGES; i++)
-		KUNIT_ASSERT_EQ(side->test, memcmp(side->pages[i],
-						   side->region_model + i * PAGE_SIZE, PAGE_SIZE), 0);
+		KUNIT_ASSERT_EQ(
+			side->test,
+			memcmp(side->pages[i], side->region_model + i * PAGE_SIZE, PAGE_SIZE), 0);
 }
 
 /* If this or the peer's SEND_WITH_INV did nothing, the next registration would fail. */

@@ -218,14 +218,14 @@ static inline bool fixture_ring_doorbell(struct fixture *f, enum softhca_queue_k
 {
 	const struct softhca_format *format = f->format;
 
-	if (queue == SOFTHCA_QUEUE_SEND && format->ring_send)
-		return format->ring_send(&f->qp, value);
-	if (queue == SOFTHCA_QUEUE_RECV && format->ring_recv && softhca_qp_has_rq(&f->qp))
-		return format->ring_recv(&f->qp, value);
-	if (queue == SOFTHCA_QUEUE_SRQ && format->ring_srq && f->qp.srq)
-		format->ring_srq(&f->srq, value);
-	if (queue == SOFTHCA_QUEUE_CQ && format->ring_cq && f->cq.ring.length)
-		format->ring_cq(&f->cq, value);
+	if (queue == SOFTHCA_QUEUE_SEND && format->sq_doorbell)
+		return format->sq_doorbell(&f->qp, value);
+	if (queue == SOFTHCA_QUEUE_RECV && format->rq_doorbell && softhca_qp_has_rq(&f->qp))
+		return format->rq_doorbell(&f->qp, value);
+	if (queue == SOFTHCA_QUEUE_SRQ && format->srq_doorbell && f->qp.srq)
+		format->srq_doorbell(&f->srq, value);
+	if (queue == SOFTHCA_QUEUE_CQ && format->cq_doorbell && f->cq.ring.length)
+		format->cq_doorbell(&f->cq, value);
 	return true;
 }
 

@@ -71,7 +71,8 @@ static void immediate_replaces_first_fragment(struct kunit *test)
 {
 	struct fixture *f = irdma_fixture(test);
 
-	PUT_SEND(f, 0, 0x11223344, FRAGMENT(99, 0xdead), 0, VALID | OPCODE(3) | IMMEDIATE | EXTRA(14));
+	PUT_SEND(f, 0, 0x11223344, FRAGMENT(99, 0xdead), 0,
+		 VALID | OPCODE(3) | IMMEDIATE | EXTRA(14));
 	for (u32 i = 0; i < 13; i++) {
 		softhca_mem_store_le64(&irdma_qp_of(f)->sq.ring, 32 + 16 * i, 0x1000 * i);
 		softhca_mem_store_le64(&irdma_qp_of(f)->sq.ring, 40 + 16 * i, FRAGMENT(i + 1, i));
@@ -181,7 +182,8 @@ static void valid_bit_flips_each_lap(struct kunit *test)
 		PUT_SEND(f, i % SQ_QUANTA, 0, 0, 0, (i / SQ_QUANTA == 1 ? 0 : VALID) | OPCODE(3));
 		take_send(f, i, IB_WR_SEND);
 		KUNIT_ASSERT_FALSE(test, fixture_fetch_send(f));
-		KUNIT_ASSERT_EQ(test, irdma_word(&irdma_qp_of(f)->shadow, 0, 0), (i + 1) % SQ_QUANTA);
+		KUNIT_ASSERT_EQ(test, irdma_word(&irdma_qp_of(f)->shadow, 0, 0),
+				(i + 1) % SQ_QUANTA);
 	}
 }
 
@@ -198,7 +200,8 @@ static void receives(struct kunit *test)
 	struct fixture *f = irdma_fixture(test);
 
 	KUNIT_EXPECT_FALSE(test, fixture_fetch_recv(f));
-	PUT_RECV(f, 0, 0x1000, FRAGMENT(1, 2), 0, VALID | EXTRA(2), 0x3000, FRAGMENT(4, 5), 0, VALID);
+	PUT_RECV(f, 0, 0x1000, FRAGMENT(1, 2), 0, VALID | EXTRA(2), 0x3000, FRAGMENT(4, 5), 0,
+		 VALID);
 	KUNIT_ASSERT_TRUE(test, fixture_fetch_recv(f));
 	KUNIT_EXPECT_EQ(test, f->wr.wqe.num_sge, 2);
 	fixture_expect_sge(f, 0, 0x1000, 1, 2);
@@ -238,7 +241,8 @@ static void random_rings(struct kunit *test)
 {
 	struct fixture *f = irdma_fixture(test);
 
-	f->qp.cap = (struct ib_qp_cap){ .max_send_sge = 5, .max_recv_sge = 5, .max_inline_data = 70 };
+	f->qp.cap =
+		(struct ib_qp_cap){ .max_send_sge = 5, .max_recv_sge = 5, .max_inline_data = 70 };
 	fixture_random_rings(f, irdma_abi.doorbells);
 	f->qp.type = IB_QPT_UD;
 	fixture_random_rings(f, irdma_abi.doorbells);

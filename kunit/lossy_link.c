@@ -173,7 +173,8 @@ static void remove_link(void *data)
 
 static int add_end(struct lossy_link *link, int end)
 {
-	struct net_device *netdev = alloc_netdev(sizeof(link), "lossy%d", NET_NAME_ENUM, set_up_end);
+	struct net_device *netdev =
+		alloc_netdev(sizeof(link), "lossy%d", NET_NAME_ENUM, set_up_end);
 	int err;
 
 	if (!netdev)

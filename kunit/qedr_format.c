@@ -78,7 +78,7 @@ static enum ib_wc_status send_one(struct fixture *f)
 	return f->wr.wqe.status;
 }
 
-static void ring_cq(struct fixture *f, u64 consumed, u8 flags)
+static void cq_doorbell(struct fixture *f, u64 consumed, u8 flags)
 {
 	const struct qedr_cq *cq = f->cq.object.priv;
 
@@ -292,10 +292,10 @@ static void cq_keeps_one_slot_spare(struct kunit *test)
 	for (int i = 1; i < CQ_SLOTS; i++)
 		KUNIT_ASSERT_TRUE(test, qedr_write_cqe(&f->cq, &wc));
 	KUNIT_EXPECT_FALSE(test, qedr_write_cqe(&f->cq, &wc));
-	ring_cq(f, CQ_SLOTS, 0);
+	cq_doorbell(f, CQ_SLOTS, 0);
 	KUNIT_EXPECT_FALSE_MSG(test, qedr_write_cqe(&f->cq, &wc), "more than was written");
 
-	ring_cq(f, CQ_SLOTS - 1, 0);
+	cq_doorbell(f, CQ_SLOTS - 1, 0);
 	KUNIT_EXPECT_TRUE(test, qedr_cq_empty(&f->cq));
 	KUNIT_EXPECT_TRUE(test, qedr_write_cqe(&f->cq, &wc));
 	KUNIT_EXPECT_TRUE(test, qedr_write_cqe(&f->cq, &wc));
@@ -307,14 +307,14 @@ static void each_arm_counts_once(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
-	ring_cq(f, 0, 0x08);
+	cq_doorbell(f, 0, 0x08);
 	fixture_armed(f);
-	ring_cq(f, 0, 0);
+	cq_doorbell(f, 0, 0);
 	KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_SOLICITED);
 	for (int i = 0; i < 2; i++) {
-		ring_cq(f, 0, 0x10);
+		cq_doorbell(f, 0, 0x10);
 		KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_ANY);
-		ring_cq(f, 0, 0x08);
+		cq_doorbell(f, 0, 0x08);
 		KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_ANY);
 		fixture_disarm(f);
 		KUNIT_EXPECT_EQ(test, fixture_armed(f), SOFTHCA_ARM_NONE);

@@ -41,7 +41,7 @@ static int __init softhca_init(void)
 	err = create_workqueues();
 	if (err)
 		return err;
-	err = softhca_parents_init();
+	err = softhca_pci_sysfs_init();
 	if (err)
 		goto destroy_workqueues;
 	err = softhca_roce_init();
@@ -55,7 +55,7 @@ static int __init softhca_init(void)
 exit_roce:
 	softhca_roce_exit();
 exit_parents:
-	softhca_parents_exit();
+	softhca_pci_sysfs_exit();
 destroy_workqueues:
 	destroy_workqueues();
 	return err;
@@ -66,7 +66,7 @@ static void __exit softhca_exit(void)
 {
 	softhca_devices_exit();
 	softhca_roce_exit();
-	softhca_parents_exit();
+	softhca_pci_sysfs_exit();
 	destroy_workqueues();
 	/* A task that has dropped a mapping's reference to this module may still be in its code. */
 	synchronize_rcu_tasks();

@@ -78,9 +78,9 @@ struct softhca_doorbell_layout {
 
 /*
  * For the open hook: let the process map the area at @offset, which must be below
- * SOFTHCA_MMAP_FIRST_CHOSEN if softhca_mmap_offer() is used too.
+ * SOFTHCA_MMAP_FIRST_CHOSEN if softhca_mmap_insert() is used too.
  */
-int softhca_doorbells_offer(struct softhca_context *ctx, u64 offset);
+int softhca_doorbells_create(struct softhca_context *ctx, u64 offset);
 
 #define SOFTHCA_MMAP_FIRST_CHOSEN	(256 * PAGE_SIZE)
 

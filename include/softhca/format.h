@@ -147,7 +147,7 @@ enum softhca_flush {
  * @reset: optional; the QP has moved to RESET; called with both of its queues held
  * @srq_posted: how many requests the SRQ holds, for the limit event
  * @write_cqe: returns false if the CQ is full
- * @ring_cq: passes a request for an event that is only in the doorbell to softhca_cq_arm()
+ * @cq_doorbell: passes a request for an event that is only in the doorbell to softhca_cq_arm()
  * @armed: optional; the request for an event that memory holds, read after a full
  *	barrier. The core keeps the strongest one until it raises an event.
  * @disarm: optional; an event is being raised
@@ -166,17 +166,17 @@ struct softhca_format {
 	enum softhca_flush flush;
 	bool rings_on_heap;
 
-	bool (*ring_send)(struct softhca_qp *qp, u64 value);
+	bool (*sq_doorbell)(struct softhca_qp *qp, u64 value);
 	bool (*fetch_send)(struct softhca_qp *qp, struct softhca_send *wr);
-	bool (*ring_recv)(struct softhca_qp *qp, u64 value);
+	bool (*rq_doorbell)(struct softhca_qp *qp, u64 value);
 	bool (*fetch_recv)(struct softhca_qp *qp, struct softhca_wqe *wqe);
 	void (*reset)(struct softhca_qp *qp);
 
-	void (*ring_srq)(struct softhca_srq *srq, u64 value);
+	void (*srq_doorbell)(struct softhca_srq *srq, u64 value);
 	bool (*fetch_srq)(struct softhca_srq *srq, struct softhca_wqe *wqe);
 	u32 (*srq_posted)(struct softhca_srq *srq);
 
-	void (*ring_cq)(struct softhca_cq *cq, u64 value);
+	void (*cq_doorbell)(struct softhca_cq *cq, u64 value);
 	bool (*write_cqe)(struct softhca_cq *cq, const struct softhca_wc *wc);
 	enum softhca_arm (*armed)(struct softhca_cq *cq);
 	void (*disarm)(struct softhca_cq *cq);

@@ -36,10 +36,10 @@ struct softhca_mem {
 int softhca_mem_alloc(struct softhca_object *owner, struct softhca_mem *mem, size_t length);
 int softhca_mem_pin(struct softhca_object *owner, struct softhca_mem *mem, u64 address,
 		    size_t length, bool writable);
-int softhca_mem_borrow(struct softhca_object *owner, struct softhca_mem *mem, u32 lkey,
-		       const struct softhca_pd *pd, size_t length, bool writable);
-int softhca_mem_borrow_tagged(struct softhca_object *owner, struct softhca_mem *mem,
-			      u64 address, u64 *tag);
+int softhca_mem_from_mr(struct softhca_object *owner, struct softhca_mem *mem, u32 lkey,
+			const struct softhca_pd *pd, size_t length, bool writable);
+int softhca_mem_from_tagged_mr(struct softhca_object *owner, struct softhca_mem *mem,
+			       u64 address, u64 *tag);
 int softhca_mem_slice(struct softhca_object *owner, struct softhca_mem *mem,
 		      const struct softhca_mem *whole, size_t offset, size_t length);
 int softhca_mem_doorbell_slot(struct softhca_object *owner, struct softhca_mem *mem,
@@ -48,9 +48,9 @@ int softhca_mem_doorbell_slot(struct softhca_object *owner, struct softhca_mem *
 /* Offering allocated memory to mmap(). Offsets are in bytes, and are names, not ranges. */
 #define SOFTHCA_MMAP_ONCE	BIT(0)	/* one mapping at a time */
 
-int softhca_mmap_offer(struct softhca_object *owner, struct softhca_mem *mem, u64 *offset);
-int softhca_mmap_offer_at(struct softhca_object *owner, struct softhca_mem *mem, u64 offset,
-			  unsigned int flags);
+int softhca_mmap_insert(struct softhca_object *owner, struct softhca_mem *mem, u64 *offset);
+int softhca_mmap_insert_at(struct softhca_object *owner, struct softhca_mem *mem, u64 offset,
+			   unsigned int flags);
 
 /* For the accessors below, which are inline because each request takes several. */
 bool __softhca_mem_read(const struct softhca_mem *mem, size_t offset, void *to, size_t length);

@@ -129,8 +129,8 @@ struct softhca_cq {
 	struct ib_cq *ibcq;
 	spinlock_t lock;		/* the format's state and all below */
 	bool overflowed;
-	u64 unannounced;		/* how many CQEs have been written since then */
-	bool unannounced_solicited;
+	u64 notify_pending;		/* how many CQEs have been written since then */
+	bool solicited_pending;
 	struct {
 		u16 count;
 		u16 period_us;

@@ -20,7 +20,7 @@
  * create_ah, that verb is refused.
  *
  * @reg_mr: a non-zero *@tag says that the region holds a ring. It is then pinned
- *	writable, gets no usable key, and waits for softhca_mem_borrow_tagged().
+ *	writable, gets no usable key, and waits for softhca_mem_from_tagged_mr().
  * @resize_cq: attach cq->next_ring, and raise cq->next_entries if need be. To
  *	keep the ring, attach nothing; switch_ring is then not called.
  * @modify_qp: sees a change that the core has found valid, before it is made

@@ -126,14 +126,14 @@ static void store_to_doorbell(void)
 		return;
 
 	REQUIRE(bell.queue <= SOFTHCA_QUEUE_CQ);
-	if (bell.queue == SOFTHCA_QUEUE_SEND && format->ring_send)
-		format->ring_send(&scene.qp, bell.value);
-	if (bell.queue == SOFTHCA_QUEUE_RECV && format->ring_recv && softhca_qp_has_rq(&scene.qp))
-		format->ring_recv(&scene.qp, bell.value);
-	if (bell.queue == SOFTHCA_QUEUE_SRQ && format->ring_srq && scene.qp.srq)
-		format->ring_srq(&scene.srq, bell.value);
-	if (bell.queue == SOFTHCA_QUEUE_CQ && format->ring_cq)
-		format->ring_cq(&scene.cq, bell.value);
+	if (bell.queue == SOFTHCA_QUEUE_SEND && format->sq_doorbell)
+		format->sq_doorbell(&scene.qp, bell.value);
+	if (bell.queue == SOFTHCA_QUEUE_RECV && format->rq_doorbell && softhca_qp_has_rq(&scene.qp))
+		format->rq_doorbell(&scene.qp, bell.value);
+	if (bell.queue == SOFTHCA_QUEUE_SRQ && format->srq_doorbell && scene.qp.srq)
+		format->srq_doorbell(&scene.srq, bell.value);
+	if (bell.queue == SOFTHCA_QUEUE_CQ && format->cq_doorbell)
+		format->cq_doorbell(&scene.cq, bell.value);
 }
 
 static void complete_request(const struct softhca_send *wr, bool is_send)

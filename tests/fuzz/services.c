@@ -68,7 +68,8 @@ static int attach(struct softhca_mem *mem, u8 *bytes, size_t length, bool writab
 
 	mem->length = length;
 	mem->pages = &views[num_views++];
-	*mem->pages = (struct softhca_pages) { bytes ?: calloc(1, length), length, writable, !bytes };
+	*mem->pages =
+		(struct softhca_pages){ bytes ?: calloc(1, length), length, writable, !bytes };
 	for (size_t at = 0; at < length; at += PAGE_SIZE)
 		mem->pages->addresses[at / PAGE_SIZE] = mem->pages->bytes + at;
 	mem->page_addresses = mem->pages->addresses;
@@ -102,7 +103,8 @@ void scribble(void)
 		return;
 	view = &views[take(&input, 1) % num_views];
 	offset = take(&input, 2) * sizeof(u32) % view->length;
-	take_bytes(&input, view->bytes + offset, min_t(u64, take(&input, 1), view->length - offset));
+	take_bytes(&input, view->bytes + offset,
+		   min_t(u64, take(&input, 1), view->length - offset));
 }
 
 int softhca_mem_alloc(struct softhca_object *owner, struct softhca_mem *mem, size_t length)
@@ -116,14 +118,14 @@ int softhca_mem_pin(struct softhca_object *owner, struct softhca_mem *mem, u64 a
 	return attach(mem, NULL, length, writable);
 }
 
-int softhca_mem_borrow(struct softhca_object *owner, struct softhca_mem *mem, u32 lkey,
-		       const struct softhca_pd *pd, size_t length, bool writable)
+int softhca_mem_from_mr(struct softhca_object *owner, struct softhca_mem *mem, u32 lkey,
+			const struct softhca_pd *pd, size_t length, bool writable)
 {
 	return attach(mem, NULL, length, writable);
 }
 
-int softhca_mem_borrow_tagged(struct softhca_object *owner, struct softhca_mem *mem, u64 address,
-			      u64 *tag)
+int softhca_mem_from_tagged_mr(struct softhca_object *owner, struct softhca_mem *mem, u64 address,
+			       u64 *tag)
 {
 	return owner->ctx->abi->reg_mr(owner->ctx, next_command(), tag) ?:
 	       attach(mem, NULL, SZ_64K, true);
@@ -143,19 +145,19 @@ int softhca_mem_doorbell_slot(struct softhca_object *owner, struct softhca_mem *
 	return attach(mem, NULL, length, true);
 }
 
-int softhca_doorbells_offer(struct softhca_context *ctx, u64 offset)
+int softhca_doorbells_create(struct softhca_context *ctx, u64 offset)
 {
 	return 0;
 }
 
-int softhca_mmap_offer(struct softhca_object *owner, struct softhca_mem *mem, u64 *offset)
+int softhca_mmap_insert(struct softhca_object *owner, struct softhca_mem *mem, u64 *offset)
 {
 	*offset = SOFTHCA_MMAP_FIRST_CHOSEN;
 	return 0;
 }
 
-int softhca_mmap_offer_at(struct softhca_object *owner, struct softhca_mem *mem, u64 offset,
-			  unsigned int flags)
+int softhca_mmap_insert_at(struct softhca_object *owner, struct softhca_mem *mem, u64 offset,
+			   unsigned int flags)
 {
 	return 0;
 }

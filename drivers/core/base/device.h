@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* One adapter, with its one port. */
-#ifndef SOFTHCA_CORE_DEVICE_H
-#define SOFTHCA_CORE_DEVICE_H
+#ifndef SOFTHCA_BASE_DEVICE_H
+#define SOFTHCA_BASE_DEVICE_H
 
 #include <linux/hashtable.h>
 #include <linux/siphash.h>
@@ -15,8 +15,8 @@
 #define SOFTHCA_MAX_PKEYS		128
 #define SOFTHCA_MAX_FAST_REG_PAGES	512
 
-struct softhca_link;
-struct softhca_parent;
+struct softhca_link_ops;
+struct softhca_pci_sysfs;
 
 /* The link keeps these current; the transport reads them without a lock. */
 struct softhca_port {
@@ -27,7 +27,7 @@ struct softhca_port {
 	u16 pkeys[SOFTHCA_MAX_PKEYS];
 };
 
-struct softhca_groups {
+struct softhca_mcast_table {
 	struct mutex lock;	/* all below; readers of members use RCU */
 	DECLARE_HASHTABLE(members, 8);
 	hsiphash_key_t hash_key;
@@ -44,10 +44,10 @@ struct softhca_device {
 	struct ib_device ibdev;
 	const struct softhca_link_type *type;
 	const struct softhca_model *model;
-	const struct softhca_link *link;
+	const struct softhca_link_ops *link;
 	void *link_state;
 	struct net_device *netdev;
-	struct softhca_parent *parent;
+	struct softhca_pci_sysfs *parent;
 	struct softhca_port port;
 	struct softhca_counters __percpu *counters;
 	struct rdma_stat_desc counter_names[SOFTHCA_COUNTERS + SOFTHCA_MAX_VENDOR_COUNTERS];
@@ -62,14 +62,14 @@ struct softhca_device {
 	struct softhca_table qps;
 	atomic_t user_ahs;
 	atomic_t windows;
-	struct softhca_groups groups;
+	struct softhca_mcast_table groups;
 	struct softhca_faults faults;
 	bool leaving;
 
 	/* Under the lock of the list of devices. */
 	struct list_head node;
 	bool registered;
-	bool doomed;
+	bool unregistering;
 	struct work_struct removal;
 };
 
@@ -79,12 +79,12 @@ extern struct workqueue_struct *softhca_removal_wq;
 int softhca_devices_init(void);
 void softhca_devices_exit(void);
 
-static inline u32 softhca_max_windows(const struct softhca_model *model)
+static inline u32 softhca_max_mw(const struct softhca_model *model)
 {
 	return model->attrs.max_mw ?: model->limits.unadvertised_mw;
 }
 
-static inline struct softhca_device *to_device(const struct ib_device *ibdev)
+static inline struct softhca_device *to_sdev(const struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct softhca_device, ibdev);
 }
@@ -142,26 +142,26 @@ static inline bool softhca_port_forced_down(const struct softhca_device *dev)
 }
 
 void softhca_port_set_active(struct softhca_device *dev, bool active);
-void softhca_device_raise(struct softhca_device *dev, enum ib_event_type type);
+void softhca_device_event(struct softhca_device *dev, enum ib_event_type type);
 
 /* Each file of verbs offers its own. */
 extern const struct ib_device_ops softhca_ah_ops;
-extern const struct ib_device_ops softhca_context_ops;
+extern const struct ib_device_ops softhca_ucontext_ops;
 extern const struct ib_device_ops softhca_counter_ops;
 extern const struct ib_device_ops softhca_cq_ops;
-extern const struct ib_device_ops softhca_identity_ops;
-extern const struct ib_device_ops softhca_kernel_ops;
+extern const struct ib_device_ops softhca_query_ops;
+extern const struct ib_device_ops softhca_post_ops;
 extern const struct ib_device_ops softhca_mr_ops;
-extern const struct ib_device_ops softhca_multicast_ops;
+extern const struct ib_device_ops softhca_mcast_ops;
 extern const struct ib_device_ops softhca_pd_ops;
 extern const struct ib_device_ops softhca_pma_ops;
 extern const struct ib_device_ops softhca_port_ops;
-extern const struct ib_device_ops softhca_qp_attr_ops;
+extern const struct ib_device_ops softhca_qp_modify_ops;
 extern const struct ib_device_ops softhca_qp_ops;
 extern const struct ib_device_ops softhca_rereg_ops;
-extern const struct ib_device_ops softhca_resource_ops;
+extern const struct ib_device_ops softhca_restrack_ops;
 extern const struct ib_device_ops softhca_srq_ops;
-extern const struct ib_device_ops softhca_window_ops;
+extern const struct ib_device_ops softhca_mw_ops;
 extern const struct ib_device_ops softhca_xrcd_ops;
 
 #endif

@@ -5,7 +5,7 @@
 /* Return: the errno that this call must fail with, or 0. */
 int softhca_fault_in_verb(struct ib_device *ibdev, enum softhca_verb verb)
 {
-	struct softhca_device *dev = to_device(ibdev);
+	struct softhca_device *dev = to_sdev(ibdev);
 	struct softhca_faults *faults = &dev->faults;
 	unsigned long flags;
 	int err = 0;
@@ -52,21 +52,21 @@ void softhca_fault_forget_qp(struct softhca_device *dev, u32 qpn)
 	spin_unlock_irq(&faults->lock);
 }
 
-static void fail_engine(struct softhca_engine *engine)
+static void softhca_fail_engine(struct softhca_qp_priv *sqp)
 {
 	/* The RDMA core never revives a management QP, and without one nobody could reconnect. */
-	if (engine->qp.state == IB_QPS_RESET || softhca_qp_is_management(&engine->qp))
+	if (sqp->qp.state == IB_QPS_RESET || softhca_qp_is_management(&sqp->qp))
 		return;
-	softhca_blame(&engine->qp, "injected through fatal");
-	softhca_enter_error(engine, IB_WC_WR_FLUSH_ERR);
+	softhca_trace_error(&sqp->qp, "injected through fatal");
+	softhca_enter_error(sqp, IB_WC_WR_FLUSH_ERR);
 	/* A pass starts watching for receives that are posted from now on. */
-	softhca_engine_schedule(engine, SOFTHCA_WAKE_ERROR);
+	softhca_qp_schedule(sqp, SOFTHCA_WAKE_ERROR);
 }
 
 void softhca_fault_fatal(struct softhca_device *dev)
 {
 	softhca_count(dev, SOFTHCA_INJECTED_FATAL_EVENTS);
-	softhca_visit_engines(dev, fail_engine);
+	softhca_visit_qps(dev, softhca_fail_engine);
 	/* Last, so that the QPs which a program makes in answer are spared. */
-	softhca_device_raise(dev, IB_EVENT_DEVICE_FATAL);
+	softhca_device_event(dev, IB_EVENT_DEVICE_FATAL);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Fault injection. While a fault is off, it costs one test of a word. */
-#ifndef SOFTHCA_CORE_FAULTS_H
-#define SOFTHCA_CORE_FAULTS_H
+#ifndef SOFTHCA_BASE_FAULT_H
+#define SOFTHCA_BASE_FAULT_H
 
 #include <linux/prandom.h>
 #include <linux/skbuff.h>
@@ -46,7 +46,7 @@ enum softhca_verb {
 
 struct softhca_faults {
 	spinlock_t lock;		/* all below; nests inside any other lock */
-	bool spoils_packets;
+	bool impaired;
 	bool port_down;
 	bool fatal;
 	/* Parts per million, but microseconds for the delay. */
@@ -54,7 +54,7 @@ struct softhca_faults {
 	u64 seed;
 	struct rnd_state random;
 	struct sk_buff_head delayed;	/* in order; each has its time in tstamp */
-	struct sk_buff *overtaken;	/* leaves after the next packet */
+	struct sk_buff *reordered;	/* leaves after the next packet */
 	struct softhca_job sender;
 
 	u32 qpn;
@@ -67,10 +67,10 @@ struct softhca_faults {
 
 extern const struct attribute_group softhca_faults_group;
 
-void softhca_faults_init(struct softhca_device *dev);
-void softhca_faults_stop(struct softhca_device *dev);
-void softhca_faults_forget_namespace(struct softhca_device *dev, const struct net *net);
-void softhca_faults_transmit(struct softhca_device *dev, struct sk_buff *skb);
+void softhca_impair_init(struct softhca_device *dev);
+void softhca_impair_stop(struct softhca_device *dev);
+void softhca_impair_forget_netns(struct softhca_device *dev, const struct net *net);
+void softhca_impair_transmit(struct softhca_device *dev, struct sk_buff *skb);
 enum ib_wc_status __softhca_fault_in_qp(struct softhca_device *dev, u32 qpn);
 void softhca_fault_forget_qp(struct softhca_device *dev, u32 qpn);
 int softhca_fault_in_verb(struct ib_device *ibdev, enum softhca_verb verb);

@@ -47,13 +47,13 @@ int softhca_table_reserve_exact(struct softhca_table *table, u32 id)
 /* The number is reserved, so this cannot fail. NULL hides the entry again. */
 void softhca_table_publish(struct softhca_table *table, u32 id, void *entry)
 {
-	void __rcu **shortcut = &table->shortcuts[id % SOFTHCA_SHORTCUTS];
+	void __rcu **cached = &table->cache[id % SOFTHCA_TABLE_CACHE];
 	void *old;
 
 	xa_lock(&table->entries);
 	old = __xa_store(&table->entries, id, entry, GFP_KERNEL);
-	if (entry || rcu_access_pointer(*shortcut) == old)
-		rcu_assign_pointer(*shortcut, entry);
+	if (entry || rcu_access_pointer(*cached) == old)
+		rcu_assign_pointer(*cached, entry);
 	xa_unlock(&table->entries);
 }
 
@@ -66,7 +66,7 @@ void softhca_table_release(struct softhca_table *table, u32 id)
 }
 
 /* In the order of their numbers, which puts a QP's error before its last-WQE event. */
-static void deliver_events(struct work_struct *work)
+static void softhca_deliver_events(struct work_struct *work)
 {
 	struct softhca_object *object = container_of(work, struct softhca_object, event_work);
 	unsigned long pending = xchg(&object->pending_events, 0);
@@ -81,7 +81,7 @@ static void deliver_events(struct work_struct *work)
 }
 
 /* Consumers are called with no lock of ours held, so this may be called under any. */
-void softhca_object_raise(struct softhca_object *object, enum ib_event_type type)
+void softhca_object_event(struct softhca_object *object, enum ib_event_type type)
 {
 	set_bit(type, &object->pending_events);
 	queue_work(softhca_event_wq, &object->event_work);
@@ -99,7 +99,7 @@ void softhca_object_init(struct softhca_object *object, struct softhca_device *d
 	INIT_LIST_HEAD(&object->attached);
 	refcount_set(&object->users, 1);
 	init_completion(&object->unused);
-	INIT_WORK(&object->event_work, deliver_events);
+	INIT_WORK(&object->event_work, softhca_deliver_events);
 }
 EXPORT_SYMBOL_GPL(softhca_object_init);
 
@@ -147,7 +147,7 @@ struct softhca_object *softhca_object_get(struct softhca_table *table, u32 id)
 }
 
 /* References are held for bounded work only, never across a wait for a process or a peer. */
-void softhca_object_retire(struct softhca_table *table, struct softhca_object *object)
+void softhca_object_unpublish(struct softhca_table *table, struct softhca_object *object)
 {
 	softhca_table_publish(table, object->id, NULL);
 	softhca_object_put(object);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Numbering, finding and retiring objects. */
-#ifndef SOFTHCA_CORE_OBJECT_H
-#define SOFTHCA_CORE_OBJECT_H
+#ifndef SOFTHCA_BASE_OBJECT_H
+#define SOFTHCA_BASE_OBJECT_H
 
 #include <rdma/uverbs_ioctl.h>
 #include <softhca/softhca.h>
@@ -12,13 +12,13 @@
 #define SOFTHCA_EXPORT_FOR_TESTS(symbol)	static_assert(true)
 #endif
 
-#define SOFTHCA_SHORTCUTS	128
+#define SOFTHCA_TABLE_CACHE	128
 
 /* Numbers are handed out in a cycle, so that a late packet seldom meets a new owner. */
 struct softhca_table {
 	struct xarray entries;
 	/* The newest entries, by their numbers' low bits. A small request makes five lookups. */
-	void __rcu *shortcuts[SOFTHCA_SHORTCUTS];
+	void __rcu *cache[SOFTHCA_TABLE_CACHE];
 	struct xa_limit range;
 	u32 next;
 	u32 next_flagged;
@@ -39,9 +39,9 @@ static inline int softhca_table_reserve(struct softhca_table *table, u32 *id)
 }
 
 /* Under RCU or with softirqs off. Return: NULL, or an entry whose number may be another. */
-static inline void *softhca_table_guess(const struct softhca_table *table, u32 id)
+static inline void *softhca_table_cached(const struct softhca_table *table, u32 id)
 {
-	return rcu_dereference_check(table->shortcuts[id % SOFTHCA_SHORTCUTS],
+	return rcu_dereference_check(table->cache[id % SOFTHCA_TABLE_CACHE],
 				     rcu_read_lock_bh_held());
 }
 
@@ -49,13 +49,13 @@ void *softhca_object_alloc(struct softhca_device *dev, struct softhca_context *c
 			   size_t priv_size);
 void softhca_object_free(struct softhca_object *object);
 struct softhca_object *softhca_object_get(struct softhca_table *table, u32 id);
-void softhca_object_retire(struct softhca_table *table, struct softhca_object *object);
-void softhca_object_raise(struct softhca_object *object, enum ib_event_type type);
+void softhca_object_unpublish(struct softhca_table *table, struct softhca_object *object);
+void softhca_object_event(struct softhca_object *object, enum ib_event_type type);
 
 /* Under RCU or with softirqs off. */
 static inline struct softhca_object *softhca_object_find(struct softhca_table *table, u32 id)
 {
-	struct softhca_object *object = softhca_table_guess(table, id);
+	struct softhca_object *object = softhca_table_cached(table, id);
 
 	return object && object->id == id ? object : xa_load(&table->entries, id);
 }

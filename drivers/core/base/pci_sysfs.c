@@ -11,7 +11,7 @@
 
 #define PCI_CLASS_NETWORK_INFINIBAND	0x0207
 
-struct softhca_parent {
+struct softhca_pci_sysfs {
 	/* Only .dev is used, but SMC reads any RDMA device's parent as a pci_dev. */
 	struct pci_dev shell;
 	u16 vendor;
@@ -25,9 +25,9 @@ struct softhca_parent {
 
 static struct device *root;
 
-static struct softhca_parent *to_parent(struct device *device)
+static struct softhca_pci_sysfs *to_parent(struct device *device)
 {
-	return container_of(device, struct softhca_parent, shell.dev);
+	return container_of(device, struct softhca_pci_sysfs, shell.dev);
 }
 
 static ssize_t vendor_show(struct device *device, struct device_attribute *attr, char *buf)
@@ -68,7 +68,7 @@ static DEVICE_ATTR_RO(numa_node);
 
 static ssize_t modalias_show(struct device *device, struct device_attribute *attr, char *buf)
 {
-	const struct softhca_parent *parent = to_parent(device);
+	const struct softhca_pci_sysfs *parent = to_parent(device);
 
 	return sysfs_emit(buf, "pci:v%08Xd%08Xsv%08Xsd%08Xbc%02Xsc%02Xi00\n", parent->vendor,
 			  parent->device, parent->vendor, parent->device, parent->class >> 8,
@@ -115,7 +115,7 @@ static struct attribute *pcie_attrs[] = {
 	NULL
 };
 
-static umode_t pcie_attr_mode(struct kobject *kobj, struct attribute *attr, int index)
+static umode_t softhca_pci_pcie_attr_mode(struct kobject *kobj, struct attribute *attr, int index)
 {
 	return to_parent(kobj_to_dev(kobj))->pcie_generation ? attr->mode : 0;
 }
@@ -123,20 +123,20 @@ static umode_t pcie_attr_mode(struct kobject *kobj, struct attribute *attr, int 
 static const struct attribute_group card_group = { .attrs = card_attrs };
 static const struct attribute_group pcie_group = {
 	.attrs = pcie_attrs,
-	.is_visible = pcie_attr_mode,
+	.is_visible = softhca_pci_pcie_attr_mode,
 };
 
 static const struct attribute_group *parent_groups[] = { &card_group, &pcie_group, NULL };
 
-static void release_parent(struct device *device)
+static void softhca_pci_release_parent(struct device *device)
 {
 	kfree(to_parent(device));
 }
 
-int softhca_parent_add(struct softhca_device *dev)
+int softhca_pci_sysfs_add(struct softhca_device *dev)
 {
 	static atomic_t serial = ATOMIC_INIT(-1);
-	struct softhca_parent *parent;
+	struct softhca_pci_sysfs *parent;
 	struct device *device;
 	int err;
 
@@ -154,7 +154,7 @@ int softhca_parent_add(struct softhca_device *dev)
 	device_initialize(device);
 	device->parent = root;
 	device->groups = parent_groups;
-	device->release = release_parent;
+	device->release = softhca_pci_release_parent;
 	err = dev_set_name(device, "%s.%u", dev->type->ops.type, atomic_inc_return(&serial));
 	if (!err)
 		err = device_add(device);
@@ -168,9 +168,9 @@ int softhca_parent_add(struct softhca_device *dev)
 }
 
 /* Make net/NAME lead to the netdev, under its current name. */
-int softhca_parent_link_netdev(struct softhca_device *dev)
+int softhca_pci_sysfs_set_netdev(struct softhca_device *dev)
 {
-	struct softhca_parent *parent = dev->parent;
+	struct softhca_pci_sysfs *parent = dev->parent;
 
 	if (parent->net)
 		sysfs_remove_link(parent->net, parent->netdev_name);
@@ -182,7 +182,7 @@ int softhca_parent_link_netdev(struct softhca_device *dev)
 	return sysfs_create_link(parent->net, &dev->netdev->dev.kobj, parent->netdev_name);
 }
 
-void softhca_parent_remove(struct softhca_device *dev)
+void softhca_pci_sysfs_remove(struct softhca_device *dev)
 {
 	if (!dev->parent)
 		return;
@@ -190,13 +190,13 @@ void softhca_parent_remove(struct softhca_device *dev)
 	device_unregister(&dev->parent->shell.dev);
 }
 
-int softhca_parents_init(void)
+int softhca_pci_sysfs_init(void)
 {
 	root = root_device_register(KBUILD_MODNAME);
 	return PTR_ERR_OR_ZERO(root);
 }
 
-void softhca_parents_exit(void)
+void softhca_pci_sysfs_exit(void)
 {
 	root_device_unregister(root);
 }

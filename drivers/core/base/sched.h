@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The scheduler, which runs all of the data path within one budget for each CPU. */
-#ifndef SOFTHCA_CORE_SCHED_H
-#define SOFTHCA_CORE_SCHED_H
+#ifndef SOFTHCA_BASE_SCHED_H
+#define SOFTHCA_BASE_SCHED_H
 
 #include <linux/hrtimer.h>
 #include <linux/list.h>

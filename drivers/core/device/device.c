@@ -16,9 +16,9 @@
 
 static LIST_HEAD(devices);
 static DEFINE_MUTEX(devices_lock);	/* nests inside RTNL */
-static DECLARE_WAIT_QUEUE_HEAD(departures);
+static DECLARE_WAIT_QUEUE_HEAD(unregister_wait);
 
-static void remove_device(struct work_struct *work)
+static void softhca_remove_device(struct work_struct *work)
 {
 	struct softhca_device *dev = container_of(work, struct softhca_device, removal);
 
@@ -27,11 +27,11 @@ static void remove_device(struct work_struct *work)
 	put_device(&dev->ibdev.dev);
 }
 
-static void doom(struct softhca_device *dev)
+static void queue_unregister(struct softhca_device *dev)
 {
 	lockdep_assert_held(&devices_lock);
 
-	dev->doomed = true;
+	dev->unregistering = true;
 	if (!dev->registered)
 		return;
 	dev->registered = false;
@@ -39,18 +39,18 @@ static void doom(struct softhca_device *dev)
 	queue_work(softhca_removal_wq, &dev->removal);
 }
 
-static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
+static int softhca_netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
 	struct softhca_device *dev;
 
 	mutex_lock(&devices_lock);
 	list_for_each_entry(dev, &devices, node) {
-		if (dev->netdev != netdev || dev->doomed)
+		if (dev->netdev != netdev || dev->unregistering)
 			continue;
 		/* A netdev that only moves to another namespace stays registered. */
 		if (netdev->reg_state != NETREG_REGISTERED)
-			doom(dev);
+			queue_unregister(dev);
 		else if (dev->registered)
 			dev->link->netdev_changed(dev, event);
 	}
@@ -58,34 +58,34 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 	return NOTIFY_DONE;
 }
 
-static struct notifier_block netdev_notifier = { .notifier_call = netdev_event };
+static struct notifier_block netdev_notifier = { .notifier_call = softhca_netdev_event };
 
 /* Also called when a device arrives in another namespace. */
-static int device_arrived(struct ib_device *ibdev)
+static int softhca_client_add(struct ib_device *ibdev)
 {
 	struct softhca_device *dev;
 
 	if (ibdev->ops.owner != THIS_MODULE)
 		return -EOPNOTSUPP;
-	dev = to_device(ibdev);
+	dev = to_sdev(ibdev);
 	/* No event can be raised during a move, so the RDMA core must read the port again. */
 	if (dev->leaving)
-		softhca_device_raise(dev, READ_ONCE(dev->port.active) ? IB_EVENT_PORT_ACTIVE :
+		softhca_device_event(dev, READ_ONCE(dev->port.active) ? IB_EVENT_PORT_ACTIVE :
 									IB_EVENT_PORT_ERR);
 	WRITE_ONCE(dev->leaving, false);
 	return 0;
 }
 
-static void device_leaves(struct ib_device *ibdev, void *unused)
+static void softhca_client_remove(struct ib_device *ibdev, void *unused)
 {
-	WRITE_ONCE(to_device(ibdev)->leaving, true);
+	WRITE_ONCE(to_sdev(ibdev)->leaving, true);
 }
 
 /* The newest client is told first, so this one knows before uverbs destroys anything. */
 static struct ib_client device_client = {
 	.name = "softhca",
-	.add = device_arrived,
-	.remove = device_leaves,
+	.add = softhca_client_add,
+	.remove = softhca_client_remove,
 };
 
 int softhca_devices_init(void)
@@ -107,19 +107,19 @@ void softhca_devices_exit(void)
 }
 
 /* The RDMA core calls this for a device in any state from set_up() onwards. */
-static void dealloc_driver(struct ib_device *ibdev)
+static void softhca_dealloc_driver(struct ib_device *ibdev)
 {
-	struct softhca_device *dev = to_device(ibdev);
+	struct softhca_device *dev = to_sdev(ibdev);
 
 	mutex_lock(&devices_lock);
 	dev->registered = false;
-	dev->doomed = true;
+	dev->unregistering = true;
 	mutex_unlock(&devices_lock);
 
-	softhca_faults_stop(dev);
+	softhca_impair_stop(dev);
 	if (dev->link_state)
 		dev->link->detach(dev);
-	softhca_parent_remove(dev);
+	softhca_pci_sysfs_remove(dev);
 	softhca_device_put(dev);
 	dev_put(dev->netdev);
 
@@ -127,27 +127,27 @@ static void dealloc_driver(struct ib_device *ibdev)
 	mutex_lock(&devices_lock);
 	list_del(&dev->node);
 	mutex_unlock(&devices_lock);
-	wake_up_all(&departures);
+	wake_up_all(&unregister_wait);
 }
 
 static const struct ib_device_ops device_ops = {
 	/* An open file pins no module, since its context can be taken away. Mappings do. */
 	.owner = THIS_MODULE,
-	.dealloc_driver = dealloc_driver,
+	.dealloc_driver = softhca_dealloc_driver,
 };
 
 static void set_ops(struct softhca_device *dev)
 {
 	const struct softhca_model *model = dev->model;
 	const struct ib_device_ops *const groups[] = {
-		&device_ops, &softhca_ah_ops, &softhca_context_ops, &softhca_counter_ops,
-		&softhca_cq_ops, &softhca_identity_ops, &softhca_kernel_ops, &softhca_mr_ops,
-		&softhca_pd_ops, &softhca_port_ops, &softhca_qp_attr_ops, &softhca_qp_ops,
-		&softhca_resource_ops, dev->link->ops,
+		&device_ops, &softhca_ah_ops, &softhca_ucontext_ops, &softhca_counter_ops,
+		&softhca_cq_ops, &softhca_query_ops, &softhca_post_ops, &softhca_mr_ops,
+		&softhca_pd_ops, &softhca_port_ops, &softhca_qp_modify_ops, &softhca_qp_ops,
+		&softhca_restrack_ops, dev->link->ops,
 		/* The first to set an op wins, so an InfiniBand link keeps its own agent. */
 		model->port.pma_counters ? &softhca_pma_ops : NULL,
-		model->attrs.max_mcast_grp ? &softhca_multicast_ops : NULL,
-		softhca_max_windows(model) ? &softhca_window_ops : NULL,
+		model->attrs.max_mcast_grp ? &softhca_mcast_ops : NULL,
+		softhca_max_mw(model) ? &softhca_mw_ops : NULL,
 		model->attrs.max_srq ? &softhca_srq_ops : NULL,
 		model->limits.mr_flags & SOFTHCA_MR_REREG ? &softhca_rereg_ops : NULL,
 		model->limits.qp_types & BIT(IB_QPT_XRC_TGT) ? &softhca_xrcd_ops : NULL,
@@ -166,8 +166,8 @@ static void init_table(struct softhca_table *table, u32 first, u32 count)
 	softhca_table_init(table, first, first + count - 1, count);
 }
 
-static void set_up(struct softhca_device *dev, const struct softhca_link_type *type,
-		   struct net_device *netdev)
+static void init_device(struct softhca_device *dev, const struct softhca_link_type *type,
+			struct net_device *netdev)
 {
 	const struct softhca_model *model = type->model;
 	const struct softhca_limits *limits = &model->limits;
@@ -175,11 +175,12 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 
 	dev->type = type;
 	dev->model = model;
-	dev->link = type->layer == IB_LINK_LAYER_INFINIBAND ? &softhca_ib_link : &softhca_roce_link;
+	dev->link = type->layer == IB_LINK_LAYER_INFINIBAND ? &softhca_ib_link_ops :
+							      &softhca_roce_link_ops;
 	dev->netdev = netdev;
 	dev_hold(netdev);
 	INIT_LIST_HEAD(&dev->node);
-	INIT_WORK(&dev->removal, remove_device);
+	INIT_WORK(&dev->removal, softhca_remove_device);
 	mutex_init(&dev->groups.lock);
 	xa_init_flags(&dev->groups.users, XA_FLAGS_ACCOUNT);
 	/* RoCE takes RTNL under it, and IPoIB takes it under RTNL. */
@@ -188,7 +189,7 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 	refcount_set(&dev->users, 1);
 	get_device(&ibdev->dev);
 	softhca_sched_group_init(&dev->kernel_group);
-	softhca_faults_init(dev);
+	softhca_impair_init(dev);
 
 	init_table(&dev->pds, limits->first_pdn, model->attrs.max_pd);
 	/* Index 1 would give the key 0x100, which ends a scatter list in some formats. */
@@ -207,7 +208,7 @@ static void set_up(struct softhca_device *dev, const struct softhca_link_type *t
 	set_ops(dev);
 }
 
-static int join_list(struct softhca_device *dev)
+static int add_to_device_list(struct softhca_device *dev)
 {
 	int err = 0;
 
@@ -228,25 +229,25 @@ static void mark_registered(struct softhca_device *dev)
 	rtnl_lock();
 	mutex_lock(&devices_lock);
 	dev->registered = true;
-	if (dev->doomed)
-		doom(dev);
+	if (dev->unregistering)
+		queue_unregister(dev);
 	else
 		dev->link->netdev_changed(dev, NETDEV_CHANGE);
 	mutex_unlock(&devices_lock);
 	rtnl_unlock();
 }
 
-static int start(struct softhca_device *dev, const char *name)
+static int register_device(struct softhca_device *dev, const char *name)
 {
 	int err;
 
-	err = join_list(dev);
+	err = add_to_device_list(dev);
 	if (err)
 		return err;
 	dev->counters = alloc_percpu(struct softhca_counters);
 	if (!dev->counters)
 		return -ENOMEM;
-	err = softhca_parent_add(dev);
+	err = softhca_pci_sysfs_add(dev);
 	if (err)
 		return err;
 	err = dev->link->attach(dev);
@@ -282,8 +283,8 @@ static int add_device(const struct softhca_link_type *type, const char *name,
 	/* The namespace counts only in the RDMA core's exclusive mode. */
 	dev = ib_alloc_device_with_net(softhca_device, ibdev, net);
 	if (dev) {
-		set_up(dev, type, netdev);
-		err = start(dev, name);
+		init_device(dev, type, netdev);
+		err = register_device(dev, name);
 		if (err)
 			ib_dealloc_device(&dev->ibdev);
 	}
@@ -291,7 +292,7 @@ static int add_device(const struct softhca_link_type *type, const char *name,
 	return err;
 }
 
-static const char *refusal(int err)
+static const char *newlink_error_text(int err)
 {
 	switch (err) {
 	case -EOPNOTSUPP:
@@ -318,12 +319,13 @@ int softhca_newlink(const struct softhca_link_type *type, const char *name,
 	int err = add_device(type, name, netdev);
 
 	if (err)
-		pr_err("softhca: cannot add %s on %s: %s\n", name, netdev->name, refusal(err));
+		pr_err("softhca: cannot add %s on %s: %s\n", name, netdev->name,
+		       newlink_error_text(err));
 	return err;
 }
 EXPORT_SYMBOL_GPL(softhca_newlink);
 
-static bool is_complete(const struct softhca_model *model)
+static bool model_is_complete(const struct softhca_model *model)
 {
 	const struct softhca_abi *abi = model->abi;
 	const struct softhca_format *format = abi->format;
@@ -332,7 +334,7 @@ static bool is_complete(const struct softhca_model *model)
 		return false;
 	return abi->open && abi->create_cq && abi->create_qp && abi->doorbells &&
 	       format->fetch_send && format->fetch_recv && format->write_cqe &&
-	       (format->armed || format->ring_cq) && model->limits.first_qpn > 1 &&
+	       (format->armed || format->cq_doorbell) && model->limits.first_qpn > 1 &&
 	       model->num_counters <= SOFTHCA_MAX_VENDOR_COUNTERS &&
 	       model->limits.max_inline <= SOFTHCA_MAX_INLINE &&
 	       model->port.pkeys <= SOFTHCA_MAX_PKEYS;
@@ -343,7 +345,7 @@ int softhca_register_types(struct softhca_link_type *const *types)
 	struct softhca_link_type *const *type;
 
 	for (type = types; *type; type++) {
-		if (!is_complete((*type)->model)) {
+		if (!model_is_complete((*type)->model)) {
 			pr_err("softhca: the model of type %s is incomplete\n", (*type)->ops.type);
 			return -EINVAL;
 		}
@@ -355,7 +357,7 @@ int softhca_register_types(struct softhca_link_type *const *types)
 EXPORT_SYMBOL_GPL(softhca_register_types);
 
 /* Return: whether there were any. */
-static bool doom_devices_of(const struct softhca_link_type *type)
+static bool unregister_devices_of(const struct softhca_link_type *type)
 {
 	struct softhca_device *dev;
 	bool found = false;
@@ -363,7 +365,7 @@ static bool doom_devices_of(const struct softhca_link_type *type)
 	mutex_lock(&devices_lock);
 	list_for_each_entry(dev, &devices, node) {
 		if (dev->type == type) {
-			doom(dev);
+			queue_unregister(dev);
 			found = true;
 		}
 	}
@@ -375,14 +377,14 @@ void softhca_unregister_types(struct softhca_link_type *const *types)
 {
 	DEFINE_WAIT_FUNC(wait, woken_wake_function);
 
-	add_wait_queue(&departures, &wait);
+	add_wait_queue(&unregister_wait, &wait);
 	for (; *types; types++) {
 		/* This waits for a newlink that is under way. */
 		rdma_link_unregister(&(*types)->ops);
-		while (doom_devices_of(*types))
+		while (unregister_devices_of(*types))
 			wait_woken(&wait, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
 		softhca_release_orphans(*types);
 	}
-	remove_wait_queue(&departures, &wait);
+	remove_wait_queue(&unregister_wait, &wait);
 }
 EXPORT_SYMBOL_GPL(softhca_unregister_types);

@@ -58,7 +58,7 @@ struct words {
 };
 
 /* Return: how many words @text has; 0 if it says "off", and -1 if they are too many. */
-static int split(struct words *words, const char *text)
+static int split_words(struct words *words, const char *text)
 {
 	char *rest = words->line, *word;
 	int count = 0;
@@ -87,7 +87,7 @@ static bool parse_number(const char *word, u64 min, u64 max, u64 *value)
 static int parse_setting(const char *text, u64 max, u64 *value)
 {
 	struct words words;
-	int count = split(&words, text);
+	int count = split_words(&words, text);
 
 	*value = 0;
 	return !count || (count == 1 && parse_number(words.word[0], 0, max, value)) ? 0 : -EINVAL;
@@ -96,7 +96,7 @@ static int parse_setting(const char *text, u64 max, u64 *value)
 static int parse_switch(const char *text, bool *on)
 {
 	struct words words;
-	int count = split(&words, text);
+	int count = split_words(&words, text);
 
 	*on = count;
 	if (count == 1 && (!strcmp(words.word[0], "1") || !strcasecmp(words.word[0], "on")))
@@ -147,15 +147,15 @@ struct packet_attribute {
 	u32 max;
 };
 
-static ssize_t show_packet(struct device *device, struct device_attribute *attr, char *buf)
+static ssize_t softhca_show_packet(struct device *device, struct device_attribute *attr, char *buf)
 {
 	const struct packet_attribute *file = container_of(attr, struct packet_attribute, attr);
 
 	return sysfs_emit(buf, "%u\n", READ_ONCE(device_of(device)->faults.packet[file->fault]));
 }
 
-static ssize_t store_packet(struct device *device, struct device_attribute *attr, const char *buf,
-			    size_t count)
+static ssize_t softhca_store_packet(struct device *device, struct device_attribute *attr,
+				    const char *buf, size_t count)
 {
 	const struct packet_attribute *file = container_of(attr, struct packet_attribute, attr);
 	struct softhca_faults *faults = &device_of(device)->faults;
@@ -165,13 +165,15 @@ static ssize_t store_packet(struct device *device, struct device_attribute *attr
 		return -EINVAL;
 	spin_lock_irq(&faults->lock);
 	WRITE_ONCE(faults->packet[file->fault], value);
-	WRITE_ONCE(faults->spoils_packets, memchr_inv(faults->packet, 0, sizeof(faults->packet)));
+	WRITE_ONCE(faults->impaired, memchr_inv(faults->packet, 0, sizeof(faults->packet)));
 	spin_unlock_irq(&faults->lock);
 	return count;
 }
 
-#define PACKET_ATTR(name, fault, max) \
-	struct packet_attribute name = { __ATTR(name, 0644, show_packet, store_packet), fault, max }
+#define PACKET_ATTR(name, fault, max)                                                              \
+	struct packet_attribute name = {                                                           \
+		__ATTR(name, 0644, softhca_show_packet, softhca_store_packet), fault, max          \
+	}
 
 static PACKET_ATTR(drop_ppm, SOFTHCA_FAULT_DROP, SOFTHCA_PPM);
 static PACKET_ATTR(duplicate_ppm, SOFTHCA_FAULT_DUPLICATE, SOFTHCA_PPM);
@@ -263,7 +265,7 @@ static ssize_t fail_qp_store(struct device *device, struct device_attribute *att
 	struct softhca_device *dev = device_of(device);
 	enum ib_wc_status status = IB_WC_SUCCESS;
 	struct words words;
-	int given = split(&words, buf);
+	int given = split_words(&words, buf);
 	u64 qpn = 0;
 
 	if (given) {
@@ -302,7 +304,7 @@ static ssize_t fail_verb_store(struct device *device, struct device_attribute *a
 	struct softhca_faults *faults = &device_of(device)->faults;
 	enum softhca_verb verb = SOFTHCA_VERB_NONE;
 	struct words words;
-	int given = split(&words, buf);
+	int given = split_words(&words, buf);
 	u64 countdown = 0;
 	int err = 0;
 

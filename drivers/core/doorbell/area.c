@@ -17,7 +17,7 @@ enum { MODE_AUTO, MODE_TRAP, MODE_POLL };
 static const char *const mode_names[] = { "auto", "trap", "poll" };
 static int mode;
 
-static int set_mode(const char *text, const struct kernel_param *param)
+static int softhca_doorbell_set_mode(const char *text, const struct kernel_param *param)
 {
 	char name[8];
 	int chosen;
@@ -34,16 +34,17 @@ static int set_mode(const char *text, const struct kernel_param *param)
 	return 0;
 }
 
-static int get_mode(char *buffer, const struct kernel_param *param)
+static int softhca_doorbell_get_mode(char *buffer, const struct kernel_param *param)
 {
 	return sysfs_emit(buffer, "%s\n", mode_names[READ_ONCE(mode)]);
 }
 
-static const struct kernel_param_ops mode_ops = { .set = set_mode, .get = get_mode };
+static const struct kernel_param_ops mode_ops = { .set = softhca_doorbell_set_mode,
+						  .get = softhca_doorbell_get_mode };
 module_param_cb(doorbell, &mode_ops, NULL, 0644);
 MODULE_PARM_DESC(doorbell, "How contexts opened from now on notice doorbells: auto, trap or poll");
 
-static enum softhca_page_kind kind_at(const struct softhca_doorbells *area, size_t offset)
+static enum softhca_page_kind page_kind_at(const struct softhca_doorbells *area, size_t offset)
 {
 	unsigned int i;
 
@@ -52,7 +53,7 @@ static enum softhca_page_kind kind_at(const struct softhca_doorbells *area, size
 	return area->layout.ranges[i].kind;
 }
 
-static struct softhca_pages *populate(struct softhca_doorbells *area, size_t offset)
+static struct softhca_pages *populate_page(struct softhca_doorbells *area, size_t offset)
 {
 	struct softhca_pages *page = xa_load(&area->pages, PFN_DOWN(offset));
 
@@ -86,7 +87,7 @@ int softhca_mem_doorbell_slot(struct softhca_object *owner, struct softhca_mem *
 	if (offset >= area->length || length > PAGE_SIZE - offset_in_page(offset))
 		return -EINVAL;
 	mutex_lock(&area->lock);
-	page = populate(area, offset);
+	page = populate_page(area, offset);
 	if (!IS_ERR(page))
 		softhca_pages_get(page);
 	mutex_unlock(&area->lock);
@@ -94,14 +95,14 @@ int softhca_mem_doorbell_slot(struct softhca_object *owner, struct softhca_mem *
 }
 EXPORT_SYMBOL_GPL(softhca_mem_doorbell_slot);
 
-static vm_fault_t map_page(struct softhca_doorbells *area, struct vm_fault *vmf, size_t offset,
-			   bool watched)
+static vm_fault_t map_doorbell_page(struct softhca_doorbells *area, struct vm_fault *vmf,
+				    size_t offset, bool watched)
 {
 	vm_fault_t result = VM_FAULT_OOM;
 	struct softhca_pages *page;
 
 	mutex_lock(&area->lock);
-	page = populate(area, offset);
+	page = populate_page(area, offset);
 	if (!IS_ERR(page))
 		result = vmf_insert_pfn(vmf->vma, vmf->address,
 					page_to_pfn(virt_to_page(page->address[0])));
@@ -115,7 +116,7 @@ static vm_fault_t map_page(struct softhca_doorbells *area, struct vm_fault *vmf,
 }
 
 /* Return: false if the access cannot be emulated. */
-static bool trap(struct softhca_doorbells *area, const struct vm_fault *vmf, size_t offset)
+static bool trap_store(struct softhca_doorbells *area, const struct vm_fault *vmf, size_t offset)
 {
 	struct softhca_store store = { .offset = offset };
 	void *memory;
@@ -131,26 +132,27 @@ static bool trap(struct softhca_doorbells *area, const struct vm_fault *vmf, siz
 		WRITE_ONCE(*(__le64 *)memory, cpu_to_le64(store.value));
 	else if (memory)
 		WRITE_ONCE(*(__le32 *)memory, cpu_to_le32(store.value));
-	softhca_doorbells_ring(area, &store);
+	softhca_doorbell_dispatch(area, &store);
 	return true;
 }
 
-static vm_fault_t fault(struct vm_fault *vmf)
+static vm_fault_t softhca_doorbell_fault(struct vm_fault *vmf)
 {
 	struct softhca_doorbells *area = vmf->vma->vm_private_data;
 	size_t offset = PFN_PHYS(vmf->pgoff - area->first_pgoff) +
 			offset_in_page(vmf->real_address);
-	enum softhca_page_kind kind = kind_at(area, offset);
+	enum softhca_page_kind kind = page_kind_at(area, offset);
 
 	/* A system call has no store to step over, and would fault here for ever. */
 	if (!(vmf->flags & FAULT_FLAG_USER) || vmf->vma->vm_mm != current->mm)
 		return VM_FAULT_SIGBUS;
 	/* Once the context has gone, stores land in memory that nobody reads. */
 	if (kind == SOFTHCA_PAGE_PASSIVE || !READ_ONCE(area->ctx))
-		return map_page(area, vmf, offset, false);
-	if (!(kind == SOFTHCA_PAGE_LEVEL && area->poll_levels) && trap(area, vmf, offset))
+		return map_doorbell_page(area, vmf, offset, false);
+	if (!(kind == SOFTHCA_PAGE_LEVEL && area->poll_levels) && trap_store(area, vmf, offset))
 		return VM_FAULT_NOPAGE;
-	return kind == SOFTHCA_PAGE_EXACT ? VM_FAULT_SIGBUS : map_page(area, vmf, offset, true);
+	return kind == SOFTHCA_PAGE_EXACT ? VM_FAULT_SIGBUS :
+					    map_doorbell_page(area, vmf, offset, true);
 }
 
 /* Make the next store fault, in every process. Return: false if that must be tried again. */
@@ -182,7 +184,7 @@ void softhca_doorbells_notify_unmapped(struct softhca_context *ctx, struct work_
 	mutex_unlock(&ctx->doorbells->lock);
 }
 
-static void release(struct kref *refs)
+static void softhca_doorbell_release(struct kref *refs)
 {
 	struct softhca_doorbells *area = container_of(refs, struct softhca_doorbells, refs);
 	struct softhca_pages *page;
@@ -194,7 +196,7 @@ static void release(struct kref *refs)
 	kfree(area);
 }
 
-static void open_mapping(struct vm_area_struct *vma)
+static void softhca_doorbell_open_mapping(struct vm_area_struct *vma)
 {
 	struct softhca_doorbells *area = vma->vm_private_data;
 
@@ -206,7 +208,7 @@ static void open_mapping(struct vm_area_struct *vma)
 	mutex_unlock(&area->lock);
 }
 
-static void close_mapping(struct vm_area_struct *vma)
+static void softhca_doorbell_close_mapping(struct vm_area_struct *vma)
 {
 	struct softhca_doorbells *area = vma->vm_private_data;
 
@@ -215,7 +217,7 @@ static void close_mapping(struct vm_area_struct *vma)
 	if (!area->mappings && area->on_unmapped)
 		queue_work(softhca_removal_wq, area->on_unmapped);
 	mutex_unlock(&area->lock);
-	kref_put(&area->refs, release);
+	kref_put(&area->refs, softhca_doorbell_release);
 	module_put(THIS_MODULE);
 }
 
@@ -223,16 +225,16 @@ static void close_mapping(struct vm_area_struct *vma)
  * There is nothing to map ahead. Having this hook tells the kernel that fault() needs
  * only the vma's lock, which spares each store a second attempt under the mmap lock.
  */
-static vm_fault_t map_nothing(struct vm_fault *vmf, pgoff_t first, pgoff_t last)
+static vm_fault_t softhca_doorbell_map_nothing(struct vm_fault *vmf, pgoff_t first, pgoff_t last)
 {
 	return 0;
 }
 
 static const struct vm_operations_struct mapping_ops = {
-	.open = open_mapping,
-	.close = close_mapping,
-	.fault = fault,
-	.map_pages = map_nothing,
+	.open = softhca_doorbell_open_mapping,
+	.close = softhca_doorbell_close_mapping,
+	.fault = softhca_doorbell_fault,
+	.map_pages = softhca_doorbell_map_nothing,
 };
 
 int softhca_doorbells_mmap(struct softhca_doorbells *area, struct vm_area_struct *vma)
@@ -244,11 +246,11 @@ int softhca_doorbells_mmap(struct softhca_doorbells *area, struct vm_area_struct
 	vma->vm_pgoff = area->first_pgoff;
 	vma->vm_private_data = area;
 	vma->vm_ops = &mapping_ops;
-	open_mapping(vma);
+	softhca_doorbell_open_mapping(vma);
 	return 0;
 }
 
-int softhca_doorbells_offer(struct softhca_context *ctx, u64 offset)
+int softhca_doorbells_create(struct softhca_context *ctx, u64 offset)
 {
 	/*
 	 * All contexts share the device file's address space. Each area takes a range of its
@@ -283,7 +285,7 @@ int softhca_doorbells_offer(struct softhca_context *ctx, u64 offset)
 	ctx->traps_doorbells = SOFTHCA_CAN_TRAP;
 	return 0;
 }
-EXPORT_SYMBOL_GPL(softhca_doorbells_offer);
+EXPORT_SYMBOL_GPL(softhca_doorbells_create);
 
 void softhca_doorbells_revoke(struct softhca_context *ctx)
 {
@@ -297,5 +299,5 @@ void softhca_doorbells_revoke(struct softhca_context *ctx)
 	write_unlock(&area->ctx_lock);
 	mutex_unlock(&area->lock);
 	softhca_job_stop(&area->poller.job);
-	kref_put(&area->refs, release);
+	kref_put(&area->refs, softhca_doorbell_release);
 }

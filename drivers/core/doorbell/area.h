@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A context's doorbell area. */
-#ifndef SOFTHCA_CORE_DOORBELLS_H
-#define SOFTHCA_CORE_DOORBELLS_H
+#ifndef SOFTHCA_DOORBELL_AREA_H
+#define SOFTHCA_DOORBELL_AREA_H
 
 #include <linux/kref.h>
 #include <softhca/doorbell.h>
@@ -65,7 +65,7 @@ void *softhca_doorbells_memory(struct softhca_doorbells *area, size_t offset);
 bool softhca_doorbells_unmap(struct softhca_doorbells *area);
 bool softhca_doorbells_mapped(const struct softhca_context *ctx);
 void softhca_doorbells_notify_unmapped(struct softhca_context *ctx, struct work_struct *work);
-void softhca_doorbells_ring(struct softhca_doorbells *area, const struct softhca_store *store);
+void softhca_doorbell_dispatch(struct softhca_doorbells *area, const struct softhca_store *store);
 
 bool softhca_poller_pass(struct softhca_job *job);
 void softhca_poller_forget_slots(struct softhca_context *ctx);

@@ -21,32 +21,32 @@ static struct softhca_object *find_queue(struct softhca_context *ctx,
 	return NULL;
 }
 
-static void ring_send(struct softhca_engine *engine, u64 value)
+static void sq_doorbell(struct softhca_qp_priv *sqp, u64 value)
 {
-	if (engine->qp.object.format->ring_send)
-		softhca_announce(engine, value);
-	softhca_engine_schedule(engine, SOFTHCA_WAKE_DOORBELL);
+	if (sqp->qp.object.format->sq_doorbell)
+		softhca_sq_doorbell(sqp, value);
+	softhca_qp_schedule(sqp, SOFTHCA_WAKE_DOORBELL);
 }
 
-static void ring_recv(struct softhca_engine *engine, u64 value)
+static void rq_doorbell(struct softhca_qp_priv *sqp, u64 value)
 {
-	const struct softhca_format *format = engine->qp.object.format;
-	struct softhca_qp *qp = &engine->qp;
+	const struct softhca_format *format = sqp->qp.object.format;
+	struct softhca_qp *qp = &sqp->qp;
 
 	if (!softhca_qp_has_rq(qp))
 		return;
-	if (format->ring_recv) {
-		spin_lock_bh(&engine->responder.lock);
-		if (qp->state != IB_QPS_RESET && !format->ring_recv(qp, value))
-			softhca_engine_abort(engine, "the doorbell is malformed");
-		spin_unlock_bh(&engine->responder.lock);
+	if (format->rq_doorbell) {
+		spin_lock_bh(&sqp->responder.lock);
+		if (qp->state != IB_QPS_RESET && !format->rq_doorbell(qp, value))
+			softhca_qp_abort(sqp, "the doorbell is malformed");
+		spin_unlock_bh(&sqp->responder.lock);
 	}
 	/* A receive waits for its message, unless it is to be flushed. */
 	if (READ_ONCE(qp->state) == IB_QPS_ERR)
-		softhca_engine_schedule(engine, SOFTHCA_WAKE_DOORBELL);
+		softhca_qp_schedule(sqp, SOFTHCA_WAKE_DOORBELL);
 }
 
-void softhca_doorbells_ring(struct softhca_doorbells *area, const struct softhca_store *store)
+void softhca_doorbell_dispatch(struct softhca_doorbells *area, const struct softhca_store *store)
 {
 	struct softhca_object *object = NULL;
 	struct softhca_doorbell doorbell;
@@ -61,12 +61,16 @@ void softhca_doorbells_ring(struct softhca_doorbells *area, const struct softhca
 
 	trace_softhca_doorbell(object->dev, &doorbell);
 	if (doorbell.queue == SOFTHCA_QUEUE_CQ)
-		softhca_cq_ring(container_of(object, struct softhca_cq, object), &doorbell.value);
+		softhca_cq_doorbell(container_of(object, struct softhca_cq, object),
+				    &doorbell.value);
 	else if (doorbell.queue == SOFTHCA_QUEUE_SRQ)
-		softhca_srq_ring(container_of(object, struct softhca_srq, object), doorbell.value);
+		softhca_srq_doorbell(container_of(object, struct softhca_srq, object),
+				     doorbell.value);
 	else if (doorbell.queue == SOFTHCA_QUEUE_SEND)
-		ring_send(container_of(object, struct softhca_engine, qp.object), doorbell.value);
+		sq_doorbell(container_of(object, struct softhca_qp_priv, qp.object),
+			    doorbell.value);
 	else
-		ring_recv(container_of(object, struct softhca_engine, qp.object), doorbell.value);
+		rq_doorbell(container_of(object, struct softhca_qp_priv, qp.object),
+			    doorbell.value);
 	softhca_object_put(object);
 }

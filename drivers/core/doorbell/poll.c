@@ -19,29 +19,29 @@
 #define UNSWEPT_QPS	BIT(0)
 #define UNSWEPT_CQS	BIT(1)
 
-static struct softhca_engine *get_own_qp(struct softhca_context *ctx, u32 qpn)
+static struct softhca_qp_priv *get_own_qp(struct softhca_context *ctx, u32 qpn)
 {
-	struct softhca_engine *engine = softhca_engine_get(ctx->object.dev, qpn);
+	struct softhca_qp_priv *sqp = softhca_qp_get(ctx->object.dev, qpn);
 
-	if (!engine || engine->qp.object.ctx == ctx)
-		return engine;
-	softhca_engine_put(engine);
+	if (!sqp || sqp->qp.object.ctx == ctx)
+		return sqp;
+	softhca_qp_put(sqp);
 	return NULL;
 }
 
 /* Return: whether the QP had work. */
 static bool softhca_poll_qp(struct softhca_context *ctx, u32 qpn, enum softhca_wake_reason reason)
 {
-	struct softhca_engine *engine = get_own_qp(ctx, qpn);
+	struct softhca_qp_priv *sqp = get_own_qp(ctx, qpn);
 	u32 before;
 	bool busy;
 
-	if (!engine)
+	if (!sqp)
 		return false;
-	before = READ_ONCE(engine->busy_passes);
-	softhca_engine_schedule(engine, reason);
-	busy = READ_ONCE(engine->busy_passes) != before;
-	softhca_engine_put(engine);
+	before = READ_ONCE(sqp->busy_passes);
+	softhca_qp_schedule(sqp, reason);
+	busy = READ_ONCE(sqp->busy_passes) != before;
+	softhca_qp_put(sqp);
 	if (busy)
 		ctx->doorbells->poller.recent_qpns[qpn % SOFTHCA_RECENT_QPS] = qpn;
 	return busy;
@@ -125,7 +125,7 @@ static bool softhca_sweep_cq(struct softhca_context *ctx, u32 cqn)
 	if (!object)
 		return false;
 	if (object->ctx == ctx)
-		softhca_cq_ring(container_of(object, struct softhca_cq, object), NULL);
+		softhca_cq_doorbell(container_of(object, struct softhca_cq, object), NULL);
 	softhca_object_put(object);
 	return false;
 }
@@ -203,7 +203,7 @@ bool softhca_poller_pass(struct softhca_job *job)
 void softhca_poller_sync_datagrams(struct softhca_context *ctx)
 {
 	struct softhca_doorbells *area = ctx->doorbells;
-	struct softhca_engine *engine;
+	struct softhca_qp_priv *sqp;
 	unsigned long qpn;
 	void *entry;
 
@@ -211,10 +211,10 @@ void softhca_poller_sync_datagrams(struct softhca_context *ctx)
 	if (!area || (!READ_ONCE(area->polling) && softhca_job_is_idle(&area->poller.job)))
 		return;
 	xa_for_each_marked(&ctx->qps, qpn, entry, SOFTHCA_DATAGRAM_QP) {
-		engine = get_own_qp(ctx, qpn);
-		if (engine) {
-			softhca_job_sync(&engine->job);
-			softhca_engine_put(engine);
+		sqp = get_own_qp(ctx, qpn);
+		if (sqp) {
+			softhca_job_sync(&sqp->job);
+			softhca_qp_put(sqp);
 		}
 	}
 }

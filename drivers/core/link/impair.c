@@ -5,18 +5,18 @@
 #define MAX_DELAYED	4096
 #define BATCH		64
 /* How long a reordered packet waits for another to overtake it. */
-#define OVERTAKE_US	1000
+#define REORDER_US	1000
 /* Every packet's last bytes are covered by its ICRC, or are a CRC. */
 #define CORRUPTED_BYTES	8
 
 /* A queued packet keeps its netdev for the delay at most. */
-static void hold(struct softhca_faults *faults, struct sk_buff *skb)
+static void delay_skb(struct softhca_faults *faults, struct sk_buff *skb)
 {
 	dev_hold(skb->dev);
 	skb->tstamp = ktime_add_us(ktime_get(), faults->packet[SOFTHCA_FAULT_DELAY]);
 }
 
-static void discard_all(struct sk_buff_head *queue)
+static void discard_delayed(struct sk_buff_head *queue)
 {
 	struct net_device *netdev;
 	struct sk_buff *skb;
@@ -28,32 +28,32 @@ static void discard_all(struct sk_buff_head *queue)
 	}
 }
 
-static void release_overtaken(struct softhca_faults *faults)
+static void release_reordered(struct softhca_faults *faults)
 {
-	if (faults->overtaken)
-		__skb_queue_tail(&faults->delayed, faults->overtaken);
-	faults->overtaken = NULL;
+	if (faults->reordered)
+		__skb_queue_tail(&faults->delayed, faults->reordered);
+	faults->reordered = NULL;
 }
 
 /* Take the next packet if it is due, and otherwise set the timer for it. */
-static struct sk_buff *take_due(struct softhca_faults *faults)
+static struct sk_buff *dequeue_due(struct softhca_faults *faults)
 {
 	struct sk_buff *skb = skb_peek(&faults->delayed);
 	ktime_t due;
 
-	if (!skb && !faults->overtaken)
+	if (!skb && !faults->reordered)
 		return NULL;
-	due = skb ? skb->tstamp : ktime_add_us(faults->overtaken->tstamp, OVERTAKE_US);
+	due = skb ? skb->tstamp : ktime_add_us(faults->reordered->tstamp, REORDER_US);
 	if (ktime_before(ktime_get(), due)) {
 		softhca_job_queue_at(&faults->sender, due);
 		return NULL;
 	}
 	if (!skb)
-		release_overtaken(faults);
+		release_reordered(faults);
 	return __skb_dequeue(&faults->delayed);
 }
 
-static bool softhca_faults_pass(struct softhca_job *sender)
+static bool softhca_impair_pass(struct softhca_job *sender)
 {
 	struct softhca_device *dev = container_of(sender, struct softhca_device, faults.sender);
 	struct net_device *netdev;
@@ -63,7 +63,7 @@ static bool softhca_faults_pass(struct softhca_job *sender)
 	local_bh_disable();
 	for (i = 0; i < BATCH; i++) {
 		spin_lock_irq(&dev->faults.lock);
-		skb = take_due(&dev->faults);
+		skb = dequeue_due(&dev->faults);
 		spin_unlock_irq(&dev->faults.lock);
 		if (!skb)
 			break;
@@ -77,7 +77,7 @@ static bool softhca_faults_pass(struct softhca_job *sender)
 }
 
 /* Every packet draws the same count of numbers, so one setting does not shift another's. */
-static unsigned long draw(struct softhca_faults *faults, u32 *bit)
+static unsigned long draw_faults(struct softhca_faults *faults, u32 *bit)
 {
 	unsigned long hits = 0;
 	unsigned int fault;
@@ -92,7 +92,7 @@ static unsigned long draw(struct softhca_faults *faults, u32 *bit)
 	return hits;
 }
 
-static void enqueue(struct softhca_device *dev, struct sk_buff *skb, bool reorder)
+static void queue_delayed(struct softhca_device *dev, struct sk_buff *skb, bool reorder)
 {
 	struct softhca_faults *faults = &dev->faults;
 	bool full;
@@ -100,15 +100,15 @@ static void enqueue(struct softhca_device *dev, struct sk_buff *skb, bool reorde
 	spin_lock_irq(&faults->lock);
 	full = skb_queue_len(&faults->delayed) >= MAX_DELAYED;
 	if (!full) {
-		hold(faults, skb);
+		delay_skb(faults, skb);
 		if (faults->packet[SOFTHCA_FAULT_DELAY])
 			softhca_count(dev, SOFTHCA_INJECTED_DELAYS);
-		if (reorder && !faults->overtaken) {
+		if (reorder && !faults->reordered) {
 			softhca_count(dev, SOFTHCA_INJECTED_REORDERS);
-			faults->overtaken = skb;
+			faults->reordered = skb;
 		} else {
 			__skb_queue_tail(&faults->delayed, skb);
-			release_overtaken(faults);
+			release_reordered(faults);
 		}
 	}
 	spin_unlock_irq(&faults->lock);
@@ -116,13 +116,13 @@ static void enqueue(struct softhca_device *dev, struct sk_buff *skb, bool reorde
 		softhca_drop(dev, skb, SOFTHCA_DROPPED_BACKLOG);
 }
 
-void softhca_faults_transmit(struct softhca_device *dev, struct sk_buff *skb)
+void softhca_impair_transmit(struct softhca_device *dev, struct sk_buff *skb)
 {
 	struct sk_buff *copy = NULL;
 	unsigned long hits;
 	u32 bit;
 
-	hits = draw(&dev->faults, &bit);
+	hits = draw_faults(&dev->faults, &bit);
 	if (hits & BIT(SOFTHCA_FAULT_DROP)) {
 		softhca_drop(dev, skb, SOFTHCA_INJECTED_DROPS);
 		return;
@@ -133,10 +133,10 @@ void softhca_faults_transmit(struct softhca_device *dev, struct sk_buff *skb)
 		skb->data[skb->len - 1 - bit / BITS_PER_BYTE] ^= BIT(bit % BITS_PER_BYTE);
 		softhca_count(dev, SOFTHCA_INJECTED_CORRUPTIONS);
 	}
-	enqueue(dev, skb, hits & BIT(SOFTHCA_FAULT_REORDER));
+	queue_delayed(dev, skb, hits & BIT(SOFTHCA_FAULT_REORDER));
 	if (copy) {
 		softhca_count(dev, SOFTHCA_INJECTED_DUPLICATES);
-		enqueue(dev, copy, false);
+		queue_delayed(dev, copy, false);
 	}
 	softhca_job_queue_softirq(&dev->faults.sender);
 }
@@ -147,7 +147,7 @@ static bool has_route_in(const struct sk_buff *skb, const struct net *net)
 }
 
 /* Drop the waiting packets whose routes point into @net, which is going. */
-void softhca_faults_forget_namespace(struct softhca_device *dev, const struct net *net)
+void softhca_impair_forget_netns(struct softhca_device *dev, const struct net *net)
 {
 	struct softhca_faults *faults = &dev->faults;
 	struct sk_buff_head stranded;
@@ -155,8 +155,8 @@ void softhca_faults_forget_namespace(struct softhca_device *dev, const struct ne
 
 	__skb_queue_head_init(&stranded);
 	spin_lock_irq(&faults->lock);
-	if (faults->overtaken && has_route_in(faults->overtaken, net))
-		release_overtaken(faults);
+	if (faults->reordered && has_route_in(faults->reordered, net))
+		release_reordered(faults);
 	skb_queue_walk_safe(&faults->delayed, skb, next) {
 		if (has_route_in(skb, net)) {
 			__skb_unlink(skb, &faults->delayed);
@@ -164,30 +164,30 @@ void softhca_faults_forget_namespace(struct softhca_device *dev, const struct ne
 		}
 	}
 	spin_unlock_irq(&faults->lock);
-	discard_all(&stranded);
+	discard_delayed(&stranded);
 }
 
-void softhca_faults_init(struct softhca_device *dev)
+void softhca_impair_init(struct softhca_device *dev)
 {
 	struct softhca_faults *faults = &dev->faults;
 
 	spin_lock_init(&faults->lock);
 	prandom_seed_state(&faults->random, faults->seed);
 	__skb_queue_head_init(&faults->delayed);
-	softhca_job_init(&faults->sender, &dev->kernel_group, softhca_faults_pass);
+	softhca_job_init(&faults->sender, &dev->kernel_group, softhca_impair_pass);
 }
 
 /* The device has no QP left to send more. */
-void softhca_faults_stop(struct softhca_device *dev)
+void softhca_impair_stop(struct softhca_device *dev)
 {
 	struct softhca_faults *faults = &dev->faults;
 	struct sk_buff_head unsent;
 
 	__skb_queue_head_init(&unsent);
 	spin_lock_irq(&faults->lock);
-	release_overtaken(faults);
+	release_reordered(faults);
 	skb_queue_splice_init(&faults->delayed, &unsent);
 	spin_unlock_irq(&faults->lock);
-	discard_all(&unsent);
+	discard_delayed(&unsent);
 	softhca_job_stop(&faults->sender);
 }

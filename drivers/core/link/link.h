@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the transport needs of a link. */
-#ifndef SOFTHCA_CORE_LINK_H
-#define SOFTHCA_CORE_LINK_H
+#ifndef SOFTHCA_LINK_LINK_H
+#define SOFTHCA_LINK_LINK_H
 
 #include <linux/skbuff.h>
 #include <net/dst.h>
@@ -18,7 +18,7 @@ struct softhca_route {
 	union ib_gid sgid;
 	u16 slid;
 	struct softhca_device *peer;	/* the destination, if it is within reach of a copy */
-	enum ib_mtu mtu;		/* with a peer, the largest path MTU that surely gets there */
+	enum ib_mtu mtu; /* with a peer, the largest path MTU that surely gets there */
 	struct net_device *netdev;
 	struct net_device *peer_netdev;
 	struct dst_entry *dst;
@@ -26,7 +26,7 @@ struct softhca_route {
 };
 
 /* Where a packet came from, as a datagram's receiver is told. */
-struct softhca_origin {
+struct softhca_rx_info {
 	union rdma_network_hdr header;
 	union ib_gid sgid;
 	union ib_gid dgid;
@@ -39,24 +39,24 @@ struct softhca_origin {
 };
 
 /**
- * struct softhca_link - one way of carrying packets
+ * struct softhca_link_ops - one way of carrying packets
  * @ops: verbs of its own
  * @attach: set the node GUID, the port and link_state, before registration
  * @detach: called if link_state is set; no packet may arrive once it returns
  * @netdev_changed: called under RTNL
  * @resolve: bring @route up to date. It then holds until softirqs are enabled again.
  *	-EINVAL means that the address is wrong, another errno that nothing leads there.
- * @frame: an skb with the link's headers, whose data is the @size bytes from the BTH on
- * @seal: complete that skb once they are written
+ * @alloc_skb: an skb with the link's headers, whose data is the @size bytes from the BTH on
+ * @set_crc: complete that skb once they are written
  * @transmit: called with softirqs off and no lock held
- * @intact: optional; check the CRC of an skb that the link gave to softhca_receive() without
+ * @crc_ok: optional; check the CRC of an skb that the link gave to softhca_receive() without
  *	doing so, which moves that work to the receiving QP's CPU
- * @origin: read the headers of such an skb
+ * @rx_info: read the headers of such an skb
  * @join: optional; the first QP has been attached to a multicast group
  * @count_direct: optional; the direct link has stood in for packets with so much payload
  * @description_changed: optional; node_desc has been written
  */
-struct softhca_link {
+struct softhca_link_ops {
 	u32 core_cap_flags;
 	const struct ib_device_ops *ops;
 
@@ -65,13 +65,13 @@ struct softhca_link {
 	void (*netdev_changed)(struct softhca_device *dev, unsigned long event);
 	void (*query_port)(struct softhca_device *dev, struct ib_port_attr *attr);
 	int (*resolve)(struct softhca_device *dev, struct softhca_route *route);
-	struct sk_buff *(*frame)(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
-				 size_t size);
-	void (*seal)(struct sk_buff *skb);
+	struct sk_buff *(*alloc_skb)(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
+				     size_t size);
+	void (*set_crc)(struct sk_buff *skb);
 	void (*transmit)(struct softhca_device *dev, struct sk_buff *skb);
-	bool (*intact)(const struct sk_buff *skb);
-	void (*origin)(const struct softhca_device *dev, const struct sk_buff *skb,
-		       struct softhca_origin *origin);
+	bool (*crc_ok)(const struct sk_buff *skb);
+	void (*rx_info)(const struct softhca_device *dev, const struct sk_buff *skb,
+			struct softhca_rx_info *info);
 	int (*join)(struct softhca_device *dev, const union ib_gid *group);
 	void (*leave)(struct softhca_device *dev, const union ib_gid *group);
 	void (*count_direct)(struct softhca_device *from, struct softhca_device *to, u32 packets,
@@ -79,8 +79,8 @@ struct softhca_link {
 	void (*description_changed)(struct softhca_device *dev);
 };
 
-extern const struct softhca_link softhca_ib_link;
-extern const struct softhca_link softhca_roce_link;
+extern const struct softhca_link_ops softhca_ib_link_ops;
+extern const struct softhca_link_ops softhca_roce_link_ops;
 extern bool softhca_direct;
 
 /* Under RCU, softirqs off. @skb is linear, and runs from the BTH up to the ICRC. */

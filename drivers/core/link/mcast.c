@@ -15,7 +15,7 @@ struct member {
 };
 
 /* Keyed, or a process could pick groups that put every member in one packet's way. */
-static u32 group_hash(const struct softhca_groups *groups, const union ib_gid *group)
+static u32 group_hash(const struct softhca_mcast_table *groups, const union ib_gid *group)
 {
 	return hsiphash(group->raw, sizeof(group->raw), &groups->hash_key);
 }
@@ -26,8 +26,8 @@ static bool in_group(const struct member *member, const union ib_gid *group)
 }
 
 /* Find @qpn's membership of a group, and count the group's other members. */
-static struct member *survey(struct softhca_groups *groups, const union ib_gid *group, u32 qpn,
-			     u32 *others)
+static struct member *find_member(struct softhca_mcast_table *groups, const union ib_gid *group,
+				  u32 qpn, u32 *others)
 {
 	struct member *member, *found = NULL;
 
@@ -45,18 +45,18 @@ static struct member *survey(struct softhca_groups *groups, const union ib_gid *
 }
 
 /* This and the next are called under RCU. */
-bool softhca_multicast_wanted(struct softhca_device *dev, const union ib_gid *group)
+bool softhca_mcast_is_joined(struct softhca_device *dev, const union ib_gid *group)
 {
 	u32 members;
 
-	survey(&dev->groups, group, IB_MULTICAST_QPN, &members);
+	find_member(&dev->groups, group, IB_MULTICAST_QPN, &members);
 	return members;
 }
 
-void softhca_multicast_deliver(struct softhca_device *dev, const union ib_gid *group,
-			       struct sk_buff *skb)
+void softhca_mcast_deliver(struct softhca_device *dev, const union ib_gid *group,
+			   struct sk_buff *skb)
 {
-	struct softhca_groups *groups = &dev->groups;
+	struct softhca_mcast_table *groups = &dev->groups;
 	struct member *member;
 	struct sk_buff *copy;
 
@@ -72,12 +72,12 @@ void softhca_multicast_deliver(struct softhca_device *dev, const union ib_gid *g
 	consume_skb(skb);
 }
 
-static unsigned long memberships_of(struct softhca_groups *groups, kuid_t user)
+static unsigned long memberships_of(struct softhca_mcast_table *groups, kuid_t user)
 {
 	return xa_to_value(xa_load(&groups->users, __kuid_val(user)));
 }
 
-static int charge_user(struct softhca_groups *groups, kuid_t user)
+static int charge_user(struct softhca_mcast_table *groups, kuid_t user)
 {
 	unsigned long count = memberships_of(groups, user);
 
@@ -88,7 +88,7 @@ static int charge_user(struct softhca_groups *groups, kuid_t user)
 }
 
 /* Replacing an entry allocates nothing. */
-static void uncharge_user(struct softhca_groups *groups, kuid_t user)
+static void uncharge_user(struct softhca_mcast_table *groups, kuid_t user)
 {
 	unsigned long count = memberships_of(groups, user) - 1;
 
@@ -98,14 +98,14 @@ static void uncharge_user(struct softhca_groups *groups, kuid_t user)
 static int add_member(struct softhca_device *dev, const union ib_gid *group, u32 qpn)
 {
 	const struct ib_device_attr *limits = &dev->model->attrs;
-	struct softhca_groups *groups = &dev->groups;
+	struct softhca_mcast_table *groups = &dev->groups;
 	struct member *member;
 	u32 others;
 	int err;
 
 	if (groups->num_attachments >= limits->max_total_mcast_qp_attach)
 		return -ENOMEM;
-	member = survey(groups, group, qpn, &others);
+	member = find_member(groups, group, qpn, &others);
 	if (member) {
 		member->attachments++;
 		groups->num_attachments++;
@@ -141,11 +141,11 @@ free_member:
 
 static int remove_member(struct softhca_device *dev, const union ib_gid *group, u32 qpn)
 {
-	struct softhca_groups *groups = &dev->groups;
+	struct softhca_mcast_table *groups = &dev->groups;
 	struct member *member;
 	u32 others;
 
-	member = survey(groups, group, qpn, &others);
+	member = find_member(groups, group, qpn, &others);
 	if (!member)
 		return -EINVAL;
 	groups->num_attachments--;
@@ -160,9 +160,9 @@ static int remove_member(struct softhca_device *dev, const union ib_gid *group, 
 	return 0;
 }
 
-static int attach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
+static int softhca_attach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
 {
-	struct softhca_device *dev = to_device(ibqp->device);
+	struct softhca_device *dev = to_sdev(ibqp->device);
 	int err;
 
 	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_ATTACH_MCAST);
@@ -174,20 +174,20 @@ static int attach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
 	return err;
 }
 
-static int detach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
+static int softhca_detach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
 {
-	struct softhca_device *dev = to_device(ibqp->device);
+	struct softhca_device *dev = to_sdev(ibqp->device);
 	int err;
 
 	/* What was posted goes out first: once the port has left, a switch may drop the group. */
-	softhca_job_sync(&to_engine(ibqp)->job);
+	softhca_job_sync(&to_sqp(ibqp)->job);
 	mutex_lock(&dev->groups.lock);
 	err = remove_member(dev, group, ibqp->qp_num);
 	mutex_unlock(&dev->groups.lock);
 	return err;
 }
 
-const struct ib_device_ops softhca_multicast_ops = {
-	.attach_mcast = attach_mcast,
-	.detach_mcast = detach_mcast,
+const struct ib_device_ops softhca_mcast_ops = {
+	.attach_mcast = softhca_attach_mcast,
+	.detach_mcast = softhca_detach_mcast,
 };

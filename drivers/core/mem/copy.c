@@ -4,18 +4,18 @@
 
 #include "mem/mkey.h"
 
-/* A position in a struct softhca_data. While it has a key, it holds that for reading. */
-struct cursor {
-	const struct softhca_data *data;
+/* A position in a struct softhca_sgl. While it has a key, it holds that for reading. */
+struct sge_iter {
+	const struct softhca_sgl *data;
 	u32 index;
 	u32 offset;
-	struct softhca_key *key;
+	struct softhca_mkey *key;
 };
 
 /* Return: why @key does not grant @sge, or NULL. */
-static __always_inline const char *objection(const struct softhca_key *key,
-					     const struct softhca_data *data,
-					     const struct ib_sge *sge)
+static __always_inline const char *check_mkey(const struct softhca_mkey *key,
+					      const struct softhca_sgl *data,
+					      const struct ib_sge *sge)
 {
 	if (!key->valid || key->value != sge->lkey)
 		return "the key is stale or invalid";
@@ -23,9 +23,9 @@ static __always_inline const char *objection(const struct softhca_key *key,
 		return "the key is another PD's";
 	if ((key->access & data->access) != data->access)
 		return "the key lacks the access right";
-	if (softhca_key_is_window(key) && !(data->access & SOFTHCA_ACCESS_REMOTE))
+	if (softhca_mkey_is_mw(key) && !(data->access & SOFTHCA_ACCESS_REMOTE))
 		return "a window's key is used locally";
-	if (key->kind == SOFTHCA_KEY_WINDOW_2 && key->window.qpn != data->qp->object.id)
+	if (key->kind == SOFTHCA_MKEY_MW_2 && key->window.qpn != data->qp->object.id)
 		return "the window is bound to another QP";
 	if (!softhca_region_contains(&key->region, sge->addr, sge->length))
 		return "the range is outside the key's region";
@@ -33,17 +33,17 @@ static __always_inline const char *objection(const struct softhca_key *key,
 }
 
 /* With softirqs off this is an RCU reader, and read locks nest whoever waits to write. */
-static __always_inline struct softhca_key *hold(const struct softhca_data *data,
-						const struct ib_sge *sge)
+static __always_inline struct softhca_mkey *mkey_read_lock(const struct softhca_sgl *data,
+							   const struct ib_sge *sge)
 {
-	struct softhca_key *key = softhca_key_find(data->qp->object.dev, sge->lkey);
+	struct softhca_mkey *key = softhca_mkey_find(data->qp->object.dev, sge->lkey);
 	const char *reason = "there is no such key";
 
 	lockdep_assert_in_softirq();
 
 	if (key) {
 		read_lock(&key->lock);
-		reason = objection(key, data, sge);
+		reason = check_mkey(key, data, sge);
 		if (!reason) {
 			/* Sparse cannot follow a lock that a cursor holds. */
 			__release(&key->lock);
@@ -51,21 +51,21 @@ static __always_inline struct softhca_key *hold(const struct softhca_data *data,
 		}
 		read_unlock(&key->lock);
 	}
-	softhca_blame(data->qp, reason);
+	softhca_trace_error(data->qp, reason);
 	return NULL;
 }
 
-static void let_go(struct cursor *cursor)
+static void mkey_read_unlock(struct sge_iter *sge_iter)
 {
-	if (!cursor->key)
+	if (!sge_iter->key)
 		return;
-	__acquire(&cursor->key->lock);
-	read_unlock(&cursor->key->lock);
-	cursor->key = NULL;
+	__acquire(&sge_iter->key->lock);
+	read_unlock(&sge_iter->key->lock);
+	sge_iter->key = NULL;
 }
 
 /* Find @address, and cut *@length down to what is contiguous from there. */
-static void *locate(const struct softhca_region *region, u64 address, u32 *length)
+static void *region_address(const struct softhca_region *region, u64 address, u32 *length)
 {
 	u64 page_size = 1ULL << region->page_shift;
 	u64 position, within;
@@ -78,28 +78,28 @@ static void *locate(const struct softhca_region *region, u64 address, u32 *lengt
 	return region->pages[position >> region->page_shift] + within;
 }
 
-static __always_inline void *next_run(struct cursor *cursor, u32 *length)
+static __always_inline void *next_run(struct sge_iter *sge_iter, u32 *length)
 {
-	const struct softhca_data *data = cursor->data;
+	const struct softhca_sgl *data = sge_iter->data;
 	const struct ib_sge *sge;
 
 	if (data->bytes)
-		return data->bytes + cursor->offset;
-	for (;; cursor->index++) {
-		if (cursor->index == data->num_sge)
+		return data->bytes + sge_iter->offset;
+	for (;; sge_iter->index++) {
+		if (sge_iter->index == data->num_sge)
 			return NULL;
-		sge = &data->sge[cursor->index];
-		if (cursor->offset < sge->length)
+		sge = &data->sge[sge_iter->index];
+		if (sge_iter->offset < sge->length)
 			break;
-		cursor->offset -= sge->length;
-		let_go(cursor);
+		sge_iter->offset -= sge->length;
+		mkey_read_unlock(sge_iter);
 	}
-	if (!cursor->key)
-		cursor->key = hold(data, sge);
-	if (!cursor->key)
+	if (!sge_iter->key)
+		sge_iter->key = mkey_read_lock(data, sge);
+	if (!sge_iter->key)
 		return NULL;
-	*length = min(*length, sge->length - cursor->offset);
-	return locate(&cursor->key->region, sge->addr + cursor->offset, length);
+	*length = min(*length, sge->length - sge_iter->offset);
+	return region_address(&sge_iter->key->region, sge->addr + sge_iter->offset, length);
 }
 
 /* Return: how many of the @length bytes it has stored, after all earlier stores. */
@@ -133,14 +133,14 @@ static void copy_run(void *to, const void *from, u32 run, u32 left)
 		done += store_in_order(to + done, from + done, run - done);
 }
 
-enum softhca_copy_result softhca_copy(const struct softhca_data *to,
-				      const struct softhca_data *from, u32 length)
+enum softhca_copy_result softhca_copy(const struct softhca_sgl *to,
+				      const struct softhca_sgl *from, u32 length)
 {
-	struct cursor source = { .data = from, .offset = from->offset };
-	struct cursor sink = { .data = to, .offset = to->offset };
+	struct sge_iter source = { .data = from, .offset = from->offset };
+	struct sge_iter sink = { .data = to, .offset = to->offset };
 	enum softhca_copy_result result = SOFTHCA_COPIED;
 
-	softhca_keys_let_writers_in();
+	softhca_mkey_wait_for_writer();
 	while (length) {
 		u32 run = length;
 		void *in = next_run(&source, &run);
@@ -155,50 +155,50 @@ enum softhca_copy_result softhca_copy(const struct softhca_data *to,
 		sink.offset += run;
 		length -= run;
 	}
-	let_go(&sink);
-	let_go(&source);
+	mkey_read_unlock(&sink);
+	mkey_read_unlock(&source);
 	return result;
 }
 SOFTHCA_EXPORT_FOR_TESTS(softhca_copy);
 
-static __always_inline bool seems_valid(const struct softhca_data *data, const struct ib_sge *sge)
+static __always_inline bool seems_valid(const struct softhca_sgl *data, const struct ib_sge *sge)
 {
-	const struct softhca_key *key = softhca_key_find(data->qp->object.dev, sge->lkey);
+	const struct softhca_mkey *key = softhca_mkey_find(data->qp->object.dev, sge->lkey);
 
 	/* Only a guess, since the key may be changing. */
-	return key && !data_race(objection(key, data, sge));
+	return key && !data_race(check_mkey(key, data, sge));
 }
 
 /* An early warning. It grants nothing, for the copy checks again. */
-bool softhca_data_valid(const struct softhca_data *data)
+bool softhca_sgl_valid(const struct softhca_sgl *data)
 {
-	struct cursor cursor = {};
+	struct sge_iter sge_iter = {};
 	u32 i;
 
 	for (i = 0; i < data->num_sge; i++) {
 		if (seems_valid(data, &data->sge[i]))
 			continue;
-		cursor.key = hold(data, &data->sge[i]);
-		if (!cursor.key)
+		sge_iter.key = mkey_read_lock(data, &data->sge[i]);
+		if (!sge_iter.key)
 			return false;
-		let_go(&cursor);
+		mkey_read_unlock(&sge_iter);
 	}
 	return true;
 }
 
 /* Atomic against every CPU too, not only against other QPs. */
-bool softhca_atomic(const struct softhca_data *target, bool is_swap, u64 compare, u64 swap_add,
+bool softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare, u64 swap_add,
 		    u64 *original)
 {
-	struct cursor cursor = { .data = target };
+	struct sge_iter sge_iter = { .data = target };
 	u32 length = sizeof(u64);
-	atomic64_t *word = next_run(&cursor, &length);
+	atomic64_t *word = next_run(&sge_iter, &length);
 	bool usable = word && length == sizeof(u64) && IS_ALIGNED((uintptr_t)word, sizeof(u64));
 
 	if (usable)
 		*original = is_swap ? atomic64_cmpxchg(word, compare, swap_add) :
 				      atomic64_fetch_add(swap_add, word);
-	let_go(&cursor);
+	mkey_read_unlock(&sge_iter);
 	return usable;
 }
 
@@ -206,8 +206,8 @@ bool softhca_read_registered(const struct softhca_qp *qp, u32 lkey, u64 address,
 			     u32 length)
 {
 	struct ib_sge sge = { address, length, lkey };
-	struct softhca_data source = { .sge = &sge, .num_sge = 1, .qp = qp, .pd = qp->pd };
-	struct softhca_data sink = { .bytes = to };
+	struct softhca_sgl source = { .sge = &sge, .num_sge = 1, .qp = qp, .pd = qp->pd };
+	struct softhca_sgl sink = { .bytes = to };
 
 	return qp->object.dev && softhca_copy(&sink, &source, length) == SOFTHCA_COPIED;
 }

@@ -8,27 +8,27 @@
  * With softirqs off a reader overtakes a waiting writer, so copies that overlap on several
  * CPUs would keep one out for ever. It waits holding this, and each copy starts behind it.
  */
-DEFINE_SPINLOCK(softhca_key_turnstile);
+DEFINE_SPINLOCK(softhca_mkey_writer_gate);
 
 /* With softirqs off, and no key held. */
-void softhca_key_lock(struct softhca_key *key) __acquires(&key->lock)
+void softhca_mkey_lock(struct softhca_mkey *key) __acquires(&key->lock)
 {
 	if (write_trylock(&key->lock))
 		return;
-	spin_lock(&softhca_key_turnstile);
+	spin_lock(&softhca_mkey_writer_gate);
 	write_lock(&key->lock);
-	spin_unlock(&softhca_key_turnstile);
+	spin_unlock(&softhca_mkey_writer_gate);
 }
 
-struct softhca_key *softhca_key_alloc(struct ib_pd *ibpd, enum softhca_key_kind kind)
+struct softhca_mkey *softhca_mkey_alloc(struct ib_pd *ibpd, enum softhca_mkey_kind kind)
 {
-	struct softhca_key *key;
+	struct softhca_mkey *key;
 	u32 index;
 
 	key = kzalloc(sizeof(*key), GFP_KERNEL_ACCOUNT);
 	if (!key)
 		return NULL;
-	if (softhca_table_reserve(&to_device(ibpd->device)->keys, &index)) {
+	if (softhca_table_reserve(&to_sdev(ibpd->device)->keys, &index)) {
 		kfree(key);
 		return NULL;
 	}
@@ -39,62 +39,62 @@ struct softhca_key *softhca_key_alloc(struct ib_pd *ibpd, enum softhca_key_kind 
 	return key;
 }
 
-void softhca_key_publish(struct softhca_device *dev, struct softhca_key *key)
+void softhca_mkey_publish(struct softhca_device *dev, struct softhca_mkey *key)
 {
-	softhca_table_publish(&dev->keys, SOFTHCA_KEY_INDEX(key->value), key);
+	softhca_table_publish(&dev->keys, SOFTHCA_MKEY_INDEX(key->value), key);
 }
 
-void softhca_key_free(struct softhca_device *dev, struct softhca_key *key)
+void softhca_mkey_free(struct softhca_device *dev, struct softhca_mkey *key)
 {
-	softhca_key_lock_bh(key);
-	if (softhca_key_is_window(key))
-		softhca_window_unbind(key);
+	softhca_mkey_lock_bh(key);
+	if (softhca_mkey_is_mw(key))
+		softhca_mw_unbind(key);
 	key->valid = false;
 	/* With no PD it matches nobody, so whoever has just found it cannot revive it. */
 	key->pd = NULL;
 	write_unlock_bh(&key->lock);
 
-	softhca_table_publish(&dev->keys, SOFTHCA_KEY_INDEX(key->value), NULL);
-	softhca_table_release(&dev->keys, SOFTHCA_KEY_INDEX(key->value));
-	if (key->kind == SOFTHCA_KEY_USER && key->user.pages)
+	softhca_table_publish(&dev->keys, SOFTHCA_MKEY_INDEX(key->value), NULL);
+	softhca_table_release(&dev->keys, SOFTHCA_MKEY_INDEX(key->value));
+	if (key->kind == SOFTHCA_MKEY_USER && key->user.pages)
 		softhca_pages_put(key->user.pages);
-	else if (key->kind == SOFTHCA_KEY_FAST)
+	else if (key->kind == SOFTHCA_MKEY_FAST)
 		kfree(key->region.pages);
 	kfree_rcu(key, rcu);
 }
 
-bool softhca_key_invalidate(const struct softhca_qp *qp, const struct softhca_pd *pd, u32 value)
+bool softhca_mkey_invalidate(const struct softhca_qp *qp, const struct softhca_pd *pd, u32 value)
 {
-	struct softhca_key *key = softhca_key_find(qp->object.dev, value);
+	struct softhca_mkey *key = softhca_mkey_find(qp->object.dev, value);
 	bool allowed;
 
-	if (!key || (key->kind != SOFTHCA_KEY_FAST && key->kind != SOFTHCA_KEY_WINDOW_2))
+	if (!key || (key->kind != SOFTHCA_MKEY_FAST && key->kind != SOFTHCA_MKEY_MW_2))
 		return false;
-	softhca_key_lock(key);
+	softhca_mkey_lock(key);
 	allowed = key->pd == pd && (!key->valid || key->value == value);
-	if (allowed && key->kind == SOFTHCA_KEY_WINDOW_2) {
+	if (allowed && key->kind == SOFTHCA_MKEY_MW_2) {
 		allowed = !key->valid || key->window.qpn == qp->object.id;
 		if (allowed)
-			softhca_window_unbind(key);
+			softhca_mw_unbind(key);
 	} else if (allowed) {
 		key->valid = false;
 	}
 	write_unlock(&key->lock);
 	return allowed;
 }
-SOFTHCA_EXPORT_FOR_TESTS(softhca_key_invalidate);
+SOFTHCA_EXPORT_FOR_TESTS(softhca_mkey_invalidate);
 
 /* Give effect to the pages that map_mr_sg() staged. */
-bool softhca_key_register(const struct softhca_qp *qp, const struct softhca_send *wr)
+bool softhca_mkey_register(const struct softhca_qp *qp, const struct softhca_send *wr)
 {
-	struct softhca_key *key = softhca_key_find(qp->object.dev, wr->reg.key);
+	struct softhca_mkey *key = softhca_mkey_find(qp->object.dev, wr->reg.key);
 	const struct softhca_region *staged;
 	bool allowed;
 
-	if (!key || key->kind != SOFTHCA_KEY_FAST)
+	if (!key || key->kind != SOFTHCA_MKEY_FAST)
 		return false;
 	staged = &key->fast.staged;
-	softhca_key_lock(key);
+	softhca_mkey_lock(key);
 	allowed = key->pd == qp->pd && !key->valid && wr->reg.length <= staged->length;
 	if (allowed) {
 		memcpy(key->region.pages, staged->pages, key->fast.staged_pages * sizeof(void *));

@@ -17,8 +17,8 @@ static bool mappable(const struct softhca_mem *mem)
 	return mem->pages && !mem->pages->umem && !mem->offset && !mem->mmap_flags;
 }
 
-int softhca_mmap_offer_at(struct softhca_object *owner, struct softhca_mem *mem, u64 offset,
-			  unsigned int flags)
+int softhca_mmap_insert_at(struct softhca_object *owner, struct softhca_mem *mem, u64 offset,
+			   unsigned int flags)
 {
 	struct softhca_context *ctx = owner->ctx;
 	int err;
@@ -34,9 +34,9 @@ int softhca_mmap_offer_at(struct softhca_object *owner, struct softhca_mem *mem,
 	mutex_unlock(&ctx->mmap_lock);
 	return err;
 }
-EXPORT_SYMBOL_GPL(softhca_mmap_offer_at);
+EXPORT_SYMBOL_GPL(softhca_mmap_insert_at);
 
-int softhca_mmap_offer(struct softhca_object *owner, struct softhca_mem *mem, u64 *offset)
+int softhca_mmap_insert(struct softhca_object *owner, struct softhca_mem *mem, u64 *offset)
 {
 	/* Offsets fit a signed 32-bit off_t. */
 	struct xa_limit keys = XA_LIMIT(PFN_DOWN(SOFTHCA_MMAP_FIRST_CHOSEN), PFN_DOWN(S32_MAX));
@@ -56,9 +56,9 @@ int softhca_mmap_offer(struct softhca_object *owner, struct softhca_mem *mem, u6
 	mutex_unlock(&ctx->mmap_lock);
 	return err < 0 ? -ENOMEM : 0;
 }
-EXPORT_SYMBOL_GPL(softhca_mmap_offer);
+EXPORT_SYMBOL_GPL(softhca_mmap_insert);
 
-void softhca_mmap_withdraw(struct softhca_context *ctx, struct softhca_mem *mem)
+void softhca_mmap_remove(struct softhca_context *ctx, struct softhca_mem *mem)
 {
 	if (!mem->mmap_flags)
 		return;
@@ -67,13 +67,13 @@ void softhca_mmap_withdraw(struct softhca_context *ctx, struct softhca_mem *mem)
 	mutex_unlock(&ctx->mmap_lock);
 }
 
-static void open_mapping(struct vm_area_struct *vma)
+static void softhca_mem_open_mapping(struct vm_area_struct *vma)
 {
 	__module_get(THIS_MODULE);
 	atomic_inc(&softhca_pages_get(vma->vm_private_data)->mappings);
 }
 
-static void close_mapping(struct vm_area_struct *vma)
+static void softhca_mem_close_mapping(struct vm_area_struct *vma)
 {
 	struct softhca_pages *pages = vma->vm_private_data;
 
@@ -83,8 +83,8 @@ static void close_mapping(struct vm_area_struct *vma)
 }
 
 static const struct vm_operations_struct mapping_ops = {
-	.open = open_mapping,
-	.close = close_mapping,
+	.open = softhca_mem_open_mapping,
+	.close = softhca_mem_close_mapping,
 };
 
 static int map_memory(const struct softhca_mem *mem, struct vm_area_struct *vma)
@@ -106,7 +106,7 @@ static int map_memory(const struct softhca_mem *mem, struct vm_area_struct *vma)
 	}
 	vma->vm_private_data = mem->pages;
 	vma->vm_ops = &mapping_ops;
-	open_mapping(vma);
+	softhca_mem_open_mapping(vma);
 	return 0;
 }
 

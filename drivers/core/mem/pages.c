@@ -6,7 +6,7 @@
 
 #include "mem/pages.h"
 
-static struct softhca_pages *new_list(size_t count, bool writable)
+static struct softhca_pages *new_page_list(size_t count, bool writable)
 {
 	struct softhca_pages *pages;
 	size_t size = struct_size(pages, address, count);
@@ -23,7 +23,7 @@ static struct softhca_pages *new_list(size_t count, bool writable)
 }
 
 /* The same account that pinned memory goes to. */
-static bool charge(struct mm_struct *mm, size_t count)
+static bool charge_memlock(struct mm_struct *mm, size_t count)
 {
 	if (atomic64_add_return(count, &mm->pinned_vm) <= rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT ||
 	    capable(CAP_IPC_LOCK))
@@ -32,7 +32,7 @@ static bool charge(struct mm_struct *mm, size_t count)
 	return false;
 }
 
-static void release(struct kref *refs)
+static void softhca_pages_release(struct kref *refs)
 {
 	struct softhca_pages *pages = container_of(refs, struct softhca_pages, refs);
 	size_t i;
@@ -52,7 +52,7 @@ static void release(struct kref *refs)
 void softhca_pages_put(struct softhca_pages *pages)
 {
 	might_sleep();
-	kref_put(&pages->refs, release);
+	kref_put(&pages->refs, softhca_pages_release);
 }
 
 struct softhca_pages *softhca_pages_alloc(size_t length, struct mm_struct *payer)
@@ -62,11 +62,11 @@ struct softhca_pages *softhca_pages_alloc(size_t length, struct mm_struct *payer
 
 	if (!length || length > SSIZE_MAX)
 		return ERR_PTR(-EINVAL);
-	pages = new_list(PFN_UP(length), true);
+	pages = new_page_list(PFN_UP(length), true);
 	if (!pages)
 		return ERR_PTR(-ENOMEM);
 	if (payer) {
-		if (!charge(payer, pages->count))
+		if (!charge_memlock(payer, pages->count))
 			goto put;
 		mmgrab(payer);
 		pages->charged = payer;
@@ -95,7 +95,7 @@ struct softhca_pages *softhca_pages_pin(struct ib_device *ibdev, u64 address, u6
 	umem = ib_umem_get(ibdev, address, length, writable ? IB_ACCESS_LOCAL_WRITE : 0);
 	if (IS_ERR(umem))
 		return ERR_CAST(umem);
-	pages = new_list(ib_umem_num_pages(umem), writable);
+	pages = new_page_list(ib_umem_num_pages(umem), writable);
 	if (!pages) {
 		ib_umem_release(umem);
 		return ERR_PTR(-ENOMEM);

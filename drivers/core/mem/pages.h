@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Page lists: allocated or pinned, and shared by reference. */
-#ifndef SOFTHCA_CORE_PAGES_H
-#define SOFTHCA_CORE_PAGES_H
+#ifndef SOFTHCA_MEM_PAGES_H
+#define SOFTHCA_MEM_PAGES_H
 
 #include <linux/kref.h>
 #include <softhca/objects.h>
@@ -10,7 +10,7 @@ struct softhca_pages {
 	struct kref refs;
 	bool writable;
 	struct ib_umem *umem;		/* if they are pinned */
-	struct mm_struct *charged;	/* whose locked-memory limit allocated pages count against */
+	struct mm_struct *charged; /* whose locked-memory limit allocated pages count against */
 	atomic_t mappings;
 	size_t count;
 	void *address[];
@@ -33,6 +33,6 @@ void softhca_mem_detach(struct softhca_object *owner, struct softhca_mem *mem);
 void softhca_mem_exchange(struct softhca_mem *a, struct softhca_mem *b);
 
 int softhca_mmap(struct ib_ucontext *ibucontext, struct vm_area_struct *vma);
-void softhca_mmap_withdraw(struct softhca_context *ctx, struct softhca_mem *mem);
+void softhca_mmap_remove(struct softhca_context *ctx, struct softhca_mem *mem);
 
 #endif

@@ -22,7 +22,7 @@ void softhca_mem_detach(struct softhca_object *owner, struct softhca_mem *mem)
 {
 	if (!mem->pages)
 		return;
-	softhca_mmap_withdraw(owner->ctx, mem);
+	softhca_mmap_remove(owner->ctx, mem);
 	list_del(&mem->attached);
 	softhca_pages_put(mem->pages);
 	memset(mem, 0, sizeof(*mem));

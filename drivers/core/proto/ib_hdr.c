@@ -17,7 +17,7 @@
 #define REPLY_(rest)	(SOFTHCA_READ_RESPONSE | SOFTHCA_HAS_AETH | (rest))
 #define ACK_(rest)	(SOFTHCA_ACK | SOFTHCA_ONLY | SOFTHCA_HAS_AETH | (rest))
 
-static const u16 operation_traits[32] = {
+static const u16 operation_flags[32] = {
 	[IB_OPCODE_SEND_FIRST]			= SEND_(SOFTHCA_FIRST),
 	[IB_OPCODE_SEND_MIDDLE]			= SEND_(0),
 	[IB_OPCODE_SEND_LAST]			= SEND_(SOFTHCA_LAST),
@@ -39,46 +39,46 @@ static const u16 operation_traits[32] = {
 	[IB_OPCODE_RDMA_READ_RESPONSE_LAST]	= REPLY_(SOFTHCA_LAST),
 	[IB_OPCODE_RDMA_READ_RESPONSE_ONLY]	= REPLY_(SOFTHCA_ONLY),
 	[IB_OPCODE_ACKNOWLEDGE]			= ACK_(0),
-	[IB_OPCODE_ATOMIC_ACKNOWLEDGE]		= ACK_(SOFTHCA_HAS_ORIGINAL),
+	[IB_OPCODE_ATOMIC_ACKNOWLEDGE]		= ACK_(SOFTHCA_HAS_ORIG_DATA),
 	[IB_OPCODE_COMPARE_SWAP]		= SOFTHCA_ATOMIC | SOFTHCA_ONLY,
 	[IB_OPCODE_FETCH_ADD]			= SOFTHCA_ATOMIC | SOFTHCA_ONLY,
 };
 
 /* Return: 0 for an opcode that is dropped. A reliable service answers any other with a NAK. */
-u16 softhca_opcode_traits(u8 opcode)
+u16 softhca_opcode_flags(u8 opcode)
 {
 	u8 operation = opcode & ~SOFTHCA_SERVICE_MASK;
-	u16 traits = operation_traits[operation];
+	u16 flags = operation_flags[operation];
 
 	switch (opcode & SOFTHCA_SERVICE_MASK) {
 	case IB_OPCODE_RC:
-		return traits ?: SOFTHCA_UNSUPPORTED;
+		return flags ?: SOFTHCA_UNSUPPORTED;
 	case IB_OPCODE_UC:
-		return operation < IB_OPCODE_RDMA_READ_REQUEST ? traits : 0;
+		return operation < IB_OPCODE_RDMA_READ_REQUEST ? flags : 0;
 	case IB_OPCODE_UD:
 		if (operation != IB_OPCODE_SEND_ONLY &&
 		    operation != IB_OPCODE_SEND_ONLY_WITH_IMMEDIATE)
 			return 0;
-		return traits | SOFTHCA_HAS_DETH;
+		return flags | SOFTHCA_HAS_DETH;
 	case SOFTHCA_SERVICE_XRC:
-		if (!traits)
+		if (!flags)
 			return SOFTHCA_UNSUPPORTED;
-		return traits & SOFTHCA_RESPONSE ? traits : traits | SOFTHCA_HAS_XRCETH;
+		return flags & SOFTHCA_RESPONSE ? flags : flags | SOFTHCA_HAS_XRCETH;
 	default:
 		return 0;
 	}
 }
 
-static size_t headers_size(u16 traits)
+static size_t headers_size(u16 flags)
 {
 	return SOFTHCA_BTH_BYTES +
-	       (traits & SOFTHCA_HAS_DETH ? 8 : 0) +
-	       (traits & SOFTHCA_HAS_XRCETH ? 4 : 0) +
-	       (traits & SOFTHCA_HAS_RETH ? 16 : 0) +
-	       (traits & SOFTHCA_ATOMIC ? 28 : 0) +
-	       (traits & SOFTHCA_HAS_AETH ? 4 : 0) +
-	       (traits & SOFTHCA_HAS_ORIGINAL ? 8 : 0) +
-	       (traits & (SOFTHCA_HAS_IMM | SOFTHCA_HAS_IETH) ? 4 : 0);
+	       (flags & SOFTHCA_HAS_DETH ? 8 : 0) +
+	       (flags & SOFTHCA_HAS_XRCETH ? 4 : 0) +
+	       (flags & SOFTHCA_HAS_RETH ? 16 : 0) +
+	       (flags & SOFTHCA_ATOMIC ? 28 : 0) +
+	       (flags & SOFTHCA_HAS_AETH ? 4 : 0) +
+	       (flags & SOFTHCA_HAS_ORIG_DATA ? 8 : 0) +
+	       (flags & (SOFTHCA_HAS_IMM | SOFTHCA_HAS_IETH) ? 4 : 0);
 }
 
 static u32 padding(u32 length)
@@ -88,7 +88,7 @@ static u32 padding(u32 length)
 
 size_t softhca_packet_size(const struct softhca_packet *packet)
 {
-	return headers_size(packet->traits) + packet->length + padding(packet->length);
+	return headers_size(packet->flags) + packet->length + padding(packet->length);
 }
 
 static void put32(u8 **at, u32 value)
@@ -114,29 +114,29 @@ u8 *softhca_packet_build(const struct softhca_packet *packet, u8 *bth)
 	put32(&at, packet->dest_qpn & SOFTHCA_PSN_MASK);
 	put32(&at, (packet->ack_request ? (u32)BTH_ACK_REQUEST << 24 : 0) |
 		   (packet->psn & SOFTHCA_PSN_MASK));
-	if (packet->traits & SOFTHCA_HAS_DETH) {
+	if (packet->flags & SOFTHCA_HAS_DETH) {
 		put32(&at, packet->qkey);
 		put32(&at, packet->src_qpn);
 	}
-	if (packet->traits & SOFTHCA_HAS_XRCETH)
+	if (packet->flags & SOFTHCA_HAS_XRCETH)
 		put32(&at, packet->srqn & SOFTHCA_PSN_MASK);
-	if (packet->traits & (SOFTHCA_HAS_RETH | SOFTHCA_ATOMIC)) {
+	if (packet->flags & (SOFTHCA_HAS_RETH | SOFTHCA_ATOMIC)) {
 		put64(&at, packet->address);
 		put32(&at, packet->rkey);
 	}
-	if (packet->traits & SOFTHCA_HAS_RETH)
+	if (packet->flags & SOFTHCA_HAS_RETH)
 		put32(&at, packet->dma_length);
-	if (packet->traits & SOFTHCA_ATOMIC) {
+	if (packet->flags & SOFTHCA_ATOMIC) {
 		put64(&at, packet->swap_add);
 		put64(&at, packet->compare);
 	}
-	if (packet->traits & SOFTHCA_HAS_AETH)
+	if (packet->flags & SOFTHCA_HAS_AETH)
 		put32(&at, (u32)packet->syndrome << 24 | (packet->msn & SOFTHCA_PSN_MASK));
-	if (packet->traits & SOFTHCA_HAS_ORIGINAL)
-		put64(&at, packet->original);
-	if (packet->traits & SOFTHCA_HAS_IMM)
+	if (packet->flags & SOFTHCA_HAS_ORIG_DATA)
+		put64(&at, packet->orig_data);
+	if (packet->flags & SOFTHCA_HAS_IMM)
 		put32(&at, be32_to_cpu(packet->imm_data));
-	if (packet->traits & SOFTHCA_HAS_IETH)
+	if (packet->flags & SOFTHCA_HAS_IETH)
 		put32(&at, packet->invalidate_rkey);
 	memset(at + packet->length, 0, padding(packet->length));
 	return at;
@@ -156,31 +156,31 @@ static u64 take64(const u8 **at)
 
 static const u8 *parse_extensions(struct softhca_packet *packet, const u8 *at)
 {
-	if (packet->traits & SOFTHCA_HAS_DETH) {
+	if (packet->flags & SOFTHCA_HAS_DETH) {
 		packet->qkey = take32(&at);
 		packet->src_qpn = take32(&at) & SOFTHCA_PSN_MASK;
 	}
-	if (packet->traits & SOFTHCA_HAS_XRCETH)
+	if (packet->flags & SOFTHCA_HAS_XRCETH)
 		packet->srqn = take32(&at) & SOFTHCA_PSN_MASK;
-	if (packet->traits & (SOFTHCA_HAS_RETH | SOFTHCA_ATOMIC)) {
+	if (packet->flags & (SOFTHCA_HAS_RETH | SOFTHCA_ATOMIC)) {
 		packet->address = take64(&at);
 		packet->rkey = take32(&at);
 	}
-	if (packet->traits & SOFTHCA_HAS_RETH)
+	if (packet->flags & SOFTHCA_HAS_RETH)
 		packet->dma_length = take32(&at);
-	if (packet->traits & SOFTHCA_ATOMIC) {
+	if (packet->flags & SOFTHCA_ATOMIC) {
 		packet->swap_add = take64(&at);
 		packet->compare = take64(&at);
 	}
-	if (packet->traits & SOFTHCA_HAS_AETH) {
+	if (packet->flags & SOFTHCA_HAS_AETH) {
 		packet->syndrome = *at;
 		packet->msn = take32(&at) & SOFTHCA_PSN_MASK;
 	}
-	if (packet->traits & SOFTHCA_HAS_ORIGINAL)
-		packet->original = take64(&at);
-	if (packet->traits & SOFTHCA_HAS_IMM)
+	if (packet->flags & SOFTHCA_HAS_ORIG_DATA)
+		packet->orig_data = take64(&at);
+	if (packet->flags & SOFTHCA_HAS_IMM)
 		packet->imm_data = cpu_to_be32(take32(&at));
-	if (packet->traits & SOFTHCA_HAS_IETH)
+	if (packet->flags & SOFTHCA_HAS_IETH)
 		packet->invalidate_rkey = take32(&at);
 	return at;
 }
@@ -200,11 +200,11 @@ const u8 *softhca_packet_parse(struct softhca_packet *packet, const u8 *bth, siz
 		.psn = softhca_bth_psn(bth),
 	};
 	softhca_packet_set_opcode(packet, bth[0]);
-	overhead = headers_size(packet->traits) + (bth[1] >> BTH_PAD_SHIFT & 3);
-	if (!packet->traits || size < overhead)
+	overhead = headers_size(packet->flags) + (bth[1] >> BTH_PAD_SHIFT & 3);
+	if (!packet->flags || size < overhead)
 		return NULL;
 	packet->length = size - overhead;
-	if (packet->length && !(packet->traits & SOFTHCA_HAS_PAYLOAD))
+	if (packet->length && !(packet->flags & SOFTHCA_HAS_PAYLOAD))
 		return NULL;
 	return parse_extensions(packet, bth + SOFTHCA_BTH_BYTES);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The InfiniBand transport headers, from the BTH to the end of the padding. */
-#ifndef SOFTHCA_CORE_PACKET_H
-#define SOFTHCA_CORE_PACKET_H
+#ifndef SOFTHCA_PROTO_IB_HDR_H
+#define SOFTHCA_PROTO_IB_HDR_H
 
 #include <linux/bits.h>
 #include <linux/types.h>
@@ -21,7 +21,7 @@
 #define SOFTHCA_SYNDROME_ACK	0x1f	/* with the count that says "no flow control" */
 
 /* What an opcode is, and which headers follow its BTH. */
-enum softhca_trait {
+enum softhca_opcode_flag {
 	SOFTHCA_SEND		= BIT(0),
 	SOFTHCA_WRITE		= BIT(1),
 	SOFTHCA_READ		= BIT(2),
@@ -34,7 +34,7 @@ enum softhca_trait {
 	SOFTHCA_HAS_XRCETH	= BIT(9),
 	SOFTHCA_HAS_RETH	= BIT(10),
 	SOFTHCA_HAS_AETH	= BIT(11),
-	SOFTHCA_HAS_ORIGINAL	= BIT(12),
+	SOFTHCA_HAS_ORIG_DATA	= BIT(12),
 	SOFTHCA_HAS_IMM		= BIT(13),
 	SOFTHCA_HAS_IETH	= BIT(14),
 	SOFTHCA_UNSUPPORTED	= BIT(15),
@@ -54,7 +54,7 @@ struct softhca_packet {
 	u8 syndrome;
 	bool solicited;
 	bool ack_request;
-	u16 traits;
+	u16 flags;
 	u16 pkey;
 	u32 dest_qpn;
 	u32 psn;
@@ -73,10 +73,10 @@ struct softhca_packet {
 	u64 address;
 	u64 swap_add;
 	u64 compare;
-	u64 original;
+	u64 orig_data;
 };
 
-u16 softhca_opcode_traits(u8 opcode);
+u16 softhca_opcode_flags(u8 opcode);
 size_t softhca_packet_size(const struct softhca_packet *packet);
 u8 *softhca_packet_build(const struct softhca_packet *packet, u8 *bth);
 const u8 *softhca_packet_parse(struct softhca_packet *packet, const u8 *bth, size_t size);
@@ -84,7 +84,7 @@ const u8 *softhca_packet_parse(struct softhca_packet *packet, const u8 *bth, siz
 static inline void softhca_packet_set_opcode(struct softhca_packet *packet, u8 opcode)
 {
 	packet->opcode = opcode;
-	packet->traits = softhca_opcode_traits(opcode);
+	packet->flags = softhca_opcode_flags(opcode);
 }
 
 static inline u32 softhca_bth_qpn(const u8 *bth)

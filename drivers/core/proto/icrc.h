@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef SOFTHCA_CORE_ICRC_H
-#define SOFTHCA_CORE_ICRC_H
+#ifndef SOFTHCA_PROTO_ICRC_H
+#define SOFTHCA_PROTO_ICRC_H
 
 #include <linux/types.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* An InfiniBand packet around its transport headers: LRH, optional GRH, ICRC and VCRC. */
-#ifndef SOFTHCA_CORE_IB_FRAME_H
-#define SOFTHCA_CORE_IB_FRAME_H
+#ifndef SOFTHCA_PROTO_LRH_H
+#define SOFTHCA_PROTO_LRH_H
 
 #include <linux/bitfield.h>
 #include <rdma/ib_pack.h>

@@ -17,7 +17,7 @@ static int create_ring(struct softhca_object *owner, struct softhca_kernel_ring 
 }
 
 /* @wqe starts a structure of @size bytes, and keeps its own storage. */
-static bool fetch(struct softhca_kernel_ring *ring, struct softhca_wqe *wqe, size_t size)
+static bool fetch_wqe(struct softhca_kernel_ring *ring, struct softhca_wqe *wqe, size_t size)
 {
 	size_t slot = softhca_kernel_slot(ring, ring->fetched);
 	void *storage = wqe->bytes;
@@ -42,7 +42,7 @@ static void free_slots(struct softhca_kernel_ring *ring, u32 end)
 /* The cookie of a QP's request is its position, and its wr_id stays in the slot. */
 static bool fetch_and_keep(struct softhca_kernel_ring *ring, struct softhca_wqe *wqe, size_t size)
 {
-	if (!fetch(ring, wqe, size))
+	if (!fetch_wqe(ring, wqe, size))
 		return false;
 	wqe->cookie = ring->fetched - 1;
 	return true;
@@ -54,7 +54,7 @@ static u32 round_depth(const struct softhca_qp *qp, u32 depth)
 	return depth ? min_t(u32, roundup_pow_of_two(depth), qp->object.model->attrs.max_qp_wr) : 0;
 }
 
-static int create_qp(struct softhca_qp *qp, struct ib_udata *udata)
+static int softhca_kernel_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 {
 	struct softhca_kernel_qp *rings = qp->object.priv;
 	struct ib_qp_cap *cap = &qp->cap;
@@ -71,21 +71,21 @@ static int create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 			   cap->max_recv_sge, 0);
 }
 
-static bool fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
+static bool softhca_kernel_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 {
 	struct softhca_kernel_qp *rings = qp->object.priv;
 
 	return fetch_and_keep(&rings->sq, (void *)wr, sizeof(*wr));
 }
 
-static bool fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe)
+static bool softhca_kernel_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe)
 {
 	struct softhca_kernel_qp *rings = qp->object.priv;
 
 	return fetch_and_keep(&rings->rq, wqe, sizeof(*wqe));
 }
 
-static void reset(struct softhca_qp *qp)
+static void softhca_kernel_reset(struct softhca_qp *qp)
 {
 	struct softhca_kernel_qp *rings = qp->object.priv;
 
@@ -95,43 +95,43 @@ static void reset(struct softhca_qp *qp)
 	free_slots(&rings->rq, rings->rq.fetched);
 }
 
-static int create_srq(struct softhca_srq *srq, struct ib_udata *udata)
+static int softhca_kernel_create_srq(struct softhca_srq *srq, struct ib_udata *udata)
 {
 	return create_ring(&srq->object, srq->object.priv, srq->max_wr, sizeof(struct softhca_wqe),
 			   srq->max_sge, 0);
 }
 
-static bool fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
+static bool softhca_kernel_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
 {
 	struct softhca_kernel_ring *ring = srq->object.priv;
 
-	if (!fetch(ring, wqe, sizeof(*wqe)))
+	if (!fetch_wqe(ring, wqe, sizeof(*wqe)))
 		return false;
 	free_slots(ring, ring->fetched);
 	return true;
 }
 
-static u32 srq_posted(struct softhca_srq *srq)
+static u32 softhca_kernel_srq_posted(struct softhca_srq *srq)
 {
 	const struct softhca_kernel_ring *ring = srq->object.priv;
 
 	return READ_ONCE(ring->posted) - ring->fetched;
 }
 
-static int create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *attr,
-		     struct ib_udata *udata)
+static int softhca_kernel_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *attr,
+				    struct ib_udata *udata)
 {
 	return softhca_mem_alloc(&cq->object, &cq->ring,
 				 cq->entries * sizeof(struct softhca_kernel_cqe));
 }
 
-static int resize_cq(struct softhca_cq *cq, struct ib_udata *udata)
+static int softhca_kernel_resize_cq(struct softhca_cq *cq, struct ib_udata *udata)
 {
 	return softhca_mem_alloc(&cq->object, &cq->next_ring,
 				 cq->next_entries * sizeof(struct softhca_kernel_cqe));
 }
 
-static bool append(struct softhca_cq *cq, const struct softhca_kernel_cqe *cqe)
+static bool append_cqe(struct softhca_cq *cq, const struct softhca_kernel_cqe *cqe)
 {
 	struct softhca_kernel_cq *state = cq->object.priv;
 
@@ -142,7 +142,7 @@ static bool append(struct softhca_cq *cq, const struct softhca_kernel_cqe *cqe)
 				 cqe, sizeof(*cqe));
 }
 
-static bool take(struct softhca_cq *cq, struct softhca_kernel_cqe *cqe)
+static bool take_cqe(struct softhca_cq *cq, struct softhca_kernel_cqe *cqe)
 {
 	struct softhca_kernel_cq *state = cq->object.priv;
 
@@ -158,7 +158,7 @@ bool softhca_kernel_cq_poll(struct softhca_cq *cq, struct ib_wc *wc)
 {
 	struct softhca_kernel_cqe cqe;
 
-	if (!take(cq, &cqe))
+	if (!take_cqe(cq, &cqe))
 		return false;
 	*wc = cqe.wc;
 	if (cqe.ring)
@@ -166,7 +166,7 @@ bool softhca_kernel_cq_poll(struct softhca_cq *cq, struct ib_wc *wc)
 	return true;
 }
 
-static bool write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
+static bool softhca_kernel_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 {
 	struct softhca_kernel_qp *rings = wc->qp->object.priv;
 	struct softhca_kernel_cqe cqe = { .wc = wc->ib };
@@ -179,24 +179,24 @@ static bool write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 				 offsetof(struct softhca_wqe, cookie),
 				 &cqe.wc.wr_id, sizeof(cqe.wc.wr_id));
 	}
-	return append(cq, &cqe);
+	return append_cqe(cq, &cqe);
 }
 
-static enum softhca_arm armed(struct softhca_cq *cq)
+static enum softhca_arm softhca_kernel_armed(struct softhca_cq *cq)
 {
 	const struct softhca_kernel_cq *state = cq->object.priv;
 
 	return state->armed;
 }
 
-static void disarm(struct softhca_cq *cq)
+static void softhca_kernel_disarm(struct softhca_cq *cq)
 {
 	struct softhca_kernel_cq *state = cq->object.priv;
 
 	state->armed = SOFTHCA_ARM_NONE;
 }
 
-static int switch_ring(struct softhca_cq *cq)
+static int softhca_kernel_switch_ring(struct softhca_cq *cq)
 {
 	struct softhca_kernel_cq *state = cq->object.priv;
 	struct softhca_kernel_cqe cqe;
@@ -204,7 +204,7 @@ static int switch_ring(struct softhca_cq *cq)
 
 	if (state->count > cq->next_entries)
 		return -EINVAL;
-	while (take(cq, &cqe))
+	while (take_cqe(cq, &cqe))
 		softhca_mem_write(&cq->next_ring, moved++ * sizeof(cqe), &cqe, sizeof(cqe));
 	state->first = 0;
 	state->count = moved;
@@ -212,38 +212,38 @@ static int switch_ring(struct softhca_cq *cq)
 }
 
 /* A completion points to its QP, so it must not outlive it. */
-static void purge_cq(struct softhca_cq *cq, const struct softhca_qp *qp)
+static void softhca_kernel_purge_cq(struct softhca_cq *cq, const struct softhca_qp *qp)
 {
 	const struct softhca_kernel_cq *state = cq->object.priv;
 	struct softhca_kernel_cqe cqe;
 	u32 left;
 
-	for (left = state->count; left && take(cq, &cqe); left--)
+	for (left = state->count; left && take_cqe(cq, &cqe); left--)
 		if (cqe.wc.qp != qp->ibqp)
-			append(cq, &cqe);
+			append_cqe(cq, &cqe);
 }
 
 static const struct softhca_format kernel_format = {
 	.cq_size = sizeof(struct softhca_kernel_cq),
 	.qp_size = sizeof(struct softhca_kernel_qp),
 	.srq_size = sizeof(struct softhca_kernel_ring),
-	.fetch_send = fetch_send,
-	.fetch_recv = fetch_recv,
-	.reset = reset,
-	.fetch_srq = fetch_srq,
-	.srq_posted = srq_posted,
-	.write_cqe = write_cqe,
-	.armed = armed,
-	.disarm = disarm,
-	.switch_ring = switch_ring,
-	.purge_cq = purge_cq,
+	.fetch_send = softhca_kernel_fetch_send,
+	.fetch_recv = softhca_kernel_fetch_recv,
+	.reset = softhca_kernel_reset,
+	.fetch_srq = softhca_kernel_fetch_srq,
+	.srq_posted = softhca_kernel_srq_posted,
+	.write_cqe = softhca_kernel_write_cqe,
+	.armed = softhca_kernel_armed,
+	.disarm = softhca_kernel_disarm,
+	.switch_ring = softhca_kernel_switch_ring,
+	.purge_cq = softhca_kernel_purge_cq,
 };
 
 const struct softhca_abi softhca_kernel_abi = {
 	.format = &kernel_format,
-	.create_cq = create_cq,
-	.resize_cq = resize_cq,
-	.create_srq = create_srq,
-	.create_qp = create_qp,
+	.create_cq = softhca_kernel_create_cq,
+	.resize_cq = softhca_kernel_resize_cq,
+	.create_srq = softhca_kernel_create_srq,
+	.create_qp = softhca_kernel_create_qp,
 };
 SOFTHCA_EXPORT_FOR_TESTS(softhca_kernel_abi);

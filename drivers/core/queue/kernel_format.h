@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The rings of kernel consumers. */
-#ifndef SOFTHCA_CORE_KERNEL_FORMAT_H
-#define SOFTHCA_CORE_KERNEL_FORMAT_H
+#ifndef SOFTHCA_QUEUE_KERNEL_FORMAT_H
+#define SOFTHCA_QUEUE_KERNEL_FORMAT_H
 
 #include "verbs/verbs.h"
 

@@ -6,127 +6,127 @@
 #define MAX_SLOTS	64
 #define FLUSH_PERIOD	(40 * NSEC_PER_MSEC)
 
-void softhca_engine_lock(struct softhca_engine *engine)
-	__acquires(&engine->requester.lock) __acquires(&engine->responder.lock)
+void softhca_qp_lock(struct softhca_qp_priv *sqp)
+	__acquires(&sqp->requester.lock) __acquires(&sqp->responder.lock)
 {
-	spin_lock_bh(&engine->requester.lock);
-	spin_lock(&engine->responder.lock);
+	spin_lock_bh(&sqp->requester.lock);
+	spin_lock(&sqp->responder.lock);
 }
 
-void softhca_engine_unlock(struct softhca_engine *engine)
-	__releases(&engine->requester.lock) __releases(&engine->responder.lock)
+void softhca_qp_unlock(struct softhca_qp_priv *sqp)
+	__releases(&sqp->requester.lock) __releases(&sqp->responder.lock)
 {
-	spin_unlock(&engine->responder.lock);
-	spin_unlock_bh(&engine->requester.lock);
+	spin_unlock(&sqp->responder.lock);
+	spin_unlock_bh(&sqp->requester.lock);
 }
 
-static void abort_now(struct softhca_engine *engine)
+static void abort_now(struct softhca_qp_priv *sqp)
 {
-	struct softhca_qp *qp = &engine->qp;
+	struct softhca_qp *qp = &sqp->qp;
 
-	softhca_engine_lock(engine);
-	WRITE_ONCE(engine->abort_requested, false);
-	if (!engine->stopped && qp->state != IB_QPS_ERR && qp->state != IB_QPS_RESET) {
-		softhca_object_raise(&qp->object, IB_EVENT_QP_FATAL);
-		softhca_enter_error(engine, IB_WC_WR_FLUSH_ERR);
+	softhca_qp_lock(sqp);
+	WRITE_ONCE(sqp->abort_requested, false);
+	if (!sqp->stopped && qp->state != IB_QPS_ERR && qp->state != IB_QPS_RESET) {
+		softhca_object_event(&qp->object, IB_EVENT_QP_FATAL);
+		softhca_enter_error(sqp, IB_WC_WR_FLUSH_ERR);
 	}
-	softhca_engine_unlock(engine);
+	softhca_qp_unlock(sqp);
 }
 
 /* Some formats post receives without a doorbell, so a QP in ERR must poll for those. */
-static void run_failed_responder(struct softhca_engine *engine)
+static void run_failed_responder(struct softhca_qp_priv *sqp)
 {
-	u32 completed = engine->responder.completed;
-	struct softhca_qp *qp = &engine->qp;
+	u32 completed = sqp->responder.completed;
+	struct softhca_qp *qp = &sqp->qp;
 	ktime_t now = ktime_get();
 
-	softhca_flush_receives(engine, IB_WC_WR_FLUSH_ERR);
-	if (!qp->object.ctx || !softhca_qp_has_rq(qp) || qp->object.format->ring_recv ||
-	    (engine->orphaned && qp->object.format->rings_on_heap))
+	softhca_flush_receives(sqp, IB_WC_WR_FLUSH_ERR);
+	if (!qp->object.ctx || !softhca_qp_has_rq(qp) || qp->object.format->rq_doorbell ||
+	    (sqp->orphaned && qp->object.format->rings_on_heap))
 		return;
-	if (!engine->idle_since || completed != engine->responder.completed)
-		engine->idle_since = now;
-	else if (ktime_before(now, engine->next_flush))
+	if (!sqp->idle_since || completed != sqp->responder.completed)
+		sqp->idle_since = now;
+	else if (ktime_before(now, sqp->next_flush))
 		return;
-	engine->next_flush = softhca_job_queue_poll(&engine->job, SOFTHCA_POLL_FLUSH,
-						    engine->idle_since, FLUSH_PERIOD);
+	sqp->next_flush = softhca_job_queue_poll(&sqp->job, SOFTHCA_POLL_FLUSH,
+						 sqp->idle_since, FLUSH_PERIOD);
 }
 
 /* Return: whether the budget ran out before the work did. */
-static bool run_responder(struct softhca_engine *engine, struct softhca_pass *pass)
+static bool run_responder(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
 	/* Only passes start and continue a reply. */
-	if (skb_queue_empty_lockless(&engine->requests) &&
-	    !READ_ONCE(engine->responder.reply.active) &&
-	    READ_ONCE(engine->qp.state) != IB_QPS_ERR)
+	if (skb_queue_empty_lockless(&sqp->requests) &&
+	    !READ_ONCE(sqp->responder.read_resp.active) &&
+	    READ_ONCE(sqp->qp.state) != IB_QPS_ERR)
 		return false;
 
 	pass->budget = SOFTHCA_PASS_BYTES;
-	spin_lock(&engine->responder.lock);
-	if (!engine->stopped) {
-		softhca_responder_run(engine, pass);
-		if (engine->qp.state == IB_QPS_ERR)
-			run_failed_responder(engine);
+	spin_lock(&sqp->responder.lock);
+	if (!sqp->stopped) {
+		softhca_responder_run(sqp, pass);
+		if (sqp->qp.state == IB_QPS_ERR)
+			run_failed_responder(sqp);
 	}
-	spin_unlock(&engine->responder.lock);
+	spin_unlock(&sqp->responder.lock);
 	return pass->budget <= 0;
 }
 
-static bool run_requester(struct softhca_engine *engine, struct softhca_pass *pass)
+static bool run_requester(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
 	pass->budget = SOFTHCA_PASS_BYTES;
-	spin_lock(&engine->requester.lock);
-	if (!engine->stopped)
-		softhca_requester_run(engine, pass);
-	spin_unlock(&engine->requester.lock);
+	spin_lock(&sqp->requester.lock);
+	if (!sqp->stopped)
+		softhca_requester_run(sqp, pass);
+	spin_unlock(&sqp->requester.lock);
 	return pass->budget <= 0;
 }
 
-static bool softhca_engine_pass(struct softhca_job *job)
+static bool softhca_qp_pass(struct softhca_job *job)
 {
-	struct softhca_engine *engine = container_of(job, struct softhca_engine, job);
+	struct softhca_qp_priv *sqp = container_of(job, struct softhca_qp_priv, job);
 	struct softhca_pass pass = {};
 	struct sk_buff *skb;
 	bool more;
 
 	__skb_queue_head_init(&pass.output);
 	local_bh_disable();
-	if (READ_ONCE(engine->abort_requested))
-		abort_now(engine);
-	more = run_requester(engine, &pass);
-	more |= run_responder(engine, &pass);
+	if (READ_ONCE(sqp->abort_requested))
+		abort_now(sqp);
+	more = run_requester(sqp, &pass);
+	more |= run_responder(sqp, &pass);
 	while ((skb = __skb_dequeue(&pass.output)))
-		softhca_transmit(engine->qp.object.dev, skb);
-	WRITE_ONCE(engine->busy_passes, engine->busy_passes + pass.progress);
-	WRITE_ONCE(job->expects_more, softhca_is_streaming(engine));
+		softhca_transmit(sqp->qp.object.dev, skb);
+	WRITE_ONCE(sqp->busy_passes, sqp->busy_passes + pass.progress);
+	WRITE_ONCE(job->expects_more, softhca_is_streaming(sqp));
 	local_bh_enable();
 	return more;
 }
 
-static bool has_bulk_traffic(const struct softhca_engine *engine)
+static bool has_bulk_traffic(const struct softhca_qp_priv *sqp)
 {
-	const struct softhca_requester *requester = &engine->requester;
+	const struct softhca_requester *requester = &sqp->requester;
 
-	return skb_queue_len_lockless(&engine->requests) > BULK_PACKETS ||
-	       READ_ONCE(requester->fresh_psn) - READ_ONCE(requester->unacked_psn) > BULK_PACKETS;
+	return skb_queue_len_lockless(&sqp->requests) > BULK_PACKETS ||
+	       READ_ONCE(requester->high_psn) - READ_ONCE(requester->unacked_psn) > BULK_PACKETS;
 }
 
 /* This is the one place that decides where a QP runs. Only the first four reasons may sleep. */
-void softhca_engine_schedule(struct softhca_engine *engine, enum softhca_wake_reason reason)
+void softhca_qp_schedule(struct softhca_qp_priv *sqp, enum softhca_wake_reason reason)
 {
 	bool has_spare_cpu = num_online_cpus() > 1;
-	struct softhca_job *job = &engine->job;
+	struct softhca_job *job = &sqp->job;
 
 	switch (reason) {
 	case SOFTHCA_WAKE_DOORBELL:
 		/* A trap costs as much as a small request, so a stream gains by a second CPU. */
-		if (has_spare_cpu && softhca_is_streaming(engine))
+		if (has_spare_cpu && softhca_is_streaming(sqp))
 			softhca_job_queue(job);
 		else
 			softhca_job_run(job);
 		break;
 	case SOFTHCA_WAKE_SWEEP:
-		if (READ_ONCE(engine->orphaned) && engine->qp.object.format->rings_on_heap)
+		if (READ_ONCE(sqp->orphaned) && sqp->qp.object.format->rings_on_heap)
 			break;
 		fallthrough;
 	case SOFTHCA_WAKE_POLLED_DOORBELL:
@@ -139,7 +139,7 @@ void softhca_engine_schedule(struct softhca_engine *engine, enum softhca_wake_re
 		break;
 	case SOFTHCA_WAKE_PACKET:
 		/* A local sender's packets arrive on its CPU. Workers give each end its own. */
-		if (has_spare_cpu && has_bulk_traffic(engine)) {
+		if (has_spare_cpu && has_bulk_traffic(sqp)) {
 			softhca_job_queue(job);
 			break;
 		}
@@ -151,40 +151,40 @@ void softhca_engine_schedule(struct softhca_engine *engine, enum softhca_wake_re
 }
 
 /* Fail the QP for a reason that no one work request can be blamed for. */
-void softhca_engine_abort(struct softhca_engine *engine, const char *reason)
+void softhca_qp_abort(struct softhca_qp_priv *sqp, const char *reason)
 {
-	if (READ_ONCE(engine->qp.state) == IB_QPS_ERR)
+	if (READ_ONCE(sqp->qp.state) == IB_QPS_ERR)
 		return;
-	softhca_blame(&engine->qp, reason);
-	WRITE_ONCE(engine->abort_requested, true);
-	softhca_engine_schedule(engine, SOFTHCA_WAKE_ERROR);
+	softhca_trace_error(&sqp->qp, reason);
+	WRITE_ONCE(sqp->abort_requested, true);
+	softhca_qp_schedule(sqp, SOFTHCA_WAKE_ERROR);
 }
 
-static void timer_expired(struct timer_list *timer)
+static void softhca_qp_timer_expired(struct timer_list *timer)
 {
-	softhca_engine_schedule(container_of(timer, struct softhca_engine, timer),
-				SOFTHCA_WAKE_TIMEOUT);
+	softhca_qp_schedule(container_of(timer, struct softhca_qp_priv, timer),
+			    SOFTHCA_WAKE_TIMEOUT);
 }
 
-void softhca_engine_init(struct softhca_engine *engine)
+void softhca_qp_init(struct softhca_qp_priv *sqp)
 {
-	mutex_init(&engine->modify_lock);
-	spin_lock_init(&engine->requester.lock);
-	spin_lock_init(&engine->responder.lock);
-	spin_lock_init(&engine->announce_lock);
-	INIT_KFIFO(engine->announced);
-	skb_queue_head_init(&engine->requests);
-	skb_queue_head_init(&engine->responses);
-	softhca_job_init(&engine->job, softhca_group_of(&engine->qp.object), softhca_engine_pass);
-	timer_setup(&engine->timer, timer_expired, 0);
+	mutex_init(&sqp->modify_lock);
+	spin_lock_init(&sqp->requester.lock);
+	spin_lock_init(&sqp->responder.lock);
+	spin_lock_init(&sqp->db_lock);
+	INIT_KFIFO(sqp->db_fifo);
+	skb_queue_head_init(&sqp->requests);
+	skb_queue_head_init(&sqp->responses);
+	softhca_job_init(&sqp->job, softhca_group_of(&sqp->qp.object), softhca_qp_pass);
+	timer_setup(&sqp->timer, softhca_qp_timer_expired, 0);
 }
 
 /* Room for the private copies of requests, so that running one allocates nothing. */
-int softhca_engine_alloc_copies(struct softhca_engine *engine)
+int softhca_qp_alloc_wqes(struct softhca_qp_priv *sqp)
 {
-	struct softhca_requester *requester = &engine->requester;
-	struct softhca_responder *responder = &engine->responder;
-	const struct softhca_qp *qp = &engine->qp;
+	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_responder *responder = &sqp->responder;
+	const struct softhca_qp *qp = &sqp->qp;
 	const struct ib_device_attr *limits = &qp->object.model->attrs;
 	size_t slots_size, recv_size;
 	void *room;
@@ -196,7 +196,7 @@ int softhca_engine_alloc_copies(struct softhca_engine *engine)
 								  MAX_SLOTS));
 		responder->num_resources = roundup_pow_of_two(limits->max_qp_rd_atom);
 	}
-	requester->slot_size = sizeof(struct softhca_request) +
+	requester->slot_size = sizeof(struct softhca_send_wqe) +
 			       max_t(u32, qp->cap.max_send_sge * sizeof(struct ib_sge),
 				     ALIGN(qp->cap.max_inline_data, sizeof(u64)));
 	if (qp->type == IB_QPT_XRC_TGT)
@@ -217,71 +217,71 @@ int softhca_engine_alloc_copies(struct softhca_engine *engine)
 	return 0;
 }
 
-void softhca_engine_reset(struct softhca_engine *engine)
+void softhca_qp_reset(struct softhca_qp_priv *sqp)
 {
-	struct softhca_requester *requester = &engine->requester;
-	struct softhca_responder *responder = &engine->responder;
-	struct softhca_qp *qp = &engine->qp;
+	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_responder *responder = &sqp->responder;
+	struct softhca_qp *qp = &sqp->qp;
 
 	lockdep_assert_held(&requester->lock);
 	lockdep_assert_held(&responder->lock);
 
-	softhca_set_state(qp, IB_QPS_RESET);
-	WRITE_ONCE(engine->abort_requested, false);
-	memset(&engine->attrs, 0, sizeof(engine->attrs));
+	softhca_qp_set_state(qp, IB_QPS_RESET);
+	WRITE_ONCE(sqp->abort_requested, false);
+	memset(&sqp->attrs, 0, sizeof(sqp->attrs));
 	memset_startat(requester, 0, head);
 	memset_startat(responder, 0, expected_psn);
 	memset(responder->resources, 0, responder->num_resources * sizeof(*responder->resources));
-	engine->idle_since = 0;
-	softhca_route_set(&engine->route, &(struct softhca_av){});
-	kfifo_reset_out(&engine->announced);
-	softhca_drop_packets(engine);
+	sqp->idle_since = 0;
+	softhca_route_set(&sqp->route, &(struct softhca_av){});
+	kfifo_reset_out(&sqp->db_fifo);
+	softhca_drop_packets(sqp);
 	softhca_purge_completions(qp);
 	if (qp->object.format->reset)
 		qp->object.format->reset(qp);
 }
 
 /* The QP can no longer be found, so only its own timers and passes can ask for more. */
-void softhca_engine_stop(struct softhca_engine *engine)
+void softhca_qp_stop(struct softhca_qp_priv *sqp)
 {
-	softhca_engine_lock(engine);
-	engine->stopped = true;
-	softhca_route_forget(&engine->route);
-	softhca_engine_unlock(engine);
+	softhca_qp_lock(sqp);
+	sqp->stopped = true;
+	softhca_route_forget(&sqp->route);
+	softhca_qp_unlock(sqp);
 
-	softhca_job_stop(&engine->job);
-	timer_delete_sync(&engine->timer);
-	kfree_skb(engine->marker);
-	softhca_drop_packets(engine);
-	kvfree(engine->requester.slots);
+	softhca_job_stop(&sqp->job);
+	timer_delete_sync(&sqp->timer);
+	kfree_skb(sqp->marker);
+	softhca_drop_packets(sqp);
+	kvfree(sqp->requester.slots);
 }
 
 /* @visit is called with both locks. */
-void softhca_visit_engines(struct softhca_device *dev, void (*visit)(struct softhca_engine *engine))
+void softhca_visit_qps(struct softhca_device *dev, void (*visit)(struct softhca_qp_priv *sqp))
 {
-	struct softhca_engine *engine;
+	struct softhca_qp_priv *sqp;
 	unsigned long qpn;
 	void *entry;
 
 	xa_for_each(&dev->qps.entries, qpn, entry) {
-		engine = softhca_engine_get(dev, qpn);
-		if (!engine)
+		sqp = softhca_qp_get(dev, qpn);
+		if (!sqp)
 			continue;
-		softhca_engine_lock(engine);
-		visit(engine);
-		softhca_engine_unlock(engine);
-		softhca_engine_put(engine);
+		softhca_qp_lock(sqp);
+		visit(sqp);
+		softhca_qp_unlock(sqp);
+		softhca_qp_put(sqp);
 		cond_resched();
 	}
 }
 
-static void forget_route(struct softhca_engine *engine)
+static void softhca_qp_forget_route(struct softhca_qp_priv *sqp)
 {
-	softhca_route_forget(&engine->route);
+	softhca_route_forget(&sqp->route);
 }
 
 /* An address is going, perhaps with its namespace, which no cached route may outlive. */
 void softhca_forget_routes(struct softhca_device *dev)
 {
-	softhca_visit_engines(dev, forget_route);
+	softhca_visit_qps(dev, softhca_qp_forget_route);
 }

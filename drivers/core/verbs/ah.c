@@ -67,13 +67,14 @@ bool softhca_ah_find(const struct softhca_qp *qp, u32 id, struct softhca_av *av)
 EXPORT_SYMBOL_GPL(softhca_ah_find);
 
 /* Kernel consumers call this and destroy_ah() with interrupts off. */
-static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
+static int softhca_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+			     struct ib_udata *udata)
 {
 	return softhca_fault_in_verb(ibah->device, SOFTHCA_VERB_CREATE_AH) ?:
-	       softhca_av_from_attr(to_device(ibah->device), init->ah_attr, &to_ah(ibah)->av);
+	       softhca_av_from_attr(to_sdev(ibah->device), init->ah_attr, &to_ah(ibah)->av);
 }
 
-static int destroy_ah(struct ib_ah *ibah, u32 flags)
+static int softhca_destroy_ah(struct ib_ah *ibah, u32 flags)
 {
 	struct softhca_ah *ah = to_ah(ibah);
 
@@ -83,21 +84,21 @@ static int destroy_ah(struct ib_ah *ibah, u32 flags)
 		softhca_poller_sync_datagrams(ah->ctx);
 		xa_erase_bh(&ah->ctx->ahs, ah->id);
 	}
-	atomic_dec(&to_device(ibah->device)->user_ahs);
+	atomic_dec(&to_sdev(ibah->device)->user_ahs);
 	return 0;
 }
 
-static int create_user_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
-			  struct ib_udata *udata)
+static int softhca_create_user_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+				  struct ib_udata *udata)
 {
 	struct softhca_context *ctx = softhca_context_of(udata);
-	struct softhca_device *dev = to_device(ibah->device);
+	struct softhca_device *dev = to_sdev(ibah->device);
 	struct softhca_ah *ah = to_ah(ibah);
 	int err;
 
 	if (!ctx->abi->create_ah)
 		return -EOPNOTSUPP;
-	err = create_ah(ibah, init, udata);
+	err = softhca_create_ah(ibah, init, udata);
 	if (err)
 		return err;
 	if (!atomic_add_unless(&dev->user_ahs, 1, dev->model->attrs.max_ah))
@@ -105,20 +106,20 @@ static int create_user_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	ah->ctx = ctx;
 	err = ctx->abi->create_ah(ctx, ah, udata);
 	if (err)
-		destroy_ah(ibah, 0);
+		softhca_destroy_ah(ibah, 0);
 	return err;
 }
 
-static int query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
+static int softhca_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 {
-	softhca_av_to_attr(to_device(ibah->device), &to_ah(ibah)->av, attr);
+	softhca_av_to_attr(to_sdev(ibah->device), &to_ah(ibah)->av, attr);
 	return 0;
 }
 
 const struct ib_device_ops softhca_ah_ops = {
-	.create_ah = create_ah,
-	.create_user_ah = create_user_ah,
-	.destroy_ah = destroy_ah,
-	.query_ah = query_ah,
+	.create_ah = softhca_create_ah,
+	.create_user_ah = softhca_create_user_ah,
+	.destroy_ah = softhca_destroy_ah,
+	.query_ah = softhca_query_ah,
 	INIT_RDMA_OBJ_SIZE(ib_ah, softhca_ah, ibah),
 };

@@ -74,7 +74,7 @@ SOFTHCA_EXPORT_FOR_TESTS(softhca_counter_read);
 
 static struct rdma_hw_stats *softhca_alloc_hw_port_stats(struct ib_device *ibdev, u32 port)
 {
-	struct softhca_device *dev = to_device(ibdev);
+	struct softhca_device *dev = to_sdev(ibdev);
 	const struct softhca_model *model = dev->model;
 
 	memcpy(dev->counter_names, descriptions, sizeof(descriptions));
@@ -98,7 +98,7 @@ static u64 vendor_counter_read(const struct softhca_device *dev,
 static int softhca_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port,
 				int index)
 {
-	const struct softhca_device *dev = to_device(ibdev);
+	const struct softhca_device *dev = to_sdev(ibdev);
 
 	for (int i = 0; i < SOFTHCA_COUNTERS; i++)
 		stats->value[i] = softhca_counter_read(dev, i);
@@ -158,7 +158,7 @@ static int softhca_pma_process_mad(struct ib_device *ibdev, int flags, u32 port,
 				   const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
 				   u16 *out_pkey_index)
 {
-	const struct softhca_device *dev = to_device(ibdev);
+	const struct softhca_device *dev = to_sdev(ibdev);
 	enum softhca_pma_counters kind = dev->model->port.pma_counters;
 	struct ib_pma_mad *reply = (struct ib_pma_mad *)out;
 	struct ib_class_port_info *info = (void *)reply->data;

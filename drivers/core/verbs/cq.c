@@ -9,7 +9,7 @@ struct softhca_cq_priv {
 	struct softhca_job notifier;
 };
 
-static void call_consumer(struct ib_cq *ibcq)
+static void call_comp_handler(struct ib_cq *ibcq)
 {
 	if (ibcq->comp_handler)
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
@@ -21,10 +21,10 @@ static void latch_arm(struct softhca_cq *cq)
 		softhca_cq_arm(cq, cq->object.format->armed(cq));
 }
 
-static void forget_unannounced(struct softhca_cq *cq)
+static void clear_pending(struct softhca_cq *cq)
 {
-	cq->unannounced = 0;
-	cq->unannounced_solicited = false;
+	cq->notify_pending = 0;
+	cq->solicited_pending = false;
 	cq->moderation.deadline = 0;
 }
 
@@ -32,7 +32,7 @@ static void forget_unannounced(struct softhca_cq *cq)
 static bool moderation_holds_event(struct softhca_cq *cq)
 {
 	if (likely(!cq->moderation.period_us) ||
-	    (cq->moderation.count && cq->unannounced >= cq->moderation.count))
+	    (cq->moderation.count && cq->notify_pending >= cq->moderation.count))
 		return false;
 	if (cq->moderation.deadline)
 		return ktime_before(ktime_get(), cq->moderation.deadline);
@@ -45,28 +45,28 @@ static bool moderation_holds_event(struct softhca_cq *cq)
 static bool softhca_cq_notifier_pass(struct softhca_job *job)
 {
 	local_bh_disable();
-	call_consumer(container_of(job, struct softhca_cq_priv, notifier)->cq.ibcq);
+	call_comp_handler(container_of(job, struct softhca_cq_priv, notifier)->cq.ibcq);
 	local_bh_enable();
 	return false;
 }
 
-static void announce_if_armed(struct softhca_cq *cq)
+static void notify_if_armed(struct softhca_cq *cq)
 {
 	lockdep_assert_held(&cq->lock);
 
 	/* Either the consumer's poll sees the CQE, or we see the arm that came before it. */
 	smp_mb();
 	latch_arm(cq);
-	if (cq->arm < (cq->unannounced_solicited ? SOFTHCA_ARM_SOLICITED : SOFTHCA_ARM_ANY) ||
+	if (cq->arm < (cq->solicited_pending ? SOFTHCA_ARM_SOLICITED : SOFTHCA_ARM_ANY) ||
 	    moderation_holds_event(cq))
 		return;
 	if (cq->object.format->disarm)
 		cq->object.format->disarm(cq);
 	cq->arm = SOFTHCA_ARM_NONE;
-	forget_unannounced(cq);
+	clear_pending(cq);
 	/* uverbs' handler only queues an event and wakes its reader. */
 	if (cq->object.ctx)
-		call_consumer(cq->ibcq);
+		call_comp_handler(cq->ibcq);
 	else
 		softhca_job_queue_softirq(cq->notifier);
 }
@@ -78,7 +78,7 @@ static enum hrtimer_restart softhca_cq_period_ended(struct hrtimer *timer)
 
 	spin_lock_irqsave(&cq->lock, flags);
 	if (cq->moderation.deadline)
-		announce_if_armed(cq);
+		notify_if_armed(cq);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return HRTIMER_NORESTART;
 }
@@ -92,33 +92,33 @@ bool softhca_cq_post(struct softhca_cq *cq, const struct softhca_wc *wc)
 	spin_lock_irqsave(&cq->lock, flags);
 	written = !cq->overflowed && cq->object.format->write_cqe(cq, wc);
 	if (written && cq->notifies) {
-		cq->unannounced++;
-		cq->unannounced_solicited |= wc->solicited || wc->ib.status != IB_WC_SUCCESS;
-		announce_if_armed(cq);
+		cq->notify_pending++;
+		cq->solicited_pending |= wc->solicited || wc->ib.status != IB_WC_SUCCESS;
+		notify_if_armed(cq);
 	} else if (!written && !cq->overflowed) {
 		cq->overflowed = true;
-		softhca_object_raise(&cq->object, IB_EVENT_CQ_ERR);
+		softhca_object_event(&cq->object, IB_EVENT_CQ_ERR);
 	}
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return written;
 }
 
 /* The consumer may have armed the CQ. @value is the doorbell's, if that was trapped. */
-void softhca_cq_ring(struct softhca_cq *cq, const u64 *value)
+void softhca_cq_doorbell(struct softhca_cq *cq, const u64 *value)
 {
 	const struct softhca_format *format = cq->object.format;
 	unsigned long flags;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	if (value && format->ring_cq)
-		format->ring_cq(cq, *value);
+	if (value && format->cq_doorbell)
+		format->cq_doorbell(cq, *value);
 	/* The consumer's next request may overwrite this one in its record. */
 	latch_arm(cq);
-	if (cq->unannounced && format->cq_empty && !cq->moderation.deadline) {
+	if (cq->notify_pending && format->cq_empty && !cq->moderation.deadline) {
 		if (format->cq_empty(cq))
-			forget_unannounced(cq);
+			clear_pending(cq);
 		else
-			announce_if_armed(cq);
+			notify_if_armed(cq);
 	}
 	spin_unlock_irqrestore(&cq->lock, flags);
 }
@@ -134,7 +134,7 @@ void softhca_cq_purge(struct softhca_cq *cq, const struct softhca_qp *qp)
 	spin_unlock_irqrestore(&cq->lock, flags);
 }
 
-static void deliver_event(struct softhca_object *object, enum ib_event_type type)
+static void softhca_deliver_event(struct softhca_object *object, enum ib_event_type type)
 {
 	struct ib_cq *ibcq = container_of(object, struct softhca_cq, object)->ibcq;
 	struct ib_event event = { .device = ibcq->device, .event = type, .element.cq = ibcq };
@@ -147,15 +147,15 @@ static void softhca_cq_release(struct softhca_object *object)
 {
 	struct softhca_cq *cq = container_of(object, struct softhca_cq, object);
 
-	softhca_object_retire(&object->dev->cqs, object);
+	softhca_object_unpublish(&object->dev->cqs, object);
 	hrtimer_cancel(&cq->moderation.timer);
 	softhca_job_stop(cq->notifier);
 	softhca_table_release(&object->dev->cqs, object->id);
 	softhca_object_free(object);
 }
 
-static bool size_allowed(const struct softhca_device *dev, const struct softhca_context *ctx,
-			 u32 entries)
+static bool cq_size_allowed(const struct softhca_device *dev, const struct softhca_context *ctx,
+			    u32 entries)
 {
 	u32 rounded_limit = ctx ? dev->model->limits.max_ring_cqe : 0;
 
@@ -166,7 +166,7 @@ static int add_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struct
 {
 	struct softhca_context *ctx = softhca_context_of(udata);
 	const struct softhca_abi *abi = softhca_abi_of(ctx);
-	struct softhca_device *dev = to_device(ibcq->device);
+	struct softhca_device *dev = to_sdev(ibcq->device);
 	struct softhca_cq *cq;
 	int err;
 
@@ -175,12 +175,12 @@ static int add_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struct
 		return err;
 	if (attr->flags & ~dev->model->limits.cq_flags)
 		return -EOPNOTSUPP;
-	if (!size_allowed(dev, ctx, attr->cqe))
+	if (!cq_size_allowed(dev, ctx, attr->cqe))
 		return -EINVAL;
 	cq = softhca_object_alloc(dev, ctx, sizeof(struct softhca_cq_priv), abi->format->cq_size);
 	if (!cq)
 		return -ENOMEM;
-	cq->object.deliver_event = deliver_event;
+	cq->object.deliver_event = softhca_deliver_event;
 	cq->object.release = softhca_cq_release;
 	cq->ibcq = ibcq;
 	cq->entries = attr->cqe;
@@ -214,13 +214,13 @@ free:
 	return err;
 }
 
-static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-		     struct softhca_cq_command *command)
+static int softhca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+			     struct softhca_cq_command *command)
 {
 	return add_cq(ibcq, attr, softhca_cq_udata(command));
 }
 
-static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+static int softhca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct softhca_cq *cq = to_cq(ibcq);
 
@@ -229,7 +229,7 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	/* An orphan may still get CQEs, but it has no channel. */
 	spin_lock_irq(&cq->lock);
 	cq->notifies = false;
-	forget_unannounced(cq);
+	clear_pending(cq);
 	spin_unlock_irq(&cq->lock);
 	softhca_object_destroy(&cq->object, softhca_object_is_orphaned(&cq->object));
 	return 0;
@@ -251,7 +251,7 @@ static int softhca_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us)
 	return 0;
 }
 
-static int switch_ring(struct softhca_cq *cq)
+static int switch_cq_ring(struct softhca_cq *cq)
 {
 	struct softhca_context *ctx = cq->object.ctx;
 	int err = 0;
@@ -275,7 +275,7 @@ static int switch_ring(struct softhca_cq *cq)
 	return err;
 }
 
-static int resize_cq(struct ib_cq *ibcq, softhca_cq_count entries, struct ib_udata *udata)
+static int softhca_resize_cq(struct ib_cq *ibcq, softhca_cq_count entries, struct ib_udata *udata)
 {
 	struct softhca_cq *cq = to_cq(ibcq);
 	const struct softhca_abi *abi = softhca_abi_of(cq->object.ctx);
@@ -286,21 +286,21 @@ static int resize_cq(struct ib_cq *ibcq, softhca_cq_count entries, struct ib_uda
 		return err;
 	if (!abi->resize_cq)
 		return -EOPNOTSUPP;
-	if (!size_allowed(cq->object.dev, cq->object.ctx, entries))
+	if (!cq_size_allowed(cq->object.dev, cq->object.ctx, entries))
 		return -EINVAL;
 
 	mutex_lock(&cq->resize_lock);
 	cq->next_entries = entries;
-	err = abi->resize_cq(cq, udata) ?: switch_ring(cq);
+	err = abi->resize_cq(cq, udata) ?: switch_cq_ring(cq);
 	softhca_mem_detach(&cq->object, &cq->next_ring);
 	mutex_unlock(&cq->resize_lock);
 	return err;
 }
 
 const struct ib_device_ops softhca_cq_ops = {
-	.create_cq = create_cq,
-	.destroy_cq = destroy_cq,
+	.create_cq = softhca_create_cq,
+	.destroy_cq = softhca_destroy_cq,
 	.modify_cq = softhca_modify_cq,
-	.softhca_resize_cq_op = resize_cq,
+	.softhca_resize_cq_op = softhca_resize_cq,
 	INIT_RDMA_OBJ_SIZE(ib_cq, softhca_cq_handle, ibcq),
 };

@@ -7,7 +7,7 @@
 
 struct softhca_mr {
 	struct ib_mr ibmr;
-	struct softhca_key *key;
+	struct softhca_mkey *key;
 	struct softhca_context *tagged_in;
 	u64 iova;	/* as it was given, even if the region is zero-based */
 };
@@ -17,13 +17,13 @@ static struct softhca_mr *to_mr(struct ib_mr *ibmr)
 	return container_of(ibmr, struct softhca_mr, ibmr);
 }
 
-static struct softhca_mr *new_mr(struct ib_pd *ibpd, enum softhca_key_kind kind)
+static struct softhca_mr *new_mr(struct ib_pd *ibpd, enum softhca_mkey_kind kind)
 {
 	struct softhca_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
 
 	if (!mr)
 		return NULL;
-	mr->key = softhca_key_alloc(ibpd, kind);
+	mr->key = softhca_mkey_alloc(ibpd, kind);
 	if (!mr->key) {
 		kfree(mr);
 		return NULL;
@@ -35,25 +35,25 @@ static struct softhca_mr *new_mr(struct ib_pd *ibpd, enum softhca_key_kind kind)
 
 static void free_mr(struct softhca_device *dev, struct softhca_mr *mr)
 {
-	softhca_key_free(dev, mr->key);
+	softhca_mkey_free(dev, mr->key);
 	kfree(mr);
 }
 
-static struct ib_mr *get_dma_mr(struct ib_pd *ibpd, int access)
+static struct ib_mr *softhca_get_dma_mr(struct ib_pd *ibpd, int access)
 {
-	struct softhca_mr *mr = new_mr(ibpd, SOFTHCA_KEY_DMA);
+	struct softhca_mr *mr = new_mr(ibpd, SOFTHCA_MKEY_DMA);
 
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 	mr->key->region.length = U64_MAX;
 	mr->key->access = access;
 	mr->key->valid = true;
-	softhca_key_publish(to_device(ibpd->device), mr->key);
+	softhca_mkey_publish(to_sdev(ibpd->device), mr->key);
 	return &mr->ibmr;
 }
 
-static struct softhca_pages *pin(struct softhca_device *dev, u64 address, u64 length, u64 iova,
-				 int access)
+static struct softhca_pages *pin_mr_pages(struct softhca_device *dev, u64 address, u64 length,
+					  u64 iova, int access)
 {
 	u32 flags = dev->model->limits.mr_flags;
 	bool writable = ib_access_writable(access);
@@ -81,7 +81,7 @@ static u64 base_address(const struct softhca_device *dev, u64 iova, int access)
 	return honoured && access & IB_ZERO_BASED ? 0 : iova;
 }
 
-static void set_pages(struct softhca_key *key, struct softhca_pages *pages, u64 address,
+static void set_pages(struct softhca_mkey *key, struct softhca_pages *pages, u64 address,
 		      u64 length, u64 iova)
 {
 	key->user.pages = pages;
@@ -95,11 +95,12 @@ static void set_pages(struct softhca_key *key, struct softhca_pages *pages, u64 
 	};
 }
 
-static struct ib_mr *reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, u64 iova,
-				 int access, SOFTHCA_REG_MR_PARAMETERS(struct ib_udata *udata))
+static struct ib_mr *softhca_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, u64 iova,
+					 int access,
+					 SOFTHCA_REG_MR_PARAMETERS(struct ib_udata *udata))
 {
 	struct softhca_context *ctx = softhca_context_of(udata);
-	struct softhca_device *dev = to_device(ibpd->device);
+	struct softhca_device *dev = to_sdev(ibpd->device);
 	struct softhca_pages *pages;
 	struct softhca_mr *mr;
 	u64 tag = 0;
@@ -111,10 +112,10 @@ static struct ib_mr *reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, u6
 	err = ctx && ctx->abi->reg_mr ? ctx->abi->reg_mr(ctx, udata, &tag) : 0;
 	if (err)
 		return ERR_PTR(err);
-	pages = pin(dev, address, length, iova, tag ? IB_ACCESS_LOCAL_WRITE : access);
+	pages = pin_mr_pages(dev, address, length, iova, tag ? IB_ACCESS_LOCAL_WRITE : access);
 	if (IS_ERR(pages))
 		return ERR_CAST(pages);
-	mr = new_mr(ibpd, SOFTHCA_KEY_USER);
+	mr = new_mr(ibpd, SOFTHCA_MKEY_USER);
 	if (!mr) {
 		softhca_pages_put(pages);
 		return ERR_PTR(-ENOMEM);
@@ -124,7 +125,7 @@ static struct ib_mr *reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, u6
 	if (!tag) {
 		mr->key->access = access;
 		mr->key->valid = true;
-		softhca_key_publish(dev, mr->key);
+		softhca_mkey_publish(dev, mr->key);
 		return &mr->ibmr;
 	}
 
@@ -139,11 +140,11 @@ static struct ib_mr *reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, u6
 }
 
 /* Return: false if windows are bound to it. */
-static bool switch_off(struct softhca_key *key)
+static bool invalidate_user_mr(struct softhca_mkey *key)
 {
 	bool unbound;
 
-	softhca_key_lock_bh(key);
+	softhca_mkey_lock_bh(key);
 	unbound = !atomic_read(&key->user.windows);
 	if (unbound)
 		key->valid = false;
@@ -151,21 +152,21 @@ static bool switch_off(struct softhca_key *key)
 	return unbound;
 }
 
-static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+static int softhca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct softhca_mr *mr = to_mr(ibmr);
-	struct softhca_key *key = mr->key;
+	struct softhca_mkey *key = mr->key;
 
-	if (key->kind == SOFTHCA_KEY_USER && !switch_off(key))
+	if (key->kind == SOFTHCA_MKEY_USER && !invalidate_user_mr(key))
 		return -EBUSY;
 	if (mr->tagged_in)
 		xa_cmpxchg(&mr->tagged_in->tagged_regions, key->user.address, key, NULL, 0);
-	free_mr(to_device(ibmr->device), mr);
+	free_mr(to_sdev(ibmr->device), mr);
 	return 0;
 }
 
 /* The process may have remapped the address since, so these pages are never pinned again. */
-static struct softhca_pages *keep_pages(struct softhca_key *key, int access)
+static struct softhca_pages *keep_pages(struct softhca_mkey *key, int access)
 {
 	if (access & ~USER_ACCESS)
 		return ERR_PTR(-EOPNOTSUPP);
@@ -174,11 +175,12 @@ static struct softhca_pages *keep_pages(struct softhca_key *key, int access)
 	return softhca_pages_get(key->user.pages);
 }
 
-static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u64 length,
-				   u64 iova, int access, struct ib_pd *ibpd, struct ib_udata *udata)
+static struct ib_mr *softhca_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u64 length,
+					   u64 iova, int access, struct ib_pd *ibpd,
+					   struct ib_udata *udata)
 {
-	struct softhca_device *dev = to_device(ibmr->device);
-	struct softhca_key *key = to_mr(ibmr)->key;
+	struct softhca_device *dev = to_sdev(ibmr->device);
+	struct softhca_mkey *key = to_mr(ibmr)->key;
 	struct softhca_pages *pages, *old;
 	int err;
 
@@ -190,7 +192,7 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = key->access;
 	if (flags & IB_MR_REREG_TRANS) {
-		pages = pin(dev, address, length, iova, access);
+		pages = pin_mr_pages(dev, address, length, iova, access);
 	} else {
 		address = key->user.address;
 		length = key->region.length;
@@ -200,7 +202,7 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u
 	if (IS_ERR(pages))
 		return ERR_CAST(pages);
 
-	softhca_key_lock_bh(key);
+	softhca_mkey_lock_bh(key);
 	if (atomic_read(&key->user.windows)) {
 		write_unlock_bh(&key->lock);
 		softhca_pages_put(pages);
@@ -217,10 +219,10 @@ static struct ib_mr *rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u
 	return NULL;
 }
 
-static struct ib_mr *alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
+static struct ib_mr *softhca_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
 {
-	struct softhca_device *dev = to_device(ibpd->device);
-	struct softhca_key *key;
+	struct softhca_device *dev = to_sdev(ibpd->device);
+	struct softhca_mkey *key;
 	struct softhca_mr *mr;
 	int err;
 
@@ -231,7 +233,7 @@ static struct ib_mr *alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_
 		return ERR_PTR(-EOPNOTSUPP);
 	if (max_pages > SOFTHCA_MAX_FAST_REG_PAGES)
 		return ERR_PTR(-EINVAL);
-	mr = new_mr(ibpd, SOFTHCA_KEY_FAST);
+	mr = new_mr(ibpd, SOFTHCA_MKEY_FAST);
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 
@@ -244,13 +246,13 @@ static struct ib_mr *alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_
 	}
 	key->fast.staged.pages = key->region.pages + max_pages;
 	key->fast.max_pages = max_pages;
-	softhca_key_publish(dev, key);
+	softhca_mkey_publish(dev, key);
 	return &mr->ibmr;
 }
 
-static int stage_page(struct ib_mr *ibmr, u64 address)
+static int softhca_stage_page(struct ib_mr *ibmr, u64 address)
 {
-	struct softhca_key *key = to_mr(ibmr)->key;
+	struct softhca_mkey *key = to_mr(ibmr)->key;
 
 	if (key->fast.staged_pages == key->fast.max_pages)
 		return -ENOMEM;
@@ -258,13 +260,14 @@ static int stage_page(struct ib_mr *ibmr, u64 address)
 	return 0;
 }
 
-static int map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int entries, unsigned int *offset)
+static int softhca_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int entries,
+			     unsigned int *offset)
 {
-	struct softhca_key *key = to_mr(ibmr)->key;
+	struct softhca_mkey *key = to_mr(ibmr)->key;
 	int mapped;
 
 	key->fast.staged_pages = 0;
-	mapped = ib_sg_to_pages(ibmr, sg, entries, offset, stage_page);
+	mapped = ib_sg_to_pages(ibmr, sg, entries, offset, softhca_stage_page);
 	key->fast.staged.page_shift = ilog2(ibmr->page_size);
 	key->fast.staged.offset = ibmr->iova & (ibmr->page_size - 1);
 	key->fast.staged.length = mapped < 0 ? 0 : ibmr->length;
@@ -272,13 +275,13 @@ static int map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int entries, un
 }
 
 const struct ib_device_ops softhca_mr_ops = {
-	.alloc_mr = alloc_mr,
-	.dereg_mr = dereg_mr,
-	.get_dma_mr = get_dma_mr,
-	.map_mr_sg = map_mr_sg,
-	.reg_user_mr = reg_user_mr,
+	.alloc_mr = softhca_alloc_mr,
+	.dereg_mr = softhca_dereg_mr,
+	.get_dma_mr = softhca_get_dma_mr,
+	.map_mr_sg = softhca_map_mr_sg,
+	.reg_user_mr = softhca_reg_user_mr,
 };
 
 const struct ib_device_ops softhca_rereg_ops = {
-	.rereg_user_mr = rereg_user_mr,
+	.rereg_user_mr = softhca_rereg_user_mr,
 };

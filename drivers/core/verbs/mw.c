@@ -4,10 +4,10 @@
 
 struct softhca_mw {
 	struct ib_mw ibmw;
-	struct softhca_key *key;
+	struct softhca_mkey *key;
 };
 
-void softhca_window_unbind(struct softhca_key *window)
+void softhca_mw_unbind(struct softhca_mkey *window)
 {
 	lockdep_assert_held_write(&window->lock);
 
@@ -16,7 +16,7 @@ void softhca_window_unbind(struct softhca_key *window)
 	window->valid = false;
 }
 
-static bool allows_bind(const struct softhca_key *parent, const struct softhca_qp *qp,
+static bool allows_bind(const struct softhca_mkey *parent, const struct softhca_qp *qp,
 			const struct softhca_send *wr)
 {
 	unsigned int needed = IB_ACCESS_MW_BIND;
@@ -29,13 +29,13 @@ static bool allows_bind(const struct softhca_key *parent, const struct softhca_q
 }
 
 /* Count a window on the region that @wr names, and cut its part out into @part. */
-static struct softhca_key *claim_parent(const struct softhca_qp *qp, const struct softhca_send *wr,
-					struct softhca_region *part)
+static struct softhca_mkey *claim_parent(const struct softhca_qp *qp, const struct softhca_send *wr,
+					 struct softhca_region *part)
 {
-	struct softhca_key *parent = softhca_key_find(qp->object.dev, wr->bind.mr_key);
+	struct softhca_mkey *parent = softhca_mkey_find(qp->object.dev, wr->bind.mr_key);
 	bool allowed;
 
-	if (!parent || parent->kind != SOFTHCA_KEY_USER)
+	if (!parent || parent->kind != SOFTHCA_MKEY_USER)
 		return NULL;
 	read_lock(&parent->lock);
 	allowed = allows_bind(parent, qp, wr);
@@ -50,15 +50,15 @@ static struct softhca_key *claim_parent(const struct softhca_qp *qp, const struc
 	return allowed ? parent : NULL;
 }
 
-bool softhca_window_bind(const struct softhca_qp *qp, const struct softhca_send *wr)
+bool softhca_mw_bind(const struct softhca_qp *qp, const struct softhca_send *wr)
 {
-	struct softhca_key *window = softhca_key_find(qp->object.dev, wr->bind.rkey);
+	struct softhca_mkey *window = softhca_mkey_find(qp->object.dev, wr->bind.rkey);
 	bool type_2 = wr->bind.type == IB_MW_TYPE_2;
-	struct softhca_key *parent = NULL;
+	struct softhca_mkey *parent = NULL;
 	struct softhca_region part = {};
 	bool allowed;
 
-	if (!window || window->kind != (type_2 ? SOFTHCA_KEY_WINDOW_2 : SOFTHCA_KEY_WINDOW_1))
+	if (!window || window->kind != (type_2 ? SOFTHCA_MKEY_MW_2 : SOFTHCA_MKEY_MW_1))
 		return false;
 	if (type_2 ? !wr->bind.length : wr->bind.access & IB_ZERO_BASED)
 		return false;
@@ -68,10 +68,10 @@ bool softhca_window_bind(const struct softhca_qp *qp, const struct softhca_send 
 			return false;
 	}
 
-	softhca_key_lock(window);
+	softhca_mkey_lock(window);
 	allowed = window->pd == qp->pd && !(type_2 && window->valid);
 	if (allowed) {
-		softhca_window_unbind(window);
+		softhca_mw_unbind(window);
 		window->valid = parent;
 		window->value = wr->bind.rkey;
 		window->access = wr->bind.access & SOFTHCA_ACCESS_REMOTE;
@@ -84,12 +84,12 @@ bool softhca_window_bind(const struct softhca_qp *qp, const struct softhca_send 
 	write_unlock(&window->lock);
 	return allowed;
 }
-SOFTHCA_EXPORT_FOR_TESTS(softhca_window_bind);
+SOFTHCA_EXPORT_FOR_TESTS(softhca_mw_bind);
 
-static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
+static int softhca_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {
 	struct softhca_mw *mw = container_of(ibmw, struct softhca_mw, ibmw);
-	struct softhca_device *dev = to_device(ibmw->device);
+	struct softhca_device *dev = to_sdev(ibmw->device);
 	bool type_2 = ibmw->type == IB_MW_TYPE_2;
 	int err;
 
@@ -99,29 +99,29 @@ static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	/* Not every adapter that has them says so in its flags. */
 	if (type_2 && !(dev->model->limits.send_opcodes & BIT_ULL(IB_WR_LOCAL_INV)))
 		return -EOPNOTSUPP;
-	if (!atomic_add_unless(&dev->windows, 1, softhca_max_windows(dev->model)))
+	if (!atomic_add_unless(&dev->windows, 1, softhca_max_mw(dev->model)))
 		return -ENOMEM;
-	mw->key = softhca_key_alloc(ibmw->pd, type_2 ? SOFTHCA_KEY_WINDOW_2 : SOFTHCA_KEY_WINDOW_1);
+	mw->key = softhca_mkey_alloc(ibmw->pd, type_2 ? SOFTHCA_MKEY_MW_2 : SOFTHCA_MKEY_MW_1);
 	if (!mw->key) {
 		atomic_dec(&dev->windows);
 		return -ENOMEM;
 	}
 	ibmw->rkey = mw->key->value;
-	softhca_key_publish(dev, mw->key);
+	softhca_mkey_publish(dev, mw->key);
 	return 0;
 }
 
-static int dealloc_mw(struct ib_mw *ibmw)
+static int softhca_dealloc_mw(struct ib_mw *ibmw)
 {
-	struct softhca_device *dev = to_device(ibmw->device);
+	struct softhca_device *dev = to_sdev(ibmw->device);
 
-	softhca_key_free(dev, container_of(ibmw, struct softhca_mw, ibmw)->key);
+	softhca_mkey_free(dev, container_of(ibmw, struct softhca_mw, ibmw)->key);
 	atomic_dec(&dev->windows);
 	return 0;
 }
 
-const struct ib_device_ops softhca_window_ops = {
-	.alloc_mw = alloc_mw,
-	.dealloc_mw = dealloc_mw,
+const struct ib_device_ops softhca_mw_ops = {
+	.alloc_mw = softhca_alloc_mw,
+	.dealloc_mw = softhca_dealloc_mw,
 	INIT_RDMA_OBJ_SIZE(ib_mw, softhca_mw, ibmw),
 };

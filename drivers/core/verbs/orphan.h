@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef SOFTHCA_CORE_ORPHAN_H
-#define SOFTHCA_CORE_ORPHAN_H
+#ifndef SOFTHCA_VERBS_ORPHAN_H
+#define SOFTHCA_VERBS_ORPHAN_H
 
 #include "base/object.h"
 

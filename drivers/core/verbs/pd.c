@@ -7,13 +7,13 @@ struct softhca_xrcd {
 	u32 id;
 };
 
-static int dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
+static int softhca_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	softhca_table_release(&to_device(ibpd->device)->pds, to_pd(ibpd)->id);
+	softhca_table_release(&to_sdev(ibpd->device)->pds, to_pd(ibpd)->id);
 	return 0;
 }
 
-static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
+static int softhca_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	struct softhca_context *ctx = softhca_context_of(udata);
 	struct softhca_pd *pd = to_pd(ibpd);
@@ -23,23 +23,23 @@ static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	if (err)
 		return err;
 	pd->ctx = ctx;
-	err = softhca_table_reserve(&to_device(ibpd->device)->pds, &pd->id);
+	err = softhca_table_reserve(&to_sdev(ibpd->device)->pds, &pd->id);
 	if (err || !ctx || !ctx->abi->alloc_pd)
 		return err;
 	err = ctx->abi->alloc_pd(ctx, pd, udata);
 	if (err)
-		dealloc_pd(ibpd, udata);
+		softhca_dealloc_pd(ibpd, udata);
 	return err;
 }
 
 const struct ib_device_ops softhca_pd_ops = {
-	.alloc_pd = alloc_pd,
-	.dealloc_pd = dealloc_pd,
+	.alloc_pd = softhca_alloc_pd,
+	.dealloc_pd = softhca_dealloc_pd,
 	INIT_RDMA_OBJ_SIZE(ib_pd, softhca_pd, ibpd),
 };
 
 /* An XRC domain is only ever compared with another, but it takes a PD's place. */
-static int alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
+static int softhca_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
 	struct softhca_xrcd *xrcd = container_of(ibxrcd, struct softhca_xrcd, ibxrcd);
 	int err;
@@ -47,19 +47,19 @@ static int alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 	err = softhca_fault_in_verb(ibxrcd->device, SOFTHCA_VERB_OPEN_XRCD);
 	if (err)
 		return err;
-	return softhca_table_reserve(&to_device(ibxrcd->device)->pds, &xrcd->id);
+	return softhca_table_reserve(&to_sdev(ibxrcd->device)->pds, &xrcd->id);
 }
 
-static int dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
+static int softhca_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
 	struct softhca_xrcd *xrcd = container_of(ibxrcd, struct softhca_xrcd, ibxrcd);
 
-	softhca_table_release(&to_device(ibxrcd->device)->pds, xrcd->id);
+	softhca_table_release(&to_sdev(ibxrcd->device)->pds, xrcd->id);
 	return 0;
 }
 
 const struct ib_device_ops softhca_xrcd_ops = {
-	.alloc_xrcd = alloc_xrcd,
-	.dealloc_xrcd = dealloc_xrcd,
+	.alloc_xrcd = softhca_alloc_xrcd,
+	.dealloc_xrcd = softhca_dealloc_xrcd,
 	INIT_RDMA_OBJ_SIZE(ib_xrcd, softhca_xrcd, ibxrcd),
 };

@@ -5,7 +5,7 @@
 #include "base/device.h"
 #include "link/link.h"
 
-void softhca_device_raise(struct softhca_device *dev, enum ib_event_type type)
+void softhca_device_event(struct softhca_device *dev, enum ib_event_type type)
 {
 	struct ib_event event = {
 		.device = &dev->ibdev,
@@ -25,12 +25,12 @@ void softhca_port_set_active(struct softhca_device *dev, bool active)
 	if (dev->port.active == active)
 		return;
 	WRITE_ONCE(dev->port.active, active);
-	softhca_device_raise(dev, active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR);
+	softhca_device_event(dev, active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR);
 }
 
-static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+static int softhca_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
 {
-	struct softhca_device *dev = to_device(ibdev);
+	struct softhca_device *dev = to_sdev(ibdev);
 	const struct softhca_port_model *model = &dev->model->port;
 
 	attr->max_mtu = model->max_mtu;
@@ -45,9 +45,10 @@ static int query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *at
 	return 0;
 }
 
-static int get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *fixed)
+static int softhca_get_port_immutable(struct ib_device *ibdev, u32 port,
+				      struct ib_port_immutable *fixed)
 {
-	struct softhca_device *dev = to_device(ibdev);
+	struct softhca_device *dev = to_sdev(ibdev);
 
 	fixed->core_cap_flags = dev->link->core_cap_flags;
 	fixed->gid_tbl_len = dev->model->port.gids;
@@ -56,9 +57,9 @@ static int get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_
 	return 0;
 }
 
-static int query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+static int softhca_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
 {
-	struct softhca_device *dev = to_device(ibdev);
+	struct softhca_device *dev = to_sdev(ibdev);
 
 	if (index >= dev->port.num_pkeys)
 		return -EINVAL;
@@ -66,14 +67,14 @@ static int query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
 	return 0;
 }
 
-static enum rdma_link_layer get_link_layer(struct ib_device *ibdev, u32 port)
+static enum rdma_link_layer softhca_get_link_layer(struct ib_device *ibdev, u32 port)
 {
-	return to_device(ibdev)->type->layer;
+	return to_sdev(ibdev)->type->layer;
 }
 
 const struct ib_device_ops softhca_port_ops = {
-	.get_link_layer = get_link_layer,
-	.get_port_immutable = get_port_immutable,
-	.query_pkey = query_pkey,
-	.query_port = query_port,
+	.get_link_layer = softhca_get_link_layer,
+	.get_port_immutable = softhca_get_port_immutable,
+	.query_pkey = softhca_query_pkey,
+	.query_port = softhca_query_port,
 };

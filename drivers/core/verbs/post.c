@@ -3,8 +3,8 @@
 #include "queue/kernel_format.h"
 #include "queue/qp.h"
 
-static int translate(const struct softhca_qp *qp, const struct ib_send_wr *from,
-		     struct softhca_send *to)
+static int translate_send_wr(const struct softhca_qp *qp, const struct ib_send_wr *from,
+			     struct softhca_send *to)
 {
 	to->wqe.cookie = from->wr_id;
 	to->opcode = from->opcode;
@@ -51,8 +51,8 @@ static int translate(const struct softhca_qp *qp, const struct ib_send_wr *from,
 }
 
 /* Queue @wqe, which starts a structure of @size bytes, with the data that @list names. */
-static int post(struct softhca_kernel_ring *ring, struct softhca_wqe *wqe, size_t size,
-		const struct ib_sge *list, int count)
+static int post_wqe(struct softhca_kernel_ring *ring, struct softhca_wqe *wqe, size_t size,
+		    const struct ib_sge *list, int count)
 {
 	size_t slot = softhca_kernel_slot(ring, ring->posted);
 	const struct ib_sge *sge;
@@ -95,26 +95,26 @@ static int post_one_send(struct softhca_qp *qp, struct softhca_kernel_ring *ring
 	memset(&send, 0, sizeof(send));
 	send.wqe.is_inline = wr->send_flags & IB_SEND_INLINE;
 	send.wqe.max_inline = qp->cap.max_inline_data;
-	return translate(qp, wr, &send) ?:
-	       post(ring, (void *)&send, sizeof(send), wr->sg_list, has_data ? wr->num_sge : 0);
+	return translate_send_wr(qp, wr, &send) ?:
+	       post_wqe(ring, (void *)&send, sizeof(send), wr->sg_list, has_data ? wr->num_sge : 0);
 }
 
-static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
-		     const struct ib_send_wr **bad_wr)
+static int softhca_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+			     const struct ib_send_wr **bad_wr)
 {
-	struct softhca_engine *engine = to_engine(ibqp);
-	struct softhca_kernel_qp *rings = engine->qp.object.priv;
+	struct softhca_qp_priv *sqp = to_sqp(ibqp);
+	struct softhca_kernel_qp *rings = sqp->qp.object.priv;
 	unsigned long flags;
 	int err = 0;
 
 	spin_lock_irqsave(&rings->sq.post_lock, flags);
 	for (; wr && !err; wr = wr->next) {
-		err = post_one_send(&engine->qp, &rings->sq, wr);
+		err = post_one_send(&sqp->qp, &rings->sq, wr);
 		if (err)
 			*bad_wr = wr;
 	}
 	spin_unlock_irqrestore(&rings->sq.post_lock, flags);
-	softhca_engine_schedule(engine, SOFTHCA_WAKE_KERNEL_POST);
+	softhca_qp_schedule(sqp, SOFTHCA_WAKE_KERNEL_POST);
 	return err;
 }
 
@@ -128,7 +128,7 @@ static int post_receives(struct softhca_kernel_ring *ring, const struct ib_recv_
 	for (; wr && !err; wr = wr->next) {
 		struct softhca_wqe wqe = { .cookie = wr->wr_id };
 
-		err = post(ring, &wqe, sizeof(wqe), wr->sg_list, wr->num_sge);
+		err = post_wqe(ring, &wqe, sizeof(wqe), wr->sg_list, wr->num_sge);
 		if (err)
 			*bad_wr = wr;
 	}
@@ -136,32 +136,32 @@ static int post_receives(struct softhca_kernel_ring *ring, const struct ib_recv_
 	return err;
 }
 
-static int post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
-		     const struct ib_recv_wr **bad_wr)
+static int softhca_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+			     const struct ib_recv_wr **bad_wr)
 {
-	struct softhca_engine *engine = to_engine(ibqp);
-	struct softhca_kernel_qp *rings = engine->qp.object.priv;
+	struct softhca_qp_priv *sqp = to_sqp(ibqp);
+	struct softhca_kernel_qp *rings = sqp->qp.object.priv;
 	int err;
 
-	if (READ_ONCE(engine->qp.state) == IB_QPS_RESET || !softhca_qp_has_rq(&engine->qp)) {
+	if (READ_ONCE(sqp->qp.state) == IB_QPS_RESET || !softhca_qp_has_rq(&sqp->qp)) {
 		*bad_wr = wr;
 		return -EINVAL;
 	}
 	err = post_receives(&rings->rq, wr, bad_wr);
 	/* Pairs with softhca_flush_receives(): it sees the request, or we see the state. */
 	smp_mb();
-	if (READ_ONCE(engine->qp.state) == IB_QPS_ERR)
-		softhca_engine_schedule(engine, SOFTHCA_WAKE_KERNEL_POST);
+	if (READ_ONCE(sqp->qp.state) == IB_QPS_ERR)
+		softhca_qp_schedule(sqp, SOFTHCA_WAKE_KERNEL_POST);
 	return err;
 }
 
-static int post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
-			 const struct ib_recv_wr **bad_wr)
+static int softhca_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+				 const struct ib_recv_wr **bad_wr)
 {
 	return post_receives(to_srq(ibsrq)->object.priv, wr, bad_wr);
 }
 
-static int poll_cq(struct ib_cq *ibcq, int wanted, struct ib_wc *wc)
+static int softhca_poll_cq(struct ib_cq *ibcq, int wanted, struct ib_wc *wc)
 {
 	struct softhca_cq *cq = to_cq(ibcq);
 	unsigned long flags;
@@ -174,7 +174,7 @@ static int poll_cq(struct ib_cq *ibcq, int wanted, struct ib_wc *wc)
 	return taken;
 }
 
-static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags request)
+static int softhca_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags request)
 {
 	struct softhca_cq *cq = to_cq(ibcq);
 	struct softhca_kernel_cq *state = cq->object.priv;
@@ -187,17 +187,17 @@ static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags request)
 	else if (state->armed == SOFTHCA_ARM_NONE)
 		state->armed = SOFTHCA_ARM_SOLICITED;
 	/* Only a completion that is still to come raises this event. */
-	cq->unannounced = 0;
-	cq->unannounced_solicited = false;
+	cq->notify_pending = 0;
+	cq->solicited_pending = false;
 	missed = state->count;
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return request & IB_CQ_REPORT_MISSED_EVENTS && missed;
 }
 
-const struct ib_device_ops softhca_kernel_ops = {
-	.poll_cq = poll_cq,
-	.post_recv = post_recv,
-	.post_send = post_send,
-	.post_srq_recv = post_srq_recv,
-	.req_notify_cq = req_notify_cq,
+const struct ib_device_ops softhca_post_ops = {
+	.poll_cq = softhca_poll_cq,
+	.post_recv = softhca_post_recv,
+	.post_send = softhca_post_send,
+	.post_srq_recv = softhca_post_srq_recv,
+	.req_notify_cq = softhca_req_notify_cq,
 };

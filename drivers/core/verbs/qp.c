@@ -7,7 +7,7 @@
 #define KERNEL_QP_TYPES	(BIT(IB_QPT_SMI) | BIT(IB_QPT_GSI) | BIT(IB_QPT_RC) | BIT(IB_QPT_UC) | \
 			 BIT(IB_QPT_UD) | BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT))
 
-static void deliver_event(struct softhca_object *object, enum ib_event_type type)
+static void softhca_deliver_event(struct softhca_object *object, enum ib_event_type type)
 {
 	struct ib_qp *ibqp = container_of(object, struct softhca_qp, object)->ibqp;
 	struct ib_event event = { .device = ibqp->device, .event = type, .element.qp = ibqp };
@@ -22,8 +22,8 @@ static u32 create_flags(const struct softhca_model *model)
 	       IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK : 0;
 }
 
-static int check_request(const struct softhca_model *model, const struct softhca_context *ctx,
-			 const struct ib_qp_init_attr *init)
+static int check_qp_init_attr(const struct softhca_model *model, const struct softhca_context *ctx,
+			      const struct ib_qp_init_attr *init)
 {
 	u32 max_wr = (ctx ? model->limits.max_ring_wr : 0) ?: model->attrs.max_qp_wr;
 	u32 types = ctx ? model->limits.qp_types : KERNEL_QP_TYPES;
@@ -47,23 +47,24 @@ static int check_request(const struct softhca_model *model, const struct softhca
 
 static void softhca_qp_release(struct softhca_object *object)
 {
-	struct softhca_engine *engine = container_of(object, struct softhca_engine, qp.object);
+	struct softhca_qp_priv *sqp = container_of(object, struct softhca_qp_priv, qp.object);
 	struct softhca_device *dev = object->dev;
 
 	if (object->ctx)
 		xa_erase(&object->ctx->qps, object->id);
-	softhca_object_retire(&dev->qps, object);
-	softhca_engine_stop(engine);
-	if (!engine->orphaned)
-		softhca_purge_completions(&engine->qp);
+	softhca_object_unpublish(&dev->qps, object);
+	softhca_qp_stop(sqp);
+	if (!sqp->orphaned)
+		softhca_purge_completions(&sqp->qp);
 	softhca_fault_forget_qp(dev, object->id);
 	softhca_table_release(&dev->qps, object->id);
 	softhca_object_free(object);
 }
 
-static void describe(struct softhca_qp *qp, struct ib_qp *ibqp, const struct ib_qp_init_attr *init)
+static void init_qp_from_attr(struct softhca_qp *qp, struct ib_qp *ibqp,
+			      const struct ib_qp_init_attr *init)
 {
-	qp->object.deliver_event = deliver_event;
+	qp->object.deliver_event = softhca_deliver_event;
 	qp->object.release = softhca_qp_release;
 	qp->ibqp = ibqp;
 	qp->type = init->qp_type;
@@ -79,7 +80,7 @@ static void describe(struct softhca_qp *qp, struct ib_qp *ibqp, const struct ib_
 	qp->srq = to_srq(init->srq);
 }
 
-static int reserve_number(struct softhca_table *qps, struct softhca_qp *qp)
+static int reserve_qpn(struct softhca_table *qps, struct softhca_qp *qp)
 {
 	u32 xrc_flag = qp->object.model->limits.xrc_target_qpn_flag;
 
@@ -91,16 +92,16 @@ static int reserve_number(struct softhca_table *qps, struct softhca_qp *qp)
 	return softhca_table_reserve_exact(qps, qp->object.id);
 }
 
-static int attach_queues(struct softhca_engine *engine, struct ib_udata *udata)
+static int attach_queues(struct softhca_qp_priv *sqp, struct ib_udata *udata)
 {
-	struct softhca_qp *qp = &engine->qp;
+	struct softhca_qp *qp = &sqp->qp;
 	struct softhca_context *ctx = qp->object.ctx;
 	int err = 0;
 
 	if (qp->type != IB_QPT_XRC_TGT)
 		err = softhca_abi_of(ctx)->create_qp(qp, udata);
 	if (!err)
-		err = softhca_engine_alloc_copies(engine);
+		err = softhca_qp_alloc_wqes(sqp);
 	if (!err && ctx)
 		err = xa_insert(&ctx->qps, qp->object.id, qp, GFP_KERNEL);
 	if (!err && ctx && softhca_qp_is_datagram(qp))
@@ -108,11 +109,12 @@ static int attach_queues(struct softhca_engine *engine, struct ib_udata *udata)
 	return err;
 }
 
-static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+static int softhca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
+			     struct ib_udata *udata)
 {
-	struct softhca_device *dev = to_device(ibqp->device);
+	struct softhca_device *dev = to_sdev(ibqp->device);
 	struct softhca_context *ctx = NULL;
-	struct softhca_engine *engine;
+	struct softhca_qp_priv *sqp;
 	struct softhca_qp *qp;
 	int err;
 
@@ -122,77 +124,77 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 	/* An XRC target belongs to its domain, and can outlive the context that made it. */
 	if (init->qp_type != IB_QPT_XRC_TGT)
 		ctx = softhca_context_of(udata);
-	err = check_request(dev->model, ctx, init);
+	err = check_qp_init_attr(dev->model, ctx, init);
 	if (err)
 		return err;
-	engine = softhca_object_alloc(dev, ctx, sizeof(*engine),
-				      softhca_abi_of(ctx)->format->qp_size);
-	if (!engine)
+	sqp = softhca_object_alloc(dev, ctx, sizeof(*sqp),
+				   softhca_abi_of(ctx)->format->qp_size);
+	if (!sqp)
 		return -ENOMEM;
-	qp = &engine->qp;
-	describe(qp, ibqp, init);
-	softhca_engine_init(engine);
-	engine->xrcd = init->xrcd;
-	engine->ignores_own_multicast = init->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+	qp = &sqp->qp;
+	init_qp_from_attr(qp, ibqp, init);
+	softhca_qp_init(sqp);
+	sqp->xrcd = init->xrcd;
+	sqp->ignores_own_multicast = init->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 
-	err = reserve_number(&dev->qps, qp);
+	err = reserve_qpn(&dev->qps, qp);
 	if (err)
 		goto free;
-	err = attach_queues(engine, udata);
+	err = attach_queues(sqp, udata);
 	if (err)
 		goto release_number;
 
 	init->cap = qp->cap;
 	ibqp->qp_num = qp->object.id;
-	container_of(ibqp, struct softhca_qp_handle, ibqp)->engine = engine;
+	container_of(ibqp, struct softhca_qp_handle, ibqp)->sqp = sqp;
 	softhca_table_publish(&dev->qps, qp->object.id, &qp->object);
 	return 0;
 
 release_number:
 	softhca_table_release(&dev->qps, qp->object.id);
 free:
-	softhca_engine_stop(engine);
+	softhca_qp_stop(sqp);
 	softhca_object_free(&qp->object);
 	return err;
 }
 
-static void softhca_qp_orphan(struct softhca_engine *engine)
+static void softhca_qp_orphan(struct softhca_qp_priv *sqp)
 {
 	/* Formats read the PD of a QP even while they flush it. */
 	static struct softhca_pd no_pd;
-	struct softhca_qp *qp = &engine->qp;
+	struct softhca_qp *qp = &sqp->qp;
 
-	softhca_engine_lock(engine);
+	softhca_qp_lock(sqp);
 	if (qp->state != IB_QPS_RESET)
-		softhca_enter_error(engine, softhca_because(qp, IB_WC_WR_FLUSH_ERR,
-							    "the device is being removed"));
-	softhca_route_forget(&engine->route);
+		softhca_enter_error(sqp, softhca_wc_error(qp, IB_WC_WR_FLUSH_ERR,
+							  "the device is being removed"));
+	softhca_route_forget(&sqp->route);
 	qp->pd = &no_pd;
-	WRITE_ONCE(engine->orphaned, true);
-	softhca_engine_unlock(engine);
+	WRITE_ONCE(sqp->orphaned, true);
+	softhca_qp_unlock(sqp);
 	/* This also waits for a pass that is still transmitting through the link. */
-	softhca_job_sync(&engine->job);
-	softhca_drop_packets(engine);
+	softhca_job_sync(&sqp->job);
+	softhca_drop_packets(sqp);
 }
 
-static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+static int softhca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
-	struct softhca_engine *engine = to_engine(ibqp);
-	struct softhca_object *object = &engine->qp.object;
+	struct softhca_qp_priv *sqp = to_sqp(ibqp);
+	struct softhca_object *object = &sqp->qp.object;
 
 	/* What was posted before goes out, even if no one has noticed its doorbell yet. */
-	softhca_job_sync(&engine->job);
+	softhca_job_sync(&sqp->job);
 	if (!softhca_object_is_orphaned(object)) {
 		softhca_qp_release(object);
 		return 0;
 	}
-	softhca_qp_orphan(engine);
+	softhca_qp_orphan(sqp);
 	softhca_object_destroy(object, true);
 	return 0;
 }
 
 const struct ib_device_ops softhca_qp_ops = {
-	.create_qp = create_qp,
-	.destroy_qp = destroy_qp,
+	.create_qp = softhca_create_qp,
+	.destroy_qp = softhca_destroy_qp,
 	INIT_RDMA_OBJ_SIZE(ib_qp, softhca_qp_handle, ibqp),
 };

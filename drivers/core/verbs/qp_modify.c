@@ -37,10 +37,10 @@ static bool values_allowed(const struct softhca_device *dev, const struct ib_qp_
 	return true;
 }
 
-static void store_attributes(struct softhca_engine *engine, const struct ib_qp_attr *attr,
+static void store_attributes(struct softhca_qp_priv *sqp, const struct ib_qp_attr *attr,
 			     int mask)
 {
-	struct softhca_qp_attrs *to = &engine->attrs;
+	struct softhca_qp_attrs *to = &sqp->attrs;
 
 	if (mask & IB_QP_ACCESS_FLAGS)
 		to->access = attr->qp_access_flags;
@@ -65,25 +65,25 @@ static void store_attributes(struct softhca_engine *engine, const struct ib_qp_a
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
 		to->max_dest_rd_atomic = attr->max_dest_rd_atomic;
 	if (mask & IB_QP_RQ_PSN)
-		engine->responder.expected_psn = attr->rq_psn & SOFTHCA_PSN_MASK;
+		sqp->responder.expected_psn = attr->rq_psn & SOFTHCA_PSN_MASK;
 	if (mask & IB_QP_SQ_PSN)
-		softhca_requester_start(engine, attr->sq_psn & SOFTHCA_PSN_MASK);
+		softhca_requester_start(sqp, attr->sq_psn & SOFTHCA_PSN_MASK);
 }
 
-static void change_state(struct softhca_engine *engine, enum ib_qp_state next, bool notify)
+static void change_state(struct softhca_qp_priv *sqp, enum ib_qp_state next, bool notify)
 {
 	if (next == IB_QPS_RESET) {
-		engine->qp.was_reset |= engine->qp.state != IB_QPS_RESET;
-		softhca_engine_reset(engine);
+		sqp->qp.was_reset |= sqp->qp.state != IB_QPS_RESET;
+		softhca_qp_reset(sqp);
 	} else if (next == IB_QPS_ERR) {
-		softhca_blame(&engine->qp, "its owner has moved it to ERR");
-		softhca_enter_error(engine, IB_WC_WR_FLUSH_ERR);
+		softhca_trace_error(&sqp->qp, "its owner has moved it to ERR");
+		softhca_enter_error(sqp, IB_WC_WR_FLUSH_ERR);
 	} else {
-		if (next == IB_QPS_SQD && engine->qp.state == IB_QPS_RTS) {
-			engine->requester.draining = true;
-			engine->requester.announce_drained = notify;
+		if (next == IB_QPS_SQD && sqp->qp.state == IB_QPS_RTS) {
+			sqp->requester.draining = true;
+			sqp->requester.sqd_notify = notify;
 		}
-		softhca_set_state(&engine->qp, next);
+		softhca_qp_set_state(&sqp->qp, next);
 	}
 }
 
@@ -102,10 +102,10 @@ static int check_change(const struct softhca_qp *qp, struct softhca_qp_change *c
 	return values_allowed(qp->object.dev, &change->attr, change->mask) ? 0 : -EINVAL;
 }
 
-static int modify_locked(struct softhca_engine *engine, struct softhca_qp_change *change,
+static int modify_locked(struct softhca_qp_priv *sqp, struct softhca_qp_change *change,
 			 const struct softhca_av *av, struct ib_udata *udata)
 {
-	struct softhca_qp *qp = &engine->qp;
+	struct softhca_qp *qp = &sqp->qp;
 	const struct softhca_abi *abi = softhca_abi_of(qp->object.ctx);
 	const struct ib_qp_attr *attr = &change->attr;
 	enum ib_qp_state now = READ_ONCE(qp->state);
@@ -122,25 +122,26 @@ static int modify_locked(struct softhca_engine *engine, struct softhca_qp_change
 			return err;
 	}
 
-	softhca_engine_lock(engine);
+	softhca_qp_lock(sqp);
 	/* The engine may have failed the QP meanwhile, and only these two lead on from there. */
 	if (qp->state != now && next != IB_QPS_RESET && next != IB_QPS_ERR) {
-		softhca_engine_unlock(engine);
+		softhca_qp_unlock(sqp);
 		return -EINVAL;
 	}
-	store_attributes(engine, attr, mask);
+	store_attributes(sqp, attr, mask);
 	if (mask & IB_QP_AV)
-		softhca_route_set(&engine->route, av);
-	change_state(engine, next, mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify);
-	softhca_engine_unlock(engine);
+		softhca_route_set(&sqp->route, av);
+	change_state(sqp, next, mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify);
+	softhca_qp_unlock(sqp);
 	return 0;
 }
 
-static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+static int softhca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			     struct ib_udata *udata)
 {
-	struct softhca_device *dev = to_device(ibqp->device);
+	struct softhca_device *dev = to_sdev(ibqp->device);
 	struct softhca_qp_change change = { *attr, mask, READ_ONCE(dev->port.mtu) };
-	struct softhca_engine *engine = to_engine(ibqp);
+	struct softhca_qp_priv *sqp = to_sqp(ibqp);
 	struct softhca_av av;
 	int err;
 
@@ -156,22 +157,22 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 	}
 
 	/* What was posted under the old state runs under it, even if its doorbell is polled. */
-	softhca_job_sync(&engine->job);
-	mutex_lock(&engine->modify_lock);
-	err = modify_locked(engine, &change, &av, udata);
-	mutex_unlock(&engine->modify_lock);
-	if (engine->qp.object.ctx && mask & IB_QP_SQ_PSN)
-		softhca_poller_forget_slots(engine->qp.object.ctx);
-	softhca_engine_schedule(engine, SOFTHCA_WAKE_VERB);
+	softhca_job_sync(&sqp->job);
+	mutex_lock(&sqp->modify_lock);
+	err = modify_locked(sqp, &change, &av, udata);
+	mutex_unlock(&sqp->modify_lock);
+	if (sqp->qp.object.ctx && mask & IB_QP_SQ_PSN)
+		softhca_poller_forget_slots(sqp->qp.object.ctx);
+	softhca_qp_schedule(sqp, SOFTHCA_WAKE_VERB);
 	return err;
 }
 
-static void load_attributes(struct softhca_engine *engine, struct ib_qp_attr *attr)
+static void load_attributes(struct softhca_qp_priv *sqp, struct ib_qp_attr *attr)
 {
-	const struct softhca_qp_attrs *from = &engine->attrs;
+	const struct softhca_qp_attrs *from = &sqp->attrs;
 
-	attr->qp_state = engine->qp.state;
-	attr->cur_qp_state = engine->qp.state;
+	attr->qp_state = sqp->qp.state;
+	attr->cur_qp_state = sqp->qp.state;
 	attr->qp_access_flags = from->access;
 	attr->pkey_index = from->pkey_index;
 	attr->qkey = from->qkey;
@@ -183,43 +184,43 @@ static void load_attributes(struct softhca_engine *engine, struct ib_qp_attr *at
 	attr->min_rnr_timer = from->min_rnr_timer;
 	attr->max_rd_atomic = from->max_rd_atomic;
 	attr->max_dest_rd_atomic = from->max_dest_rd_atomic;
-	attr->rq_psn = engine->responder.expected_psn;
-	attr->sq_psn = engine->requester.fresh_psn & SOFTHCA_PSN_MASK;
-	attr->sq_draining = engine->qp.state == IB_QPS_SQD && engine->requester.draining;
-	if (!softhca_qp_is_datagram(&engine->qp))
-		softhca_av_to_attr(engine->qp.object.dev, &engine->route.av, &attr->ah_attr);
+	attr->rq_psn = sqp->responder.expected_psn;
+	attr->sq_psn = sqp->requester.high_psn & SOFTHCA_PSN_MASK;
+	attr->sq_draining = sqp->qp.state == IB_QPS_SQD && sqp->requester.draining;
+	if (!softhca_qp_is_datagram(&sqp->qp))
+		softhca_av_to_attr(sqp->qp.object.dev, &sqp->route.av, &attr->ah_attr);
 }
 
-static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
-		    struct ib_qp_init_attr *init)
+static int softhca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			    struct ib_qp_init_attr *init)
 {
-	struct softhca_engine *engine = to_engine(ibqp);
+	struct softhca_qp_priv *sqp = to_sqp(ibqp);
 	int err;
 
 	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_QUERY_QP);
 	if (err)
 		return err;
 	memset(attr, 0, sizeof(*attr));
-	softhca_engine_lock(engine);
-	load_attributes(engine, attr);
-	softhca_engine_unlock(engine);
+	softhca_qp_lock(sqp);
+	load_attributes(sqp, attr);
+	softhca_qp_unlock(sqp);
 	attr->port_num = SOFTHCA_PORT;
-	attr->cap = engine->qp.cap;
+	attr->cap = sqp->qp.cap;
 
 	*init = (struct ib_qp_init_attr) {
 		.qp_context = ibqp->qp_context,
 		.send_cq = ibqp->send_cq,
 		.recv_cq = ibqp->recv_cq,
 		.srq = ibqp->srq,
-		.cap = engine->qp.cap,
-		.sq_sig_type = engine->qp.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
-		.qp_type = engine->qp.type,
+		.cap = sqp->qp.cap,
+		.sq_sig_type = sqp->qp.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+		.qp_type = sqp->qp.type,
 		.port_num = SOFTHCA_PORT,
 	};
 	return 0;
 }
 
-const struct ib_device_ops softhca_qp_attr_ops = {
-	.modify_qp = modify_qp,
-	.query_qp = query_qp,
+const struct ib_device_ops softhca_qp_modify_ops = {
+	.modify_qp = softhca_modify_qp,
+	.query_qp = softhca_query_qp,
 };

@@ -2,15 +2,15 @@
 /* What a device says about itself. */
 #include "link/link.h"
 
-static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
-			struct ib_udata *udata)
+static int softhca_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
+				struct ib_udata *udata)
 {
-	const struct softhca_abi *abi = to_device(ibdev)->model->abi;
+	const struct softhca_abi *abi = to_sdev(ibdev)->model->abi;
 
-	*attr = to_device(ibdev)->model->attrs;
+	*attr = to_sdev(ibdev)->model->attrs;
 	attr->sys_image_guid = ibdev->node_guid;
 	attr->page_size_cap = PAGE_MASK;
-	attr->max_pkeys = to_device(ibdev)->port.num_pkeys;
+	attr->max_pkeys = to_sdev(ibdev)->port.num_pkeys;
 	attr->max_sge_rd = attr->max_sge_rd ?: attr->max_send_sge;
 	if (attr->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS)
 		attr->max_fast_reg_page_list_len = SOFTHCA_MAX_FAST_REG_PAGES;
@@ -20,9 +20,9 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 	return abi->query_device && udata && udata->outlen ? abi->query_device(udata) : 0;
 }
 
-static int modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *change)
+static int softhca_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *change)
 {
-	struct softhca_device *dev = to_device(ibdev);
+	struct softhca_device *dev = to_sdev(ibdev);
 
 	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
 		return -EOPNOTSUPP;
@@ -32,9 +32,9 @@ static int modify_device(struct ib_device *ibdev, int mask, struct ib_device_mod
 	return 0;
 }
 
-static void get_dev_fw_str(struct ib_device *ibdev, char *version)
+static void softhca_get_dev_fw_str(struct ib_device *ibdev, char *version)
 {
-	strscpy(version, to_device(ibdev)->model->fw_version, IB_FW_VERSION_NAME_MAX);
+	strscpy(version, to_sdev(ibdev)->model->fw_version, IB_FW_VERSION_NAME_MAX);
 }
 
 static const struct softhca_model *model_of(struct device *device)
@@ -69,9 +69,9 @@ static struct attribute *identity_attrs[] = {
 
 static const struct attribute_group identity_group = { .attrs = identity_attrs };
 
-const struct ib_device_ops softhca_identity_ops = {
+const struct ib_device_ops softhca_query_ops = {
 	.device_group = &identity_group,
-	.get_dev_fw_str = get_dev_fw_str,
-	.modify_device = modify_device,
-	.query_device = query_device,
+	.get_dev_fw_str = softhca_get_dev_fw_str,
+	.modify_device = softhca_modify_device,
+	.query_device = softhca_query_device,
 };

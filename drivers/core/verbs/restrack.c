@@ -6,10 +6,10 @@
 #include "queue/qp.h"
 
 /* One word at a time, with no lock: the figures are of a QP that may be running. */
-static int put_positions(struct sk_buff *msg, const struct softhca_engine *engine)
+static int put_positions(struct sk_buff *msg, const struct softhca_qp_priv *sqp)
 {
-	const struct softhca_requester *requester = &engine->requester;
-	const struct softhca_responder *responder = &engine->responder;
+	const struct softhca_requester *requester = &sqp->requester;
+	const struct softhca_responder *responder = &sqp->responder;
 	const struct {
 		const char *name;
 		u32 value;
@@ -18,7 +18,7 @@ static int put_positions(struct sk_buff *msg, const struct softhca_engine *engin
 		{ "next-psn", READ_ONCE(requester->next_psn) & SOFTHCA_PSN_MASK },
 		{ "expected-psn", READ_ONCE(responder->expected_psn) },
 		{ "msn", READ_ONCE(responder->msn) & SOFTHCA_PSN_MASK },
-		{ "window", READ_ONCE(requester->window) },
+		{ "window", READ_ONCE(requester->cwnd) },
 		{ "sq-fetched", READ_ONCE(requester->tail) },
 		{ "sq-sent", READ_ONCE(requester->cursor) },
 		{ "sq-completed", READ_ONCE(requester->head) },
@@ -32,18 +32,18 @@ static int put_positions(struct sk_buff *msg, const struct softhca_engine *engin
 	return 0;
 }
 
-static int fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
+static int softhca_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
 	/* The RDMA core lists a QP until after its engine has gone. */
-	struct softhca_engine *engine = softhca_engine_get(to_device(ibqp->device), ibqp->qp_num);
+	struct softhca_qp_priv *sqp = softhca_qp_get(to_sdev(ibqp->device), ibqp->qp_num);
 	struct nlattr *table;
 	int err;
 
-	if (!engine)
+	if (!sqp)
 		return 0;
 	table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
-	err = table ? put_positions(msg, engine) : -EMSGSIZE;
-	softhca_engine_put(engine);
+	err = table ? put_positions(msg, sqp) : -EMSGSIZE;
+	softhca_qp_put(sqp);
 	if (err)
 		nla_nest_cancel(msg, table);
 	else
@@ -51,6 +51,6 @@ static int fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 	return err;
 }
 
-const struct ib_device_ops softhca_resource_ops = {
-	.fill_res_qp_entry = fill_res_qp_entry,
+const struct ib_device_ops softhca_restrack_ops = {
+	.fill_res_qp_entry = softhca_fill_res_qp_entry,
 };

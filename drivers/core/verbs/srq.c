@@ -3,7 +3,7 @@
 #include "verbs/orphan.h"
 #include "verbs/verbs.h"
 
-bool softhca_srq_take(struct softhca_srq *srq, struct softhca_wqe *wqe)
+bool softhca_srq_fetch(struct softhca_srq *srq, struct softhca_wqe *wqe)
 {
 	const struct softhca_format *format = srq->object.format;
 	bool taken;
@@ -12,22 +12,22 @@ bool softhca_srq_take(struct softhca_srq *srq, struct softhca_wqe *wqe)
 	taken = format->fetch_srq(srq, wqe);
 	if (taken && srq->limit && format->srq_posted(srq) < srq->limit) {
 		srq->limit = 0;
-		softhca_object_raise(&srq->object, IB_EVENT_SRQ_LIMIT_REACHED);
+		softhca_object_event(&srq->object, IB_EVENT_SRQ_LIMIT_REACHED);
 	}
 	spin_unlock(&srq->lock);
 	return taken;
 }
 
-void softhca_srq_ring(struct softhca_srq *srq, u64 value)
+void softhca_srq_doorbell(struct softhca_srq *srq, u64 value)
 {
-	if (!srq->object.format->ring_srq)
+	if (!srq->object.format->srq_doorbell)
 		return;
 	spin_lock_bh(&srq->lock);
-	srq->object.format->ring_srq(srq, value);
+	srq->object.format->srq_doorbell(srq, value);
 	spin_unlock_bh(&srq->lock);
 }
 
-static void deliver_event(struct softhca_object *object, enum ib_event_type type)
+static void softhca_deliver_event(struct softhca_object *object, enum ib_event_type type)
 {
 	struct ib_srq *ibsrq = container_of(object, struct softhca_srq, object)->ibsrq;
 	struct ib_event event = { .device = ibsrq->device, .event = type, .element.srq = ibsrq };
@@ -38,13 +38,13 @@ static void deliver_event(struct softhca_object *object, enum ib_event_type type
 
 static void softhca_srq_release(struct softhca_object *object)
 {
-	softhca_object_retire(&object->dev->srqs, object);
+	softhca_object_unpublish(&object->dev->srqs, object);
 	softhca_table_release(&object->dev->srqs, object->id);
 	softhca_object_free(object);
 }
 
-static int check_request(const struct softhca_model *model, const struct softhca_abi *abi,
-			 const struct ib_srq_init_attr *init)
+static int check_srq_init_attr(const struct softhca_model *model, const struct softhca_abi *abi,
+			       const struct ib_srq_init_attr *init)
 {
 	if (!abi->create_srq || (init->srq_type != IB_SRQT_BASIC && init->srq_type != IB_SRQT_XRC))
 		return -EOPNOTSUPP;
@@ -54,11 +54,12 @@ static int check_request(const struct softhca_model *model, const struct softhca
 	return 0;
 }
 
-static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struct ib_udata *udata)
+static int softhca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+			      struct ib_udata *udata)
 {
 	struct softhca_context *ctx = softhca_context_of(udata);
 	const struct softhca_abi *abi = softhca_abi_of(ctx);
-	struct softhca_device *dev = to_device(ibsrq->device);
+	struct softhca_device *dev = to_sdev(ibsrq->device);
 	struct softhca_srq *srq;
 	u32 last_id = U32_MAX;
 	int err;
@@ -66,13 +67,13 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 	err = softhca_fault_in_verb(ibsrq->device, SOFTHCA_VERB_CREATE_SRQ);
 	if (err)
 		return err;
-	err = check_request(dev->model, abi, init);
+	err = check_srq_init_attr(dev->model, abi, init);
 	if (err)
 		return err;
 	srq = softhca_object_alloc(dev, ctx, sizeof(*srq), abi->format->srq_size);
 	if (!srq)
 		return -ENOMEM;
-	srq->object.deliver_event = deliver_event;
+	srq->object.deliver_event = softhca_deliver_event;
 	srq->object.release = softhca_srq_release;
 	srq->ibsrq = ibsrq;
 	srq->pd = to_pd(ibsrq->pd);
@@ -107,7 +108,7 @@ free:
 	return err;
 }
 
-static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+static int softhca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct softhca_object *object = &to_srq(ibsrq)->object;
 
@@ -115,8 +116,8 @@ static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	return 0;
 }
 
-static int modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
-		      struct ib_udata *udata)
+static int softhca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
+			      enum ib_srq_attr_mask mask, struct ib_udata *udata)
 {
 	struct softhca_srq *srq = to_srq(ibsrq);
 	int err;
@@ -137,7 +138,7 @@ static int modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_sr
 	return 0;
 }
 
-static int query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
+static int softhca_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 {
 	struct softhca_srq *srq = to_srq(ibsrq);
 
@@ -150,9 +151,9 @@ static int query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 }
 
 const struct ib_device_ops softhca_srq_ops = {
-	.create_srq = create_srq,
-	.destroy_srq = destroy_srq,
-	.modify_srq = modify_srq,
-	.query_srq = query_srq,
+	.create_srq = softhca_create_srq,
+	.destroy_srq = softhca_destroy_srq,
+	.modify_srq = softhca_modify_srq,
+	.query_srq = softhca_query_srq,
 	INIT_RDMA_OBJ_SIZE(ib_srq, softhca_srq_handle, ibsrq),
 };

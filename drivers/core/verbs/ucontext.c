@@ -25,7 +25,7 @@ int softhca_udata_write(struct ib_udata *udata, const void *response, size_t siz
 }
 EXPORT_SYMBOL_GPL(softhca_udata_write);
 
-static void dealloc_ucontext(struct ib_ucontext *ibucontext)
+static void softhca_dealloc_ucontext(struct ib_ucontext *ibucontext)
 {
 	softhca_context_close(to_context(ibucontext));
 }
@@ -38,9 +38,9 @@ static int open_context(struct softhca_context *ctx, struct ib_udata *udata)
 	return ctx->abi->open(ctx, udata);
 }
 
-static int alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
+static int softhca_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
 {
-	struct softhca_device *dev = to_device(ibucontext->device);
+	struct softhca_device *dev = to_sdev(ibucontext->device);
 	struct softhca_context *ctx;
 	int err;
 
@@ -71,7 +71,7 @@ static int alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata
 
 	err = open_context(ctx, udata);
 	if (err)
-		dealloc_ucontext(ibucontext);
+		softhca_dealloc_ucontext(ibucontext);
 	return err;
 }
 
@@ -79,14 +79,14 @@ static int alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata
  * Having this op lets a device go while processes hold it open. It has nothing
  * to do: mappings keep their own references, and dealloc_ucontext() follows.
  */
-static void disassociate_ucontext(struct ib_ucontext *ibucontext)
+static void softhca_disassociate_ucontext(struct ib_ucontext *ibucontext)
 {
 }
 
-const struct ib_device_ops softhca_context_ops = {
-	.alloc_ucontext = alloc_ucontext,
-	.dealloc_ucontext = dealloc_ucontext,
-	.disassociate_ucontext = disassociate_ucontext,
+const struct ib_device_ops softhca_ucontext_ops = {
+	.alloc_ucontext = softhca_alloc_ucontext,
+	.dealloc_ucontext = softhca_dealloc_ucontext,
+	.disassociate_ucontext = softhca_disassociate_ucontext,
 	.mmap = softhca_mmap,
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, softhca_context_handle, ibucontext),
 };

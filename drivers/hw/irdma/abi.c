@@ -44,7 +44,7 @@ static int irdma_open(struct softhca_context *ctx, struct ib_udata *udata)
 
 	ictx->raw_depths = req.comp_mask & IRDMA_ALLOC_UCTX_USE_RAW_ATTR;
 	resp.comp_mask |= req.comp_mask & IRDMA_ALLOC_UCTX_USE_RAW_ATTR;
-	err = softhca_doorbells_offer(ctx, resp.db_mmap_key);
+	err = softhca_doorbells_create(ctx, resp.db_mmap_key);
 	if (err)
 		return err;
 	return softhca_udata_write(udata, &resp, sizeof(resp), offsetof(typeof(resp), comp_mask));
@@ -92,7 +92,7 @@ static int irdma_borrow(struct softhca_object *owner, struct softhca_mem *mem, u
 
 	if (!IS_ALIGNED(address, IRDMA_PAGE_SIZE))
 		return -EINVAL;
-	err = softhca_mem_borrow_tagged(owner, mem, address, tag);
+	err = softhca_mem_from_tagged_mr(owner, mem, address, tag);
 	if (err)
 		return err;
 	return FIELD_GET(IRDMA_TAG_TYPE, *tag) == type ? 0 : -EINVAL;

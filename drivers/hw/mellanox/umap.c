@@ -20,8 +20,8 @@ int mlnx_umap_open(struct softhca_context *ctx, struct ib_udata *udata,
 
 	ctx->abi = abi;
 	ctx->forbids_fork = true;
-	err = softhca_doorbells_offer(ctx, mlnx_umap_offset(task_tgid_vnr(current),
-							    MLNX_UMAP_UARPG_RSRC));
+	err = softhca_doorbells_create(ctx, mlnx_umap_offset(task_tgid_vnr(current),
+							     MLNX_UMAP_UARPG_RSRC));
 	return err ?: softhca_udata_write(udata, &out, sizeof(out), sizeof(out));
 }
 EXPORT_SYMBOL_GPL(mlnx_umap_open);
@@ -49,8 +49,8 @@ int mlnx_umap_alloc_ring(struct softhca_object *queue, struct softhca_mem *ring,
 			 size_t length)
 {
 	return softhca_mem_alloc(queue, ring, length) ?:
-	       softhca_mmap_offer_at(queue, ring, mlnx_umap_offset(queue->id, type),
-				     SOFTHCA_MMAP_ONCE);
+	       softhca_mmap_insert_at(queue, ring, mlnx_umap_offset(queue->id, type),
+				      SOFTHCA_MMAP_ONCE);
 }
 EXPORT_SYMBOL_GPL(mlnx_umap_alloc_ring);
 
@@ -65,7 +65,7 @@ int mlnx_umap_alloc_records(struct softhca_object *queue, struct softhca_mem *pa
 	*mapoffset = mlnx_umap_offset(atomic_inc_return(&umap->record_pages),
 				      MLNX_UMAP_DBRMEM_RSRC);
 	return softhca_mem_alloc(queue, page, PAGE_SIZE) ?:
-	       softhca_mmap_offer_at(queue, page, *mapoffset, 0);
+	       softhca_mmap_insert_at(queue, page, *mapoffset, 0);
 }
 EXPORT_SYMBOL_GPL(mlnx_umap_alloc_records);
 

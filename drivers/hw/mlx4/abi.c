@@ -62,7 +62,7 @@ static int mlx4_open(struct softhca_context *ctx, struct ib_udata *udata)
 	if (mlnx_umap_requested(udata))
 		return mlnx_umap_open(ctx, udata, &mlx4_umap_abi, MLNX_UMAP_FAMILY_HERMON);
 
-	return softhca_doorbells_offer(ctx, MLX4_UAR_OFFSET) ?:
+	return softhca_doorbells_create(ctx, MLX4_UAR_OFFSET) ?:
 	       softhca_udata_write(udata, &response, sizeof(response), sizeof(response));
 }
 

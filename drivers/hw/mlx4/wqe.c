@@ -166,7 +166,8 @@ static bool is_read_of_one_empty_sge(const struct mlnx_reader *reader,
 {
 	size_t data = reader->at + sizeof(struct mlnx_remote_seg);
 
-	return wr->opcode == IB_WR_RDMA_READ && data + sizeof(struct mlnx_data_seg) == reader->end &&
+	return wr->opcode == IB_WR_RDMA_READ &&
+	       data + sizeof(struct mlnx_data_seg) == reader->end &&
 	       softhca_mem_load_be32(reader->ring, data) == MLNX_DATA_INLINE;
 }
 

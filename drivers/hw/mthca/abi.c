@@ -44,7 +44,7 @@ static int mthca_open(struct softhca_context *ctx, struct ib_udata *udata)
 
 	if (mlnx_umap_requested(udata))
 		return mthca_umap_open(ctx, udata);
-	return softhca_doorbells_offer(ctx, 0) ?:
+	return softhca_doorbells_create(ctx, 0) ?:
 	       softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp));
 }
 
@@ -59,7 +59,7 @@ static int mthca_alloc_pd(struct softhca_context *ctx, struct softhca_pd *pd,
 /* A CQ belongs to no PD, so any writable region of its own context will do. */
 static int borrow_cq_ring(struct softhca_cq *cq, struct softhca_mem *ring, u32 *entries, u32 lkey)
 {
-	return softhca_mem_borrow(&cq->object, ring, lkey, NULL, mthca_lay_out_cq(entries), true);
+	return softhca_mem_from_mr(&cq->object, ring, lkey, NULL, mthca_lay_out_cq(entries), true);
 }
 
 static int mthca_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *attr,
@@ -93,8 +93,8 @@ static int mthca_create_srq(struct softhca_srq *srq, struct ib_udata *udata)
 
 	return softhca_udata_read(udata, &req, sizeof(req), sizeof(req)) ?:
 	       mthca_lay_out_srq(srq, mthca_is_arbel(object)) ?:
-	       softhca_mem_borrow(object, &msrq->ring, req.lkey, srq->pd, mthca_wq_end(&msrq->wq),
-				  false) ?:
+	       softhca_mem_from_mr(object, &msrq->ring, req.lkey, srq->pd, mthca_wq_end(&msrq->wq),
+				   false) ?:
 	       pin_record(object, &msrq->wq.record, req.db_page, req.db_index) ?:
 	       softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp.srqn));
 }
@@ -107,8 +107,8 @@ static int mthca_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 
 	return softhca_udata_read(udata, &req, sizeof(req), sizeof(req)) ?:
 	       mthca_lay_out_qp(qp, mthca_is_arbel(object)) ?:
-	       softhca_mem_borrow(object, &mqp->ring, req.lkey, qp->pd, mthca_wq_end(&mqp->sq),
-				  false) ?:
+	       softhca_mem_from_mr(object, &mqp->ring, req.lkey, qp->pd, mthca_wq_end(&mqp->sq),
+				   false) ?:
 	       pin_record(object, &mqp->sq.record, req.sq_db_page, req.sq_db_index) ?:
 	       pin_record(object, &mqp->rq.record, req.rq_db_page, req.rq_db_index);
 }

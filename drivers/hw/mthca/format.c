@@ -271,7 +271,8 @@ static bool arbel_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
 	if (!arbel_srq_posted(srq))
 		return false;
 	wq->counter++;
-	wq->next_slot = mthca_link_address(softhca_mem_load_be64(&msrq->ring, address)) / wq->stride;
+	wq->next_slot =
+		mthca_link_address(softhca_mem_load_be64(&msrq->ring, address)) / wq->stride;
 	mthca_decode_marked_recv(&msrq->ring, address, srq->max_sge, wqe);
 	return true;
 }
@@ -289,24 +290,24 @@ static bool arbel_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
 const struct softhca_format tavor_format = {
 	MTHCA_COMMON_FORMAT,
 	.flush = SOFTHCA_FLUSH_BATCH,
-	.ring_send = tavor_ring_send,
+	.sq_doorbell = tavor_ring_send,
 	.fetch_send = fetch_noted_send,
-	.ring_recv = tavor_ring_recv,
+	.rq_doorbell = tavor_ring_recv,
 	.fetch_recv = tavor_fetch_recv,
-	.ring_srq = tavor_ring_srq,
+	.srq_doorbell = tavor_ring_srq,
 	.fetch_srq = tavor_fetch_srq,
 	.srq_posted = tavor_srq_posted,
-	.ring_cq = tavor_ring_cq,
+	.cq_doorbell = tavor_ring_cq,
 };
 
 const struct softhca_format arbel_format = {
 	MTHCA_COMMON_FORMAT,
-	.ring_send = arbel_ring_send,
+	.sq_doorbell = arbel_ring_send,
 	.fetch_send = arbel_fetch_send,
 	.fetch_recv = arbel_fetch_recv,
 	.fetch_srq = arbel_fetch_srq,
 	.srq_posted = arbel_srq_posted,
-	.ring_cq = arbel_ring_cq,
+	.cq_doorbell = arbel_ring_cq,
 	.armed = arbel_armed,
 	.disarm = arbel_disarm,
 };

@@ -22,8 +22,9 @@
 #define MTHCA_MAX_SGE(max_wqe)								\
 	(((max_wqe) - sizeof(struct mthca_next_seg) - sizeof(struct mthca_ud_seg)) /	\
 	 sizeof(struct mlnx_data_seg))
-#define MTHCA_MAX_INLINE(max_wqe) \
-	((max_wqe) - sizeof(struct mthca_next_seg) - sizeof(struct mlnx_remote_seg) - sizeof(__be32))
+#define MTHCA_MAX_INLINE(max_wqe)                                                                  \
+	((max_wqe) - sizeof(struct mthca_next_seg) - sizeof(struct mlnx_remote_seg) -              \
+	 sizeof(__be32))
 
 /**
  * struct mthca_wq - a send queue, a receive queue or an SRQ

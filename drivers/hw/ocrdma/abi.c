@@ -21,11 +21,11 @@ static int ocrdma_open(struct softhca_context *ctx, struct ib_udata *udata)
 		.fw_ver = OCRDMA_FW_VERSION,
 	};
 
-	return softhca_doorbells_offer(ctx, OCRDMA_DB_PAGE_OFFSET) ?:
+	return softhca_doorbells_create(ctx, OCRDMA_DB_PAGE_OFFSET) ?:
 	       softhca_mem_alloc(&ctx->object, &octx->idle_page, PAGE_SIZE) ?:
-	       softhca_mmap_offer(&ctx->object, &octx->idle_page, &octx->idle_page_offset) ?:
+	       softhca_mmap_insert(&ctx->object, &octx->idle_page, &octx->idle_page_offset) ?:
 	       softhca_mem_alloc(&ctx->object, &octx->ah_table, PAGE_ALIGN(resp.ah_tbl_len)) ?:
-	       softhca_mmap_offer(&ctx->object, &octx->ah_table, &resp.ah_tbl_page) ?:
+	       softhca_mmap_insert(&ctx->object, &octx->ah_table, &resp.ah_tbl_page) ?:
 	       softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp));
 }
 
@@ -60,7 +60,7 @@ static int ocrdma_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr 
 		return -EOPNOTSUPP;
 
 	return softhca_mem_alloc(&cq->object, &cq->ring, resp.page_size) ?:
-	       softhca_mmap_offer(&cq->object, &cq->ring, &resp.page_addr[0]) ?:
+	       softhca_mmap_insert(&cq->object, &cq->ring, &resp.page_addr[0]) ?:
 	       softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp));
 }
 
@@ -74,7 +74,7 @@ static int ocrdma_offer_queue(struct softhca_object *owner, struct ocrdma_queue 
 			      u32 *depth, u32 stride, u64 *offset)
 {
 	return ocrdma_queue_alloc(owner, queue, depth, stride) ?:
-	       softhca_mmap_offer(owner, &queue->ring, offset);
+	       softhca_mmap_insert(owner, &queue->ring, offset);
 }
 
 static int ocrdma_create_srq(struct softhca_srq *srq, struct ib_udata *udata)

@@ -10,17 +10,17 @@ const struct softhca_format ocrdma_format = {
 	/* The provider pins an error on its oldest request, and makes up the flushes. */
 	.flush = SOFTHCA_FLUSH_QUEUE,
 
-	.ring_send = ocrdma_ring_send,
+	.sq_doorbell = ocrdma_ring_send,
 	.fetch_send = ocrdma_fetch_send,
-	.ring_recv = ocrdma_ring_recv,
+	.rq_doorbell = ocrdma_ring_recv,
 	.fetch_recv = ocrdma_fetch_recv,
 	.reset = ocrdma_reset,
 
-	.ring_srq = ocrdma_ring_srq,
+	.srq_doorbell = ocrdma_ring_srq,
 	.fetch_srq = ocrdma_fetch_srq,
 	.srq_posted = ocrdma_srq_posted,
 
-	.ring_cq = ocrdma_ring_cq,
+	.cq_doorbell = ocrdma_ring_cq,
 	.write_cqe = ocrdma_write_cqe,
 	.cq_empty = ocrdma_cq_empty,
 };

@@ -28,7 +28,7 @@ static int qedr_open(struct softhca_context *ctx, struct ib_udata *udata)
 		return err;
 	qctx->has_records = req.context_flags & QEDR_ALLOC_UCTX_DB_REC;
 
-	return softhca_doorbells_offer(ctx, QEDR_DB_AREA_OFFSET) ?:
+	return softhca_doorbells_create(ctx, QEDR_DB_AREA_OFFSET) ?:
 	       softhca_udata_write(udata, &resp, sizeof(resp), offsetof(typeof(resp), dpm_flags));
 }
 
@@ -64,7 +64,7 @@ static int qedr_attach_doorbell(struct softhca_object *owner, struct qedr_doorbe
 	if (!qctx->has_records)
 		return 0;
 	return softhca_mem_alloc(owner, &doorbell->record, PAGE_SIZE) ?:
-	       softhca_mmap_offer(owner, &doorbell->record, record_offset);
+	       softhca_mmap_insert(owner, &doorbell->record, record_offset);
 }
 
 static int qedr_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *attr,

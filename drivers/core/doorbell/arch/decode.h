@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Finding out what a trapped instruction meant to store. */
-#ifndef SOFTHCA_DECODE_H
-#define SOFTHCA_DECODE_H
+#ifndef SOFTHCA_DOORBELL_ARCH_DECODE_H
+#define SOFTHCA_DOORBELL_ARCH_DECODE_H
 
 #include <linux/types.h>
 

@@ -31,7 +31,8 @@ static int read_code(u8 *code, unsigned long address, size_t length)
 
 #define MAX_LENGTH	SOFTHCA_X86_MAX_LENGTH
 
-static bool decode(struct pt_regs *regs, const u8 *code, size_t length, struct softhca_insn *insn)
+static bool decode_insn(struct pt_regs *regs, const u8 *code, size_t length,
+			struct softhca_insn *insn)
 {
 	const u64 values[SOFTHCA_X86_REGS] = {
 		regs->ax, regs->cx, regs->dx, regs->bx, regs->sp, regs->bp, regs->si, regs->di,
@@ -42,7 +43,7 @@ static bool decode(struct pt_regs *regs, const u8 *code, size_t length, struct s
 	return user_64bit_mode(regs) && softhca_decode_x86(code, length, values, insn);
 }
 
-static void step(struct pt_regs *regs, const struct softhca_insn *insn)
+static void step_over_insn(struct pt_regs *regs, const struct softhca_insn *insn)
 {
 	regs->ip += insn->length;
 	regs->flags &= ~X86_EFLAGS_RF;
@@ -65,7 +66,8 @@ static void step(struct pt_regs *regs, const struct softhca_insn *insn)
 
 #define MAX_LENGTH	SOFTHCA_ARM64_LENGTH
 
-static bool decode(struct pt_regs *regs, const u8 *code, size_t length, struct softhca_insn *insn)
+static bool decode_insn(struct pt_regs *regs, const u8 *code, size_t length,
+			struct softhca_insn *insn)
 {
 	u64 values[SOFTHCA_ARM64_REGS];
 
@@ -74,7 +76,7 @@ static bool decode(struct pt_regs *regs, const u8 *code, size_t length, struct s
 	return !compat_user_mode(regs) && softhca_decode_arm64(code, length, values, insn);
 }
 
-static void step(struct pt_regs *regs, const struct softhca_insn *insn)
+static void step_over_insn(struct pt_regs *regs, const struct softhca_insn *insn)
 {
 	if (insn->writes_back && insn->base == SOFTHCA_ARM64_SP)
 		regs->sp = insn->new_base;
@@ -88,7 +90,7 @@ static void step(struct pt_regs *regs, const struct softhca_insn *insn)
 #endif
 
 /* The next page may not exist, so it is read only if this one does not hold a whole store. */
-static int fetch(struct pt_regs *regs, struct softhca_insn *insn)
+static int fetch_insn(struct pt_regs *regs, struct softhca_insn *insn)
 {
 	unsigned long ip = instruction_pointer(regs);
 	size_t head = min_t(size_t, MAX_LENGTH, PAGE_SIZE - offset_in_page(ip));
@@ -96,10 +98,10 @@ static int fetch(struct pt_regs *regs, struct softhca_insn *insn)
 	int err;
 
 	err = read_code(code, ip, head);
-	if (err || decode(regs, code, head, insn))
+	if (err || decode_insn(regs, code, head, insn))
 		return err;
 	return read_code(code + head, ip + head, MAX_LENGTH - head) ?:
-	       decode(regs, code, MAX_LENGTH, insn) ? 0 : -EINVAL;
+	       decode_insn(regs, code, MAX_LENGTH, insn) ? 0 : -EINVAL;
 }
 
 int softhca_emulate_store(unsigned long address, struct softhca_store *store)
@@ -108,7 +110,7 @@ int softhca_emulate_store(unsigned long address, struct softhca_store *store)
 	struct softhca_insn insn;
 	int err;
 
-	err = fetch(regs, &insn);
+	err = fetch_insn(regs, &insn);
 	if (err)
 		return err;
 	if (untagged_addr(insn.address) != address || !IS_ALIGNED(address, insn.size))
@@ -116,7 +118,7 @@ int softhca_emulate_store(unsigned long address, struct softhca_store *store)
 
 	store->size = insn.size;
 	store->value = insn.value;
-	step(regs, &insn);
+	step_over_insn(regs, &insn);
 	return 0;
 }
 

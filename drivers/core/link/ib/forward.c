@@ -8,8 +8,8 @@
 #define LEAST_OVERHEAD	(sizeof(struct softhca_lrh) + SOFTHCA_BTH_BYTES + SOFTHCA_ICRC_BYTES)
 
 /* @words is the first of a run of three counters. */
-static void count(struct softhca_ib_port *port, enum softhca_ib_counter words, bool multicast,
-		  u32 packets, u64 bytes)
+static void count_on_port(struct softhca_ib_port *port, enum softhca_ib_counter words,
+			  bool multicast, u32 packets, u64 bytes)
 {
 	atomic64_add(bytes / 4, &port->counters[words]);
 	atomic64_add(packets, &port->counters[words + 1 + multicast]);
@@ -18,27 +18,27 @@ static void count(struct softhca_ib_port *port, enum softhca_ib_counter words, b
 static void count_packet(struct softhca_ib_port *port, enum softhca_ib_counter words,
 			 const struct sk_buff *skb)
 {
-	count(port, words, softhca_ib_is_multicast(be16_to_cpu(softhca_ib_lrh(skb)->dlid)), 1,
-	      skb->len - SOFTHCA_VCRC_BYTES);
+	count_on_port(port, words, softhca_ib_is_multicast(be16_to_cpu(softhca_ib_lrh(skb)->dlid)),
+		      1, skb->len - SOFTHCA_VCRC_BYTES);
 }
 
 /* SMPs need only a link, and data needs @state. */
-static bool carries(const struct softhca_ib_port *port, const struct sk_buff *skb,
-		    enum ib_port_state state)
+static bool port_carries(const struct softhca_ib_port *port, const struct sk_buff *skb,
+			 enum ib_port_state state)
 {
 	return READ_ONCE(port->state) >=
 	       (softhca_lrh_is_management(softhca_ib_lrh(skb)) ? IB_PORT_INIT : state);
 }
 
 /* Return: the port that the table names, or NULL. */
-static struct softhca_ib_port *look_up(struct softhca_ib_switch *sw, u16 dlid)
+static struct softhca_ib_port *look_up_dlid(struct softhca_ib_switch *sw, u16 dlid)
 {
 	if (!dlid || dlid > READ_ONCE(sw->tables.top_lid))
 		return NULL;
 	return softhca_ib_find_port(&sw->node, READ_ONCE(sw->tables.unicast[dlid]));
 }
 
-static void replicate(struct softhca_ib_port *arrival, struct sk_buff *skb, u16 group)
+static void replicate_multicast(struct softhca_ib_port *arrival, struct sk_buff *skb, u16 group)
 {
 	struct softhca_ib_switch *sw = to_switch(arrival->node);
 	const u16 *masks = sw->tables.multicast[group];
@@ -52,14 +52,14 @@ static void replicate(struct softhca_ib_port *arrival, struct sk_buff *skb, u16 
 			continue;
 		copy = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
 		if (copy)
-			softhca_ib_leave(&sw->ports[number], copy);
+			softhca_ib_egress(&sw->ports[number], copy);
 		else
 			softhca_ib_count(&sw->ports[number], SOFTHCA_IB_SEND_DISCARDS);
 	}
 	consume_skb(skb);
 }
 
-static void relay(struct softhca_ib_port *arrival, struct sk_buff *skb)
+static void relay_packet(struct softhca_ib_port *arrival, struct sk_buff *skb)
 {
 	struct softhca_ib_switch *sw = to_switch(arrival->node);
 	bool management = softhca_lrh_is_management(softhca_ib_lrh(skb));
@@ -68,14 +68,14 @@ static void relay(struct softhca_ib_port *arrival, struct sk_buff *skb)
 
 	if (!management && dlid >= SOFTHCA_IB_FIRST_MLID &&
 	    dlid < SOFTHCA_IB_FIRST_MLID + SOFTHCA_IB_MLIDS) {
-		replicate(arrival, skb, dlid - SOFTHCA_IB_FIRST_MLID);
+		replicate_multicast(arrival, skb, dlid - SOFTHCA_IB_FIRST_MLID);
 		return;
 	}
-	out = management && dlid == SOFTHCA_IB_PERMISSIVE ? &sw->ports[0] : look_up(sw, dlid);
+	out = management && dlid == SOFTHCA_IB_PERMISSIVE ? &sw->ports[0] : look_up_dlid(sw, dlid);
 	if (!out || out == arrival) {
 		softhca_ib_discard(arrival, skb, SOFTHCA_IB_RELAY_ERRORS);
 	} else if (out->number) {
-		softhca_ib_leave(out, skb);
+		softhca_ib_egress(out, skb);
 	} else {
 		count_packet(out, SOFTHCA_IB_SENT_WORDS, skb);
 		softhca_ib_switch_receive(arrival, skb);
@@ -83,33 +83,34 @@ static void relay(struct softhca_ib_port *arrival, struct sk_buff *skb)
 }
 
 /* @skb is well formed. What a switch's own agents send arrives by its port 0. */
-void softhca_ib_arrive(struct softhca_ib_port *port, struct sk_buff *skb)
+void softhca_ib_ingress(struct softhca_ib_port *port, struct sk_buff *skb)
 {
-	if (!carries(port, skb, IB_PORT_ARMED)) {
+	if (!port_carries(port, skb, IB_PORT_ARMED)) {
 		kfree_skb(skb);
 		return;
 	}
 	count_packet(port, SOFTHCA_IB_RECEIVED_WORDS, skb);
 	if (port->node->tables)
-		relay(port, skb);
+		relay_packet(port, skb);
 	else
 		softhca_ib_adapter_receive(to_adapter(port->node), skb);
 }
 
-void softhca_ib_leave(struct softhca_ib_port *port, struct sk_buff *skb)
+void softhca_ib_egress(struct softhca_ib_port *port, struct sk_buff *skb)
 {
 	struct softhca_ib_port *peer = rcu_dereference(port->peer);
 	bool fits = softhca_ib_fits(port, skb);
 
 	if (!fits && peer && !peer->node->tables)
 		softhca_count(to_adapter(peer->node)->dev, SOFTHCA_DROPPED_OVER_MTU);
-	if (!fits || !carries(port, skb, IB_PORT_ACTIVE) || (!peer && !softhca_ib_is_trunk(port))) {
+	if (!fits || !port_carries(port, skb, IB_PORT_ACTIVE) ||
+	    (!peer && !softhca_ib_is_trunk(port))) {
 		softhca_ib_discard(port, skb, SOFTHCA_IB_SEND_DISCARDS);
 		return;
 	}
 	count_packet(port, SOFTHCA_IB_SENT_WORDS, skb);
 	if (peer)
-		softhca_ib_arrive(peer, skb);
+		softhca_ib_ingress(peer, skb);
 	else
 		softhca_ib_trunk_send(port, skb);
 }
@@ -126,7 +127,7 @@ struct softhca_ib_adapter *softhca_ib_reach(struct softhca_ib_adapter *from, u16
 
 	if (softhca_ib_has_lid(&from->node, dlid))
 		return from;
-	out = look_up(from->sw, dlid);
+	out = look_up_dlid(from->sw, dlid);
 	if (!out || !is_active(out) || !is_active(rcu_dereference(from->port.peer)))
 		return NULL;
 	end = rcu_dereference(out->peer);
@@ -149,8 +150,8 @@ void softhca_ib_count_direct(struct softhca_device *from, struct softhca_device 
 
 	if (source == sink)
 		return;
-	count(&source->port, SOFTHCA_IB_SENT_WORDS, false, packets, size);
-	count(entry, SOFTHCA_IB_RECEIVED_WORDS, false, packets, size);
-	count(exit, SOFTHCA_IB_SENT_WORDS, false, packets, size);
-	count(&sink->port, SOFTHCA_IB_RECEIVED_WORDS, false, packets, size);
+	count_on_port(&source->port, SOFTHCA_IB_SENT_WORDS, false, packets, size);
+	count_on_port(entry, SOFTHCA_IB_RECEIVED_WORDS, false, packets, size);
+	count_on_port(exit, SOFTHCA_IB_SENT_WORDS, false, packets, size);
+	count_on_port(&sink->port, SOFTHCA_IB_RECEIVED_WORDS, false, packets, size);
 }

@@ -6,8 +6,8 @@
  * node's switch. Packets are forwarded without it, so what they read is stored with
  * WRITE_ONCE().
  */
-#ifndef SOFTHCA_CORE_IB_NODE_H
-#define SOFTHCA_CORE_IB_NODE_H
+#ifndef SOFTHCA_LINK_IB_NODE_H
+#define SOFTHCA_LINK_IB_NODE_H
 
 #include <rdma/ib_smi.h>
 
@@ -142,7 +142,7 @@ struct softhca_ib_hop {
 	u16 dlid;
 };
 
-enum softhca_ib_verdict {
+enum softhca_ib_mad_result {
 	SOFTHCA_IB_REPLY,	/* the request has been turned into its response */
 	SOFTHCA_IB_CONSUMED,
 	SOFTHCA_IB_NOT_OURS,	/* untouched, for a manager or another agent */
@@ -193,7 +193,7 @@ void softhca_ib_raise_trap(struct softhca_ib_node *node, u16 number);
 bool softhca_ib_build_trap(const struct softhca_ib_node *node, struct ib_smp *smp);
 
 /* agent.c */
-enum softhca_ib_verdict softhca_ib_agent(struct softhca_ib_port *arrival, struct ib_mad *mad);
+enum softhca_ib_mad_result softhca_ib_agent(struct softhca_ib_port *arrival, struct ib_mad *mad);
 bool softhca_ib_switch_agent(struct softhca_ib_port *arrival, struct ib_mad *mad);
 
 /* The functions for attributes return a status, and leave the present value in the MAD. */

@@ -9,10 +9,10 @@
 
 static struct softhca_ib_adapter *adapter_of(struct ib_device *ibdev)
 {
-	return to_device(ibdev)->link_state;
+	return to_sdev(ibdev)->link_state;
 }
 
-static void port_changed(struct softhca_ib_port *port)
+static void softhca_ib_port_changed(struct softhca_ib_port *port)
 {
 	struct softhca_ib_node *node = port->node;
 	struct softhca_device *dev = to_adapter(node)->dev;
@@ -20,12 +20,12 @@ static void port_changed(struct softhca_ib_port *port)
 
 	WRITE_ONCE(dev->port.mtu, port->mtu);
 	for_each_set_bit(event, &node->events, BITS_PER_LONG)
-		softhca_device_raise(dev, event);
+		softhca_device_event(dev, event);
 	node->events = 0;
 	softhca_port_set_active(dev, port->state == IB_PORT_ACTIVE);
 }
 
-static int attach(struct softhca_device *dev)
+static int softhca_ib_attach(struct softhca_device *dev)
 {
 	const struct softhca_model *model = dev->model;
 	struct softhca_ib_adapter *adapter;
@@ -40,7 +40,7 @@ static int attach(struct softhca_device *dev)
 	dev->port.mtu = model->port.max_mtu;
 
 	node = &adapter->node;
-	node->changed = port_changed;
+	node->changed = softhca_ib_port_changed;
 	node->ports = &adapter->port;
 	node->num_ports = 1;
 	node->description = dev->ibdev.node_desc;
@@ -64,7 +64,7 @@ static int attach(struct softhca_device *dev)
 	return 0;
 }
 
-static void detach(struct softhca_device *dev)
+static void softhca_ib_detach(struct softhca_device *dev)
 {
 	softhca_ib_unplug(dev->link_state);
 	kfree(dev->link_state);
@@ -74,7 +74,7 @@ static void detach(struct softhca_device *dev)
  * The first call comes after registration, so QP0 is ready when the link comes up.
  * The netdev's own state matters to trunks only.
  */
-static void netdev_changed(struct softhca_device *dev, unsigned long event)
+static void softhca_ib_netdev_changed(struct softhca_device *dev, unsigned long event)
 {
 	struct softhca_ib_adapter *adapter = dev->link_state;
 
@@ -84,7 +84,8 @@ static void netdev_changed(struct softhca_device *dev, unsigned long event)
 	softhca_ib_switch_kick(adapter->sw);
 }
 
-static u16 catch_up(struct softhca_device *dev, enum softhca_counter counter, u64 *seen, u16 value)
+static u16 add_violations(struct softhca_device *dev, enum softhca_counter counter, u64 *seen,
+			  u16 value)
 {
 	u64 before = *seen;
 
@@ -99,13 +100,13 @@ static void collect_violations(struct softhca_ib_adapter *adapter)
 
 	lockdep_assert_held(&adapter->sw->lock);
 
-	node->pkey_violations = catch_up(adapter->dev, SOFTHCA_DROPPED_BAD_PKEY,
-					 &adapter->seen_bad_pkeys, node->pkey_violations);
-	node->qkey_violations = catch_up(adapter->dev, SOFTHCA_DROPPED_BAD_QKEY,
-					 &adapter->seen_bad_qkeys, node->qkey_violations);
+	node->pkey_violations = add_violations(adapter->dev, SOFTHCA_DROPPED_BAD_PKEY,
+					       &adapter->seen_bad_pkeys, node->pkey_violations);
+	node->qkey_violations = add_violations(adapter->dev, SOFTHCA_DROPPED_BAD_QKEY,
+					       &adapter->seen_bad_qkeys, node->qkey_violations);
 }
 
-static void query_port(struct softhca_device *dev, struct ib_port_attr *attr)
+static void softhca_ib_query_port(struct softhca_device *dev, struct ib_port_attr *attr)
 {
 	struct softhca_ib_adapter *adapter = dev->link_state;
 	const struct softhca_ib_node *node = &adapter->node;
@@ -129,7 +130,7 @@ static void query_port(struct softhca_device *dev, struct ib_port_attr *attr)
 	spin_unlock_irqrestore(&adapter->sw->lock, flags);
 }
 
-static int query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
+static int softhca_ib_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
 {
 	const struct softhca_ib_node *node = &adapter_of(ibdev)->node;
 
@@ -139,7 +140,7 @@ static int query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid 
 }
 
 /* A manager that has yet to find the port reads all of it then. */
-static void tell_manager(struct softhca_ib_adapter *adapter)
+static void raise_local_change_trap(struct softhca_ib_adapter *adapter)
 {
 	lockdep_assert_held(&adapter->sw->lock);
 
@@ -149,7 +150,8 @@ static void tell_manager(struct softhca_ib_adapter *adapter)
 	softhca_ib_switch_kick(adapter->sw);
 }
 
-static int modify_port(struct ib_device *ibdev, u32 port, int mask, struct ib_port_modify *change)
+static int softhca_ib_modify_port(struct ib_device *ibdev, u32 port, int mask,
+				  struct ib_port_modify *change)
 {
 	struct softhca_ib_adapter *adapter = adapter_of(ibdev);
 	struct softhca_ib_node *node = &adapter->node;
@@ -162,25 +164,26 @@ static int modify_port(struct ib_device *ibdev, u32 port, int mask, struct ib_po
 	before = node->capabilities;
 	node->capabilities = (before | change->set_port_cap_mask) & ~change->clr_port_cap_mask;
 	if (node->capabilities != before)
-		tell_manager(adapter);
+		raise_local_change_trap(adapter);
 	spin_unlock_irqrestore(&adapter->sw->lock, flags);
 	return 0;
 }
 
-static void description_changed(struct softhca_device *dev)
+static void softhca_ib_description_changed(struct softhca_device *dev)
 {
 	struct softhca_ib_adapter *adapter = dev->link_state;
 
 	spin_lock_irq(&adapter->sw->lock);
 	adapter->node.description_changed = true;
-	tell_manager(adapter);
+	raise_local_change_trap(adapter);
 	spin_unlock_irq(&adapter->sw->lock);
 }
 
 /* The RDMA core offers every MAD here first. It may call with interrupts off. */
-static int process_mad(struct ib_device *ibdev, int mad_flags, u32 port, const struct ib_wc *wc,
-		       const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
-		       size_t *out_size, u16 *out_pkey_index)
+static int softhca_ib_process_mad(struct ib_device *ibdev, int mad_flags, u32 port,
+				  const struct ib_wc *wc, const struct ib_grh *grh,
+				  const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
+				  u16 *out_pkey_index)
 {
 	static const int results[] = {
 		[SOFTHCA_IB_REPLY] = IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY,
@@ -188,7 +191,7 @@ static int process_mad(struct ib_device *ibdev, int mad_flags, u32 port, const s
 		[SOFTHCA_IB_NOT_OURS] = IB_MAD_RESULT_SUCCESS,
 	};
 	struct softhca_ib_adapter *adapter = adapter_of(ibdev);
-	enum softhca_ib_verdict verdict;
+	enum softhca_ib_mad_result verdict;
 	unsigned long flags;
 
 	*out = *in;
@@ -225,23 +228,23 @@ ATTRIBUTE_GROUPS(ib_port);
 
 static const struct ib_device_ops ib_ops = {
 	.port_groups = ib_port_groups,
-	.modify_port = modify_port,
-	.process_mad = process_mad,
-	.query_gid = query_gid,
+	.modify_port = softhca_ib_modify_port,
+	.process_mad = softhca_ib_process_mad,
+	.query_gid = softhca_ib_query_gid,
 };
 
-const struct softhca_link softhca_ib_link = {
+const struct softhca_link_ops softhca_ib_link_ops = {
 	.core_cap_flags = RDMA_CORE_PORT_IBA_IB,
 	.ops = &ib_ops,
-	.attach = attach,
-	.detach = detach,
-	.netdev_changed = netdev_changed,
-	.query_port = query_port,
+	.attach = softhca_ib_attach,
+	.detach = softhca_ib_detach,
+	.netdev_changed = softhca_ib_netdev_changed,
+	.query_port = softhca_ib_query_port,
 	.resolve = softhca_ib_resolve,
-	.frame = softhca_ib_frame,
-	.seal = softhca_ib_seal,
+	.alloc_skb = softhca_ib_alloc_skb,
+	.set_crc = softhca_ib_set_crc,
 	.transmit = softhca_ib_transmit,
-	.origin = softhca_ib_origin,
+	.rx_info = softhca_ib_rx_info,
 	.count_direct = softhca_ib_count_direct,
-	.description_changed = description_changed,
+	.description_changed = softhca_ib_description_changed,
 };

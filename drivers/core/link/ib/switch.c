@@ -10,7 +10,7 @@
 static LIST_HEAD(switches);
 static DEFINE_MUTEX(switches_lock);
 
-static void upkeep(struct work_struct *work)
+static void softhca_ib_switch_upkeep(struct work_struct *work)
 {
 	struct softhca_ib_switch *sw = container_of(work, struct softhca_ib_switch, upkeep.work);
 	struct softhca_ib_port *peer;
@@ -19,7 +19,7 @@ static void upkeep(struct work_struct *work)
 	queue_delayed_work(softhca_event_wq, &sw->upkeep, UPKEEP_PERIOD);
 	rcu_read_lock();
 	local_bh_disable();
-	softhca_ib_trunks_tend(sw);
+	softhca_ib_trunks_keepalive(sw);
 	softhca_ib_send_trap(sw, &sw->node);
 	for (number = 1; number <= SOFTHCA_IB_SWITCH_PORTS; number++) {
 		peer = rcu_dereference(sw->ports[number].peer);
@@ -30,7 +30,7 @@ static void upkeep(struct work_struct *work)
 	rcu_read_unlock();
 }
 
-static void port_changed(struct softhca_ib_port *port)
+static void softhca_ib_switch_port_changed(struct softhca_ib_port *port)
 {
 	if (!port->number || port->state > IB_PORT_INIT)
 		return;
@@ -63,13 +63,13 @@ static struct softhca_ib_switch *create_switch(struct net_device *netdev)
 	if (!sw)
 		return NULL;
 	spin_lock_init(&sw->lock);
-	INIT_DELAYED_WORK(&sw->upkeep, upkeep);
+	INIT_DELAYED_WORK(&sw->upkeep, softhca_ib_switch_upkeep);
 	sw->netdev = netdev;
 	snprintf(sw->description, sizeof(sw->description), "softhca switch %.32s %s",
 		 init_utsname()->nodename, netdev->name);
 
 	node = &sw->node;
-	node->changed = port_changed;
+	node->changed = softhca_ib_switch_port_changed;
 	node->ports = sw->ports;
 	node->num_ports = SOFTHCA_IB_SWITCH_PORTS;
 	node->tables = &sw->tables;

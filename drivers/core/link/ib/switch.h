@@ -7,8 +7,8 @@
  * Its skb is linear and starts at the LRH. Only management takes the switch's lock,
  * under which nothing is sent and no other lock of ours is taken.
  */
-#ifndef SOFTHCA_CORE_IB_H
-#define SOFTHCA_CORE_IB_H
+#ifndef SOFTHCA_LINK_IB_SWITCH_H
+#define SOFTHCA_LINK_IB_SWITCH_H
 
 #include <linux/netdevice.h>
 
@@ -118,8 +118,8 @@ int softhca_ib_plug(struct softhca_ib_adapter *adapter);
 void softhca_ib_unplug(struct softhca_ib_adapter *adapter);
 
 /* forward.c */
-void softhca_ib_leave(struct softhca_ib_port *port, struct sk_buff *skb);
-void softhca_ib_arrive(struct softhca_ib_port *port, struct sk_buff *skb);
+void softhca_ib_egress(struct softhca_ib_port *port, struct sk_buff *skb);
+void softhca_ib_ingress(struct softhca_ib_port *port, struct sk_buff *skb);
 struct softhca_ib_adapter *softhca_ib_reach(struct softhca_ib_adapter *from, u16 dlid);
 void softhca_ib_count_direct(struct softhca_device *from, struct softhca_device *to, u32 packets,
 			     u32 bytes);
@@ -130,18 +130,18 @@ void softhca_ib_send_trap(struct softhca_ib_switch *sw, struct softhca_ib_node *
 
 /* packets.c */
 int softhca_ib_resolve(struct softhca_device *dev, struct softhca_route *route);
-struct sk_buff *softhca_ib_frame(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
-				 size_t size);
-void softhca_ib_seal(struct sk_buff *skb);
+struct sk_buff *softhca_ib_alloc_skb(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
+				     size_t size);
+void softhca_ib_set_crc(struct sk_buff *skb);
 void softhca_ib_transmit(struct softhca_device *dev, struct sk_buff *skb);
 void softhca_ib_adapter_receive(struct softhca_ib_adapter *adapter, struct sk_buff *skb);
-void softhca_ib_origin(const struct softhca_device *dev, const struct sk_buff *skb,
-		       struct softhca_origin *origin);
+void softhca_ib_rx_info(const struct softhca_device *dev, const struct sk_buff *skb,
+			struct softhca_rx_info *info);
 
 /* trunk.c */
 void softhca_ib_trunks_start(struct softhca_ib_switch *sw);
 void softhca_ib_trunks_stop(struct softhca_ib_switch *sw);
-void softhca_ib_trunks_tend(struct softhca_ib_switch *sw);
+void softhca_ib_trunks_keepalive(struct softhca_ib_switch *sw);
 bool softhca_ib_is_trunk(const struct softhca_ib_port *port);
 void softhca_ib_trunk_went_down(struct softhca_ib_port *port);
 void softhca_ib_trunk_send(struct softhca_ib_port *port, struct sk_buff *skb);

@@ -123,8 +123,9 @@ void softhca_ib_trunk_send(struct softhca_ib_port *port, struct sk_buff *skb)
 }
 
 /* Pieces come in order, or their packet is lost. Return: the packet, once it is whole. */
-static struct sk_buff *assemble(struct softhca_ib_assembly *assembly,
-				const struct frame_header *header, const struct sk_buff *frame)
+static struct sk_buff *reassemble_packet(struct softhca_ib_assembly *assembly,
+					 const struct frame_header *header,
+					 const struct sk_buff *frame)
 {
 	u16 length = be16_to_cpu(header->data.length), offset = be16_to_cpu(header->data.offset);
 	u16 size = be16_to_cpu(header->data.size);
@@ -148,8 +149,8 @@ static struct sk_buff *assemble(struct softhca_ib_assembly *assembly,
 	return skb;
 }
 
-static void take_data(struct softhca_ib_port *port, const struct frame_header *header,
-		      const struct sk_buff *frame)
+static void receive_data(struct softhca_ib_port *port, const struct frame_header *header,
+			 const struct sk_buff *frame)
 {
 	unsigned int slot = be16_to_cpu(header->data.id) % SOFTHCA_IB_ASSEMBLIES;
 	u16 length = be16_to_cpu(header->data.length);
@@ -162,19 +163,19 @@ static void take_data(struct softhca_ib_port *port, const struct frame_header *h
 		return;
 	}
 	spin_lock(&trunk->assembly_lock);
-	skb = assemble(&trunk->assemblies[slot], header, frame);
+	skb = reassemble_packet(&trunk->assemblies[slot], header, frame);
 	spin_unlock(&trunk->assembly_lock);
 	if (!skb)
 		return;
 	skb_reset_network_header(skb);
 	SOFTHCA_IB_CB(skb)->trunks_crossed = header->crossings;
 	if (softhca_ib_is_well_formed(softhca_ib_lrh(skb), skb->len))
-		softhca_ib_arrive(port, skb);
+		softhca_ib_ingress(port, skb);
 	else
 		softhca_ib_discard(port, skb, SOFTHCA_IB_RECEIVE_ERRORS);
 }
 
-static void start_afresh(struct softhca_ib_trunk *trunk)
+static void new_nonce(struct softhca_ib_trunk *trunk)
 {
 	trunk->nonce = get_random_u32() ?: 1;
 	trunk->far_nonce = 0;
@@ -186,7 +187,7 @@ void softhca_ib_trunk_went_down(struct softhca_ib_port *port)
 	if (!port->present)
 		return;
 	port->present = false;
-	start_afresh(trunk_of(port));
+	new_nonce(trunk_of(port));
 }
 
 static void send_link(struct softhca_ib_switch *sw, struct softhca_ib_trunk *trunk)
@@ -204,7 +205,7 @@ static void send_link(struct softhca_ib_switch *sw, struct softhca_ib_trunk *tru
 }
 
 /* The link is up while each end echoes the other's nonce. Return: whether anything changed. */
-static bool negotiate(struct softhca_ib_port *port, u32 nonce, u32 echo)
+static bool negotiate_trunk(struct softhca_ib_port *port, u32 nonce, u32 echo)
 {
 	struct softhca_ib_trunk *trunk = trunk_of(port);
 	bool agreed = nonce && echo == trunk->nonce && !port->disabled;
@@ -228,8 +229,8 @@ static struct softhca_ib_trunk *find_trunk(struct softhca_ib_switch *sw, __be64 
 	return NULL;
 }
 
-static void take_control(struct softhca_ib_switch *sw, const struct frame_header *header,
-			 const u8 *address)
+static void receive_control(struct softhca_ib_switch *sw, const struct frame_header *header,
+			    const u8 *address)
 {
 	struct softhca_ib_trunk *trunk;
 	unsigned long flags;
@@ -242,18 +243,18 @@ static void take_control(struct softhca_ib_switch *sw, const struct frame_header
 		WRITE_ONCE(trunk->heard, jiffies);
 		news = !trunk->guid;
 		if (news)
-			start_afresh(trunk);
+			new_nonce(trunk);
 		WRITE_ONCE(trunk->guid, header->from);
 		if (header->kind == FRAME_LINK)
-			news |= negotiate(port_of(sw, trunk), be32_to_cpu(header->link.nonce),
-					  be32_to_cpu(header->link.echo));
+			news |= negotiate_trunk(port_of(sw, trunk), be32_to_cpu(header->link.nonce),
+						be32_to_cpu(header->link.echo));
 	}
 	spin_unlock_irqrestore(&sw->lock, flags);
 	if (news)
 		send_link(sw, trunk);
 }
 
-static void take_frame(struct softhca_ib_switch *sw, const struct sk_buff *frame)
+static void receive_frame(struct softhca_ib_switch *sw, const struct sk_buff *frame)
 {
 	struct softhca_ib_trunk *trunk;
 	struct frame_header header;
@@ -264,29 +265,29 @@ static void take_frame(struct softhca_ib_switch *sw, const struct sk_buff *frame
 	    header.to != (header.kind == FRAME_HELLO ? 0 : sw->node.guids[0]))
 		return;
 	if (header.kind == FRAME_HELLO || header.kind == FRAME_LINK) {
-		take_control(sw, &header, eth_hdr(frame)->h_source);
+		receive_control(sw, &header, eth_hdr(frame)->h_source);
 	} else if (header.kind == FRAME_DATA) {
 		trunk = find_trunk(sw, header.from);
 		if (!trunk)
 			return;
 		WRITE_ONCE(trunk->heard, jiffies);
-		take_data(port_of(sw, trunk), &header, frame);
+		receive_data(port_of(sw, trunk), &header, frame);
 	}
 }
 
 /* Frames of a VLAN above the netdev come here too, and belong to another subnet. */
-static int receive(struct sk_buff *frame, struct net_device *netdev, struct packet_type *type,
-		   struct net_device *original)
+static int softhca_ib_trunk_receive(struct sk_buff *frame, struct net_device *netdev,
+				    struct packet_type *type, struct net_device *original)
 {
 	struct softhca_ib_switch *sw = container_of(type, struct softhca_ib_switch, frames);
 
 	if (READ_ONCE(sw->trunking) && netdev == sw->netdev && frame->pkt_type != PACKET_OTHERHOST)
-		take_frame(sw, frame);
+		receive_frame(sw, frame);
 	consume_skb(frame);
 	return NET_RX_SUCCESS;
 }
 
-void softhca_ib_trunks_tend(struct softhca_ib_switch *sw)
+void softhca_ib_trunks_keepalive(struct softhca_ib_switch *sw)
 {
 	struct frame_header hello = { .kind = FRAME_HELLO };
 	struct softhca_ib_trunk *trunk;
@@ -313,7 +314,7 @@ void softhca_ib_trunks_start(struct softhca_ib_switch *sw)
 		spin_lock_init(&trunk->assembly_lock);
 	sw->frames.type = htons(TRUNK_ETHERTYPE);
 	sw->frames.dev = sw->netdev;
-	sw->frames.func = receive;
+	sw->frames.func = softhca_ib_trunk_receive;
 	dev_add_pack(&sw->frames);
 }
 

@@ -34,8 +34,8 @@ int softhca_ib_resolve(struct softhca_device *dev, struct softhca_route *route)
 	return 0;
 }
 
-struct sk_buff *softhca_ib_frame(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
-				 size_t size)
+struct sk_buff *softhca_ib_alloc_skb(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
+				     size_t size)
 {
 	size_t headers = softhca_ib_headers_size(route->av.global);
 	struct sk_buff *skb;
@@ -51,7 +51,7 @@ struct sk_buff *softhca_ib_frame(const struct softhca_route *route, u32 src_qpn,
 	return skb;
 }
 
-void softhca_ib_seal(struct sk_buff *skb)
+void softhca_ib_set_crc(struct sk_buff *skb)
 {
 	skb_push(skb, -skb_network_offset(skb));
 	skb_put(skb, SOFTHCA_IB_CRC_BYTES);
@@ -64,7 +64,7 @@ static void loop_back_multicast(struct softhca_ib_adapter *adapter, struct sk_bu
 	const struct ib_grh *grh = softhca_lrh_grh(softhca_ib_lrh(skb));
 	struct sk_buff *copy;
 
-	if (!grh || !softhca_multicast_wanted(adapter->dev, &grh->dgid))
+	if (!grh || !softhca_mcast_is_joined(adapter->dev, &grh->dgid))
 		return;
 	copy = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
 	if (copy)
@@ -99,7 +99,7 @@ void softhca_ib_transmit(struct softhca_device *dev, struct sk_buff *skb)
 	if (softhca_ib_has_lid(&adapter->node, dlid))
 		softhca_ib_adapter_receive(adapter, skb);
 	else
-		softhca_ib_leave(&adapter->port, skb);
+		softhca_ib_egress(&adapter->port, skb);
 	rcu_read_unlock();
 }
 
@@ -136,25 +136,25 @@ void softhca_ib_adapter_receive(struct softhca_ib_adapter *adapter, struct sk_bu
 	softhca_receive(adapter->dev, skb, multicast ? &group : NULL);
 }
 
-void softhca_ib_origin(const struct softhca_device *dev, const struct sk_buff *skb,
-		       struct softhca_origin *origin)
+void softhca_ib_rx_info(const struct softhca_device *dev, const struct sk_buff *skb,
+			struct softhca_rx_info *info)
 {
 	const struct softhca_ib_adapter *adapter = dev->link_state;
 	const struct softhca_lrh *lrh = softhca_ib_lrh(skb);
 	const struct ib_grh *grh = softhca_lrh_grh(lrh);
 	u16 dlid = be16_to_cpu(lrh->dlid);
 
-	*origin = (struct softhca_origin) {
+	*info = (struct softhca_rx_info) {
 		.network_type = RDMA_NETWORK_IB,
 		.sl = FIELD_GET(SOFTHCA_LRH_SL, lrh->sl_next),
 		.slid = be16_to_cpu(lrh->slid),
 	};
 	if (dlid < SOFTHCA_IB_FIRST_MLID)
-		origin->path_bits = dlid & softhca_ib_path_mask(&adapter->node);
+		info->path_bits = dlid & softhca_ib_path_mask(&adapter->node);
 	if (!grh)
 		return;
-	origin->wc_flags = IB_WC_GRH;
-	origin->header.ibgrh = *grh;
-	origin->sgid = grh->sgid;
-	origin->dgid = grh->dgid;
+	info->wc_flags = IB_WC_GRH;
+	info->header.ibgrh = *grh;
+	info->sgid = grh->sgid;
+	info->dgid = grh->dgid;
 }

@@ -48,7 +48,8 @@ struct softhca_roce_address *softhca_roce_find(const struct net *net, int ifinde
 	bool tagged;
 
 	for_each_candidate(address, gid) {
-		if (!softhca_gid_equal(&address->gid, gid) || !net_eq(dev_net(address->netdev), net))
+		if (!softhca_gid_equal(&address->gid, gid) ||
+		    !net_eq(dev_net(address->netdev), net))
 			continue;
 		tagged = softhca_roce_is_tagged(tag, address->dev);
 		if (address->netdev->ifindex == ifindex)
@@ -71,15 +72,16 @@ struct softhca_roce_address *softhca_roce_find_again(const struct softhca_roce_a
 	struct softhca_roce_address *address;
 
 	for_each_candidate(address, &deleted->gid)
-		if (softhca_gid_equal(&address->gid, &deleted->gid) && address->dev == deleted->dev &&
-		    address->ifindex == deleted->ifindex && address->net_cookie == deleted->net_cookie)
+		if (softhca_gid_equal(&address->gid, &deleted->gid) &&
+		    address->dev == deleted->dev && address->ifindex == deleted->ifindex &&
+		    address->net_cookie == deleted->net_cookie)
 			return address;
 	return NULL;
 }
 
 int softhca_roce_add_gid(const struct ib_gid_attr *attr, void **context)
 {
-	struct softhca_device *dev = to_device(attr->device);
+	struct softhca_device *dev = to_sdev(attr->device);
 	struct softhca_roce_port *port = dev->link_state;
 	struct softhca_roce_address *address, *deleted;
 
@@ -111,7 +113,7 @@ int softhca_roce_add_gid(const struct ib_gid_attr *attr, void **context)
 
 int softhca_roce_del_gid(const struct ib_gid_attr *attr, void **context)
 {
-	struct softhca_device *dev = to_device(attr->device);
+	struct softhca_device *dev = to_sdev(attr->device);
 	struct softhca_roce_port *port = dev->link_state;
 	struct softhca_roce_address *address = xa_load(&port->addresses, attr->index);
 

@@ -49,7 +49,7 @@ static bool has_roce_device(struct net_device *netdev)
 	return other;
 }
 
-static void roce_rescan(struct work_struct *work)
+static void softhca_roce_rescan(struct work_struct *work)
 {
 	struct ib_device *ibdev = &container_of(work, struct softhca_roce_port, rescan)->dev->ibdev;
 
@@ -59,12 +59,12 @@ static void roce_rescan(struct work_struct *work)
 	ib_device_put(ibdev);
 }
 
-static int attach(struct softhca_device *dev)
+static int softhca_roce_attach(struct softhca_device *dev)
 {
 	struct softhca_roce_port *port;
 	int err;
 
-	err = softhca_parent_link_netdev(dev);
+	err = softhca_pci_sysfs_set_netdev(dev);
 	if (err)
 		return err;
 	port = kzalloc(sizeof(*port), GFP_KERNEL);
@@ -73,7 +73,7 @@ static int attach(struct softhca_device *dev)
 	port->dev = dev;
 	xa_init(&port->addresses);
 	INIT_LIST_HEAD(&port->groups);
-	INIT_WORK(&port->rescan, roce_rescan);
+	INIT_WORK(&port->rescan, softhca_roce_rescan);
 
 	addrconf_addr_eui48((u8 *)&dev->ibdev.node_guid, dev->netdev->dev_addr);
 	dev->port.num_pkeys = 1;
@@ -93,7 +93,7 @@ static int attach(struct softhca_device *dev)
 }
 
 /* The RDMA core has deleted the addresses. Packets and peers that found one finish first. */
-static void detach(struct softhca_device *dev)
+static void softhca_roce_detach(struct softhca_device *dev)
 {
 	struct softhca_roce_port *port = dev->link_state;
 
@@ -109,13 +109,13 @@ static void detach(struct softhca_device *dev)
 	kfree(port);
 }
 
-static void netdev_changed(struct softhca_device *dev, unsigned long event)
+static void softhca_roce_netdev_changed(struct softhca_device *dev, unsigned long event)
 {
 	struct softhca_roce_port *port = dev->link_state;
 
 	/* The netdev registers again when it arrives in another namespace, perhaps renamed. */
 	if (event == NETDEV_CHANGENAME || event == NETDEV_REGISTER)
-		softhca_parent_link_netdev(dev);
+		softhca_pci_sysfs_set_netdev(dev);
 	if (event == NETDEV_REGISTER)
 		softhca_roce_rejoin(port);
 	/* The RDMA core ignores the events of lo, which gets its addresses as it comes up. */
@@ -125,7 +125,7 @@ static void netdev_changed(struct softhca_device *dev, unsigned long event)
 	follow_netdev(dev);
 }
 
-static void query_port(struct softhca_device *dev, struct ib_port_attr *attr)
+static void softhca_roce_query_port(struct softhca_device *dev, struct ib_port_attr *attr)
 {
 	attr->port_cap_flags = IB_PORT_CM_SUP;
 	attr->ip_gids = true;
@@ -140,9 +140,9 @@ static void query_port(struct softhca_device *dev, struct ib_port_attr *attr)
 	}
 }
 
-static struct net_device *get_netdev(struct ib_device *ibdev, u32 port)
+static struct net_device *softhca_roce_get_netdev(struct ib_device *ibdev, u32 port)
 {
-	struct net_device *netdev = to_device(ibdev)->netdev;
+	struct net_device *netdev = to_sdev(ibdev)->netdev;
 
 	dev_hold(netdev);
 	return netdev;
@@ -151,28 +151,28 @@ static struct net_device *get_netdev(struct ib_device *ibdev, u32 port)
 static const struct ib_device_ops roce_ops = {
 	.add_gid = softhca_roce_add_gid,
 	.del_gid = softhca_roce_del_gid,
-	.get_netdev = get_netdev,
+	.get_netdev = softhca_roce_get_netdev,
 };
 
-const struct softhca_link softhca_roce_link = {
+const struct softhca_link_ops softhca_roce_link_ops = {
 	.core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
 	.ops = &roce_ops,
-	.attach = attach,
-	.detach = detach,
-	.netdev_changed = netdev_changed,
-	.query_port = query_port,
+	.attach = softhca_roce_attach,
+	.detach = softhca_roce_detach,
+	.netdev_changed = softhca_roce_netdev_changed,
+	.query_port = softhca_roce_query_port,
 	.resolve = softhca_roce_resolve,
-	.frame = softhca_roce_frame,
-	.seal = softhca_roce_seal,
+	.alloc_skb = softhca_roce_alloc_skb,
+	.set_crc = softhca_roce_set_crc,
 	.transmit = softhca_roce_transmit,
-	.intact = softhca_roce_intact,
-	.origin = softhca_roce_origin,
+	.crc_ok = softhca_roce_crc_ok,
+	.rx_info = softhca_roce_rx_info,
 	.join = softhca_roce_join,
 	.leave = softhca_roce_leave,
 };
 
 /* rxe looks only for its own devices on a netdev, and no driver can refuse another's. */
-static int rival_added(struct ib_device *ibdev)
+static int softhca_roce_rival_added(struct ib_device *ibdev)
 {
 	struct softhca_roce_port *port;
 	struct ib_device *other;
@@ -196,7 +196,7 @@ static int rival_added(struct ib_device *ibdev)
 	return 0;
 }
 
-static void rival_removed(struct ib_device *ibdev, void *unused)
+static void softhca_roce_rival_removed(struct ib_device *ibdev, void *unused)
 {
 	struct softhca_roce_port *port;
 
@@ -209,15 +209,15 @@ static void rival_removed(struct ib_device *ibdev, void *unused)
 
 static struct ib_client rival_client = {
 	.name = "softhca_roce",
-	.add = rival_added,
-	.remove = rival_removed,
+	.add = softhca_roce_rival_added,
+	.remove = softhca_roce_rival_removed,
 };
 
 /*
  * An IPv6 route points into its namespace. That waits for the netdevs that it destroys,
  * but not for one that has moved out, whose addresses the RDMA core deletes only later.
  */
-static void __net_exit release_routes(struct list_head *namespaces)
+static void __net_exit softhca_roce_release_routes(struct list_head *namespaces)
 {
 	struct softhca_roce_port *port;
 	struct net *net;
@@ -226,7 +226,7 @@ static void __net_exit release_routes(struct list_head *namespaces)
 	list_for_each_entry(port, &softhca_roce_ports, node) {
 		softhca_forget_routes(port->dev);
 		list_for_each_entry(net, namespaces, exit_list)
-			softhca_faults_forget_namespace(port->dev, net);
+			softhca_impair_forget_netns(port->dev, net);
 	}
 	mutex_unlock(&ports_lock);
 }
@@ -235,7 +235,7 @@ static void __net_exit release_routes(struct list_head *namespaces)
 static struct pernet_operations namespace_ops = {
 	.init = softhca_roce_hook,
 	.exit = softhca_roce_unhook,
-	.exit_batch = release_routes,
+	.exit_batch = softhca_roce_release_routes,
 };
 
 int softhca_roce_init(void)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The RoCEv2 link. */
-#ifndef SOFTHCA_CORE_ROCE_H
-#define SOFTHCA_CORE_ROCE_H
+#ifndef SOFTHCA_LINK_ROCE_PORT_H
+#define SOFTHCA_LINK_ROCE_PORT_H
 
 #include <net/ipv6.h>
 
@@ -106,9 +106,9 @@ void softhca_roce_rejoin(struct softhca_roce_port *port);
 
 /* roce_send.c */
 int softhca_roce_resolve(struct softhca_device *dev, struct softhca_route *route);
-struct sk_buff *softhca_roce_frame(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
-				   size_t size);
-void softhca_roce_seal(struct sk_buff *skb);
+struct sk_buff *softhca_roce_alloc_skb(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
+				       size_t size);
+void softhca_roce_set_crc(struct sk_buff *skb);
 void softhca_roce_transmit(struct softhca_device *dev, struct sk_buff *skb);
 
 /* roce_receive.c */
@@ -116,8 +116,8 @@ int softhca_roce_hook(struct net *net);
 void softhca_roce_unhook(struct net *net);
 void softhca_roce_set_tap(struct softhca_roce_port *port, bool wanted);
 bool softhca_roce_input(struct sk_buff *skb, int ifindex, bool from_wire);
-bool softhca_roce_intact(const struct sk_buff *skb);
-void softhca_roce_origin(const struct softhca_device *dev, const struct sk_buff *skb,
-			 struct softhca_origin *origin);
+bool softhca_roce_crc_ok(const struct sk_buff *skb);
+void softhca_roce_rx_info(const struct softhca_device *dev, const struct sk_buff *skb,
+			  struct softhca_rx_info *info);
 
 #endif

@@ -35,27 +35,27 @@ static void read_gids(const struct sk_buff *skb, union ib_gid *sgid, union ib_gi
 	}
 }
 
-void softhca_roce_origin(const struct softhca_device *dev, const struct sk_buff *skb,
-			 struct softhca_origin *origin)
+void softhca_roce_rx_info(const struct softhca_device *dev, const struct sk_buff *skb,
+			  struct softhca_rx_info *info)
 {
-	*origin = (struct softhca_origin) {
+	*info = (struct softhca_rx_info) {
 		.wc_flags = IB_WC_GRH | IB_WC_WITH_NETWORK_HDR_TYPE,
 		.vlan_id = ROCE_CB(skb)->vlan_id,
 	};
-	if (origin->vlan_id != NO_VLAN)
-		origin->wc_flags |= IB_WC_WITH_VLAN;
-	read_gids(skb, &origin->sgid, &origin->dgid);
+	if (info->vlan_id != NO_VLAN)
+		info->wc_flags |= IB_WC_WITH_VLAN;
+	read_gids(skb, &info->sgid, &info->dgid);
 	if (skb->protocol == htons(ETH_P_IP)) {
-		origin->network_type = RDMA_NETWORK_IPV4;
-		origin->header.roce4grh = *ip_hdr(skb);
+		info->network_type = RDMA_NETWORK_IPV4;
+		info->header.roce4grh = *ip_hdr(skb);
 	} else {
-		origin->network_type = RDMA_NETWORK_IPV6;
-		memcpy(&origin->header.ibgrh, ipv6_hdr(skb), sizeof(origin->header.ibgrh));
+		info->network_type = RDMA_NETWORK_IPV6;
+		memcpy(&info->header.ibgrh, ipv6_hdr(skb), sizeof(info->header.ibgrh));
 	}
 }
 
 /* The ICRC makes a UDP checksum needless. It is still there, just past the end. */
-bool softhca_roce_intact(const struct sk_buff *skb)
+bool softhca_roce_crc_ok(const struct sk_buff *skb)
 {
 	enum softhca_network network = softhca_roce_network(skb);
 
@@ -91,8 +91,8 @@ static struct softhca_device *find_member(struct net_device *netdev, u32 tag,
 		if (dev->netdev != netdev && !netdev_has_upper_dev_all_rcu(dev->netdev, netdev))
 			continue;
 		if (softhca_roce_is_tagged(tag, dev))
-			return softhca_multicast_wanted(dev, group) ? dev : NULL;
-		if (softhca_multicast_wanted(dev, group))
+			return softhca_mcast_is_joined(dev, group) ? dev : NULL;
+		if (softhca_mcast_is_joined(dev, group))
 			found = dev;
 	}
 	return found;
@@ -110,8 +110,8 @@ static bool is_for_rival(struct softhca_device *dev, const struct sk_buff *skb)
 }
 
 /* Return: why @skb is dropped, or SOFTHCA_COUNTERS. */
-static enum softhca_counter check(const struct softhca_device *dev,
-				  const struct net_device *netdev, struct sk_buff *skb)
+static enum softhca_counter check_roce_packet(const struct softhca_device *dev,
+					      const struct net_device *netdev, struct sk_buff *skb)
 {
 	enum softhca_network network = softhca_roce_network(skb);
 
@@ -152,7 +152,7 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex, bool from_wire)
 	if (!dev)
 		return false;
 
-	reason = check(dev, netdev, skb);
+	reason = check_roce_packet(dev, netdev, skb);
 	if (reason != SOFTHCA_COUNTERS) {
 		softhca_drop(dev, skb, reason);
 		return true;
@@ -169,8 +169,8 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex, bool from_wire)
 	return true;
 }
 
-static unsigned int roce_local_in(void *unused, struct sk_buff *skb,
-				  const struct nf_hook_state *state)
+static unsigned int softhca_roce_local_in(void *unused, struct sk_buff *skb,
+					  const struct nf_hook_state *state)
 {
 	bool looped = skb->dev->flags & IFF_LOOPBACK;
 	int ifindex;
@@ -188,8 +188,8 @@ static unsigned int roce_local_in(void *unused, struct sk_buff *skb,
  * secret. A receiver cannot tell such a packet, so it is stopped as it leaves its socket,
  * whatever way it would take. Raw sockets need CAP_NET_RAW, and rxe's are the kernel's.
  */
-static unsigned int roce_local_out(void *unused, struct sk_buff *skb,
-				   const struct nf_hook_state *state)
+static unsigned int softhca_roce_local_out(void *unused, struct sk_buff *skb,
+					   const struct nf_hook_state *state)
 {
 	const struct sock *sk = state->sk;
 	union ib_gid sgid, dgid;
@@ -207,25 +207,25 @@ static unsigned int roce_local_out(void *unused, struct sk_buff *skb,
 /* Last, so that firewall rules apply as they would to a socket, and NAT has been done. */
 static const struct nf_hook_ops hooks[] = {
 	{
-		.hook = roce_local_in,
+		.hook = softhca_roce_local_in,
 		.pf = NFPROTO_IPV4,
 		.hooknum = NF_INET_LOCAL_IN,
 		.priority = NF_IP_PRI_LAST,
 	},
 	{
-		.hook = roce_local_in,
+		.hook = softhca_roce_local_in,
 		.pf = NFPROTO_IPV6,
 		.hooknum = NF_INET_LOCAL_IN,
 		.priority = NF_IP6_PRI_LAST,
 	},
 	{
-		.hook = roce_local_out,
+		.hook = softhca_roce_local_out,
 		.pf = NFPROTO_IPV4,
 		.hooknum = NF_INET_LOCAL_OUT,
 		.priority = NF_IP_PRI_LAST,
 	},
 	{
-		.hook = roce_local_out,
+		.hook = softhca_roce_local_out,
 		.pf = NFPROTO_IPV6,
 		.hooknum = NF_INET_LOCAL_OUT,
 		.priority = NF_IP6_PRI_LAST,
@@ -242,8 +242,8 @@ void softhca_roce_unhook(struct net *net)
 	nf_unregister_net_hooks(net, hooks, ARRAY_SIZE(hooks));
 }
 
-static int roce_tap(struct sk_buff *skb, struct net_device *netdev, struct packet_type *tap,
-		    struct net_device *original)
+static int softhca_roce_tap(struct sk_buff *skb, struct net_device *netdev, struct packet_type *tap,
+			    struct net_device *original)
 {
 	const struct softhca_roce_port *port = container_of(tap, struct softhca_roce_port, tap);
 	struct flow_keys keys;
@@ -265,7 +265,7 @@ void softhca_roce_set_tap(struct softhca_roce_port *port, bool wanted)
 	if (wanted && !tap->dev) {
 		tap->type = htons(ETH_P_ALL);
 		tap->ignore_outgoing = true;
-		tap->func = roce_tap;
+		tap->func = softhca_roce_tap;
 		tap->dev = port->dev->netdev;
 		dev_add_pack(tap);
 	} else if (!wanted && tap->dev) {

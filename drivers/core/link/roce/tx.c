@@ -50,7 +50,7 @@ static struct dst_entry *route_ipv6(struct softhca_route *route, int ifindex)
 	return dst;
 }
 
-static bool is_current(struct softhca_route *route, u32 generation)
+static bool route_is_current(struct softhca_route *route, u32 generation)
 {
 	/* With no dst it is a route within the direct link's reach. */
 	if (route->generation != generation ||
@@ -61,7 +61,7 @@ static bool is_current(struct softhca_route *route, u32 generation)
 			       dst_check(route->dst, route->dst_cookie));
 }
 
-static int look_up(struct softhca_device *dev, struct softhca_route *route)
+static int look_up_route(struct softhca_device *dev, struct softhca_route *route)
 {
 	struct softhca_roce_port *port = dev->link_state;
 	const struct softhca_roce_address *source, *local;
@@ -97,10 +97,10 @@ int softhca_roce_resolve(struct softhca_device *dev, struct softhca_route *route
 	u32 generation = smp_load_acquire(&softhca_roce_generation);
 	int err;
 
-	if (!is_current(route, generation)) {
+	if (!route_is_current(route, generation)) {
 		softhca_route_forget(route);
 		rcu_read_lock();
-		err = look_up(dev, route);
+		err = look_up_route(dev, route);
 		rcu_read_unlock();
 		if (err)
 			return err;
@@ -145,8 +145,8 @@ static void put_ipv6(struct sk_buff *skb, const struct softhca_route *route, u16
 	skb->protocol = htons(ETH_P_IPV6);
 }
 
-struct sk_buff *softhca_roce_frame(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
-				   size_t size)
+struct sk_buff *softhca_roce_alloc_skb(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
+				       size_t size)
 {
 	u16 udp_length = sizeof(struct udphdr) + size + SOFTHCA_ICRC_BYTES;
 	unsigned int headroom = LL_RESERVED_SPACE(route->netdev);
@@ -180,7 +180,7 @@ struct sk_buff *softhca_roce_frame(const struct softhca_route *route, u32 src_qp
 	return skb;
 }
 
-void softhca_roce_seal(struct sk_buff *skb)
+void softhca_roce_set_crc(struct sk_buff *skb)
 {
 	enum softhca_network network = softhca_roce_network(skb);
 	u32 icrc;

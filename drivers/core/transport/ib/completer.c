@@ -7,49 +7,50 @@
 /* Software answers later than silicon, so the shortest timeouts would fire in vain. */
 #define MIN_ACK_TIMEOUT_US	10000
 
-static struct softhca_request *oldest(const struct softhca_requester *requester)
+static struct softhca_send_wqe *oldest_wqe(const struct softhca_requester *requester)
 {
-	struct softhca_request *request = softhca_slot(requester, requester->head);
+	struct softhca_send_wqe *request = softhca_sq_wqe(requester, requester->head);
 
 	return requester->head != requester->tail && request->started ? request : NULL;
 }
 
 /* Complete the requests that are acknowledged in full, or have failed, oldest first. */
-void softhca_retire(struct softhca_engine *engine)
+void softhca_complete_acked(struct softhca_qp_priv *sqp)
 {
-	struct softhca_requester *requester = &engine->requester;
-	struct softhca_request *request;
+	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_send_wqe *request;
 
-	while ((request = oldest(requester))) {
+	while ((request = oldest_wqe(requester))) {
 		if (request->wr.wqe.status != IB_WC_SUCCESS) {
-			softhca_fail_requester(engine, request->wr.wqe.status);
+			softhca_fail_requester(sqp, request->wr.wqe.status);
 			return;
 		}
 		if (requester->unacked_psn - request->first_psn < request->packets)
 			return;
-		softhca_complete_send(engine, &request->wr);
+		softhca_complete_send(sqp, &request->wr);
 		if (requester->cursor == requester->head++)
 			requester->cursor = requester->head;
 	}
 }
 
-static void give_up(struct softhca_engine *engine, enum ib_wc_status status, const char *reason)
+static void fail_wqe(struct softhca_qp_priv *sqp, enum ib_wc_status status, const char *reason)
 {
-	softhca_fail_requester(engine, softhca_because(&engine->qp, status, reason));
+	softhca_fail_requester(sqp, softhca_wc_error(&sqp->qp, status, reason));
 }
 
-void softhca_restart_ack_timer(struct softhca_engine *engine)
+void softhca_restart_ack_timer(struct softhca_qp_priv *sqp)
 {
-	u64 timeout_us = div_u64(4096ULL << engine->attrs.timeout, NSEC_PER_USEC);
+	u64 timeout_us = div_u64(4096ULL << sqp->attrs.timeout, NSEC_PER_USEC);
 
-	engine->requester.ack_deadline =
-		jiffies + 1 + usecs_to_jiffies(clamp_t(u64, timeout_us, MIN_ACK_TIMEOUT_US, UINT_MAX));
+	sqp->requester.ack_deadline =
+		jiffies + 1 +
+		usecs_to_jiffies(clamp_t(u64, timeout_us, MIN_ACK_TIMEOUT_US, UINT_MAX));
 }
 
 /* The oldest @packets, all of one request, have arrived. */
-void softhca_acknowledged(struct softhca_engine *engine, u32 packets)
+void softhca_packets_acked(struct softhca_qp_priv *sqp, u32 packets)
 {
-	struct softhca_requester *requester = &engine->requester;
+	struct softhca_requester *requester = &sqp->requester;
 
 	requester->unacked_psn += packets;
 	/* After going back, an answer to the earlier attempt can overtake the new one. */
@@ -57,37 +58,37 @@ void softhca_acknowledged(struct softhca_engine *engine, u32 packets)
 		requester->next_psn = requester->unacked_psn;
 	if (requester->unacked_psn == requester->next_psn)
 		requester->reads = 0;
-	requester->window = min_t(u32, requester->window + 1, SOFTHCA_MAX_WINDOW);
+	requester->cwnd = min_t(u32, requester->cwnd + 1, SOFTHCA_MAX_CWND);
 	requester->retries = 0;
 	requester->rnr_retries = 0;
 	requester->rnr_since = 0;
-	requester->gap.open = false;
-	if (requester->unacked_psn != requester->fresh_psn)
-		softhca_restart_ack_timer(engine);
+	requester->seq_err.open = false;
+	if (requester->unacked_psn != requester->high_psn)
+		softhca_restart_ack_timer(sqp);
 }
 
-static void go_back(struct softhca_requester *requester)
+static void rewind_psn(struct softhca_requester *requester)
 {
 	requester->cursor = requester->head;
 	requester->next_psn = requester->unacked_psn;
 	requester->reads = 0;
-	requester->window = max_t(u32, requester->window / 2, SOFTHCA_MIN_WINDOW);
+	requester->cwnd = max_t(u32, requester->cwnd / 2, SOFTHCA_MIN_CWND);
 }
 
 /* Send again from the oldest unacknowledged packet, which uses up a retry. */
-static void retry(struct softhca_engine *engine, const char *or_else)
+static void retry_or_fail(struct softhca_qp_priv *sqp, const char *or_else)
 {
-	if (engine->requester.retries++ >= engine->attrs.retry_count)
-		give_up(engine, IB_WC_RETRY_EXC_ERR, or_else);
+	if (sqp->requester.retries++ >= sqp->attrs.retry_count)
+		fail_wqe(sqp, IB_WC_RETRY_EXC_ERR, or_else);
 	else
-		go_back(&engine->requester);
+		rewind_psn(&sqp->requester);
 }
 
 /* Further NAKs that arrive before anything has been sent again are about the same attempt. */
-static void handle_sequence_error(struct softhca_engine *engine)
+static void handle_sequence_error(struct softhca_qp_priv *sqp)
 {
-	if (engine->requester.next_psn != engine->requester.unacked_psn)
-		retry(engine, "a packet was lost, at every try");
+	if (sqp->requester.next_psn != sqp->requester.unacked_psn)
+		retry_or_fail(sqp, "a packet was lost, at every try");
 }
 
 static u32 rnr_delay_us(u8 code)
@@ -97,9 +98,9 @@ static u32 rnr_delay_us(u8 code)
 	return (code & 1 ? 15 : 10) << (code / 2);
 }
 
-static void wait_for_receiver(struct softhca_engine *engine, u8 code)
+static void handle_rnr_nak(struct softhca_qp_priv *sqp, u8 code)
 {
-	struct softhca_requester *requester = &engine->requester;
+	struct softhca_requester *requester = &sqp->requester;
 	/* The NAK gives only the shortest wait. Backing off leaves the peer CPU time to post. */
 	u32 delay_us = max(rnr_delay_us(code), RNR_BACKOFF_US << requester->rnr_retries);
 
@@ -107,46 +108,46 @@ static void wait_for_receiver(struct softhca_engine *engine, u8 code)
 		return;
 	if (!requester->rnr_since)
 		requester->rnr_since = ktime_get();
-	if (requester->rnr_retries < engine->attrs.rnr_retry) {
+	if (requester->rnr_retries < sqp->attrs.rnr_retry) {
 		requester->rnr_retries++;
 		requester->rnr_deadline = ktime_add_us(ktime_get(), delay_us);
-		softhca_job_queue_at(&engine->job, requester->rnr_deadline);
-	} else if (engine->attrs.rnr_retry == ENDLESS_RNR_RETRY) {
-		requester->rnr_deadline = softhca_job_queue_poll(&engine->job, SOFTHCA_POLL_RNR,
+		softhca_job_queue_at(&sqp->job, requester->rnr_deadline);
+	} else if (sqp->attrs.rnr_retry == ENDLESS_RNR_RETRY) {
+		requester->rnr_deadline = softhca_job_queue_poll(&sqp->job, SOFTHCA_POLL_RNR,
 								 requester->rnr_since,
 								 delay_us * (u64)NSEC_PER_USEC);
 	} else {
-		give_up(engine, IB_WC_RNR_RETRY_EXC_ERR, "the peer had no receive, at every try");
+		fail_wqe(sqp, IB_WC_RNR_RETRY_EXC_ERR, "the peer had no receive, at every try");
 		return;
 	}
-	go_back(requester);
+	rewind_psn(requester);
 	requester->retries = 0;
 	requester->rnr_waiting = true;
 }
 
 /* The responder has refused the oldest unacknowledged packet. */
-void softhca_refused(struct softhca_engine *engine, u8 syndrome)
+void softhca_handle_nak(struct softhca_qp_priv *sqp, u8 syndrome)
 {
-	softhca_count_refusal(engine->qp.object.dev, syndrome, false);
+	softhca_count_nak(sqp->qp.object.dev, syndrome, false);
 	if ((syndrome & SOFTHCA_SYNDROME_KIND) == IB_RNR_NAK) {
-		wait_for_receiver(engine, syndrome & SOFTHCA_SYNDROME_VALUE);
+		handle_rnr_nak(sqp, syndrome & SOFTHCA_SYNDROME_VALUE);
 		return;
 	}
 	switch (syndrome) {
 	case IB_NAK_PSN_ERROR:
-		handle_sequence_error(engine);
+		handle_sequence_error(sqp);
 		break;
 	case IB_NAK_INVALID_REQUEST:
-		give_up(engine, IB_WC_REM_INV_REQ_ERR, "the peer found the request invalid");
+		fail_wqe(sqp, IB_WC_REM_INV_REQ_ERR, "the peer found the request invalid");
 		break;
 	case IB_NAK_REMOTE_ACCESS_ERROR:
-		give_up(engine, IB_WC_REM_ACCESS_ERR, "the peer denied access");
+		fail_wqe(sqp, IB_WC_REM_ACCESS_ERR, "the peer denied access");
 		break;
 	case IB_NAK_REMOTE_OPERATIONAL_ERROR:
-		give_up(engine, IB_WC_REM_OP_ERR, "the peer's receive failed");
+		fail_wqe(sqp, IB_WC_REM_OP_ERR, "the peer's receive failed");
 		break;
 	default:
-		give_up(engine, IB_WC_BAD_RESP_ERR, "the NAK has an unknown code");
+		fail_wqe(sqp, IB_WC_BAD_RESP_ERR, "the NAK has an unknown code");
 	}
 }
 
@@ -154,127 +155,128 @@ void softhca_refused(struct softhca_engine *engine, u8 syndrome)
  * Every packet before @end has arrived. Return: false if the answer to a READ or an
  * atomic among them has been lost, which stops the acknowledgement there.
  */
-static bool acknowledge_before(struct softhca_engine *engine, u32 end)
+static bool acknowledge_before(struct softhca_qp_priv *sqp, u32 end)
 {
-	struct softhca_requester *requester = &engine->requester;
-	struct softhca_request *request;
+	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_send_wqe *request;
 
 	while (requester->unacked_psn != end) {
-		request = oldest(requester);
+		request = oldest_wqe(requester);
 		if (!request || softhca_wr_reads(&request->wr))
 			return false;
-		softhca_acknowledged(engine, min(end - requester->unacked_psn,
-						 request->first_psn + request->packets -
-						 requester->unacked_psn));
-		softhca_retire(engine);
+		softhca_packets_acked(sqp, min(end - requester->unacked_psn,
+					       request->first_psn + request->packets -
+					       requester->unacked_psn));
+		softhca_complete_acked(sqp);
 	}
 	return true;
 }
 
-static enum ib_wc_status store_answer(struct softhca_engine *engine,
-				      const struct softhca_request *request,
-				      struct softhca_packet *packet, struct softhca_data *payload)
+static enum ib_wc_status store_response(struct softhca_qp_priv *sqp,
+					const struct softhca_send_wqe *request,
+					struct softhca_packet *packet, struct softhca_sgl *payload)
 {
-	u32 offset = (engine->requester.unacked_psn - request->first_psn) <<
-		     softhca_mtu_shift(engine);
-	u32 length = min_t(u32, request->wr.wqe.length - offset, softhca_mtu(engine));
-	struct softhca_data sink = softhca_wr_data(engine, &request->wr, offset);
+	u32 offset = (sqp->requester.unacked_psn - request->first_psn) <<
+		     softhca_mtu_shift(sqp);
+	u32 length = min_t(u32, request->wr.wqe.length - offset, softhca_mtu(sqp));
+	struct softhca_sgl sink = softhca_wr_sgl(sqp, &request->wr, offset);
 
-	if (packet->traits & SOFTHCA_HAS_ORIGINAL && softhca_wr_is_atomic(&request->wr))
-		payload->bytes = &packet->original;
-	else if (packet->traits & SOFTHCA_HAS_ORIGINAL || request->wr.opcode != IB_WR_RDMA_READ ||
+	if (packet->flags & SOFTHCA_HAS_ORIG_DATA && softhca_wr_is_atomic(&request->wr))
+		payload->bytes = &packet->orig_data;
+	else if (packet->flags & SOFTHCA_HAS_ORIG_DATA || request->wr.opcode != IB_WR_RDMA_READ ||
 		 packet->length != length)
-		return softhca_because(&engine->qp, IB_WC_BAD_RESP_ERR,
-				       "the response does not fit the request");
+		return softhca_wc_error(&sqp->qp, IB_WC_BAD_RESP_ERR,
+					"the response does not fit the request");
 	return softhca_copy(&sink, payload, length) == SOFTHCA_COPIED ?
 	       IB_WC_SUCCESS : IB_WC_LOC_PROT_ERR;
 }
 
-static void take_answer(struct softhca_engine *engine, struct softhca_packet *packet,
-			struct softhca_data *payload)
+static void handle_data_response(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
+				 struct softhca_sgl *payload)
 {
-	struct softhca_requester *requester = &engine->requester;
-	struct softhca_request *request = oldest(requester);
+	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_send_wqe *request = oldest_wqe(requester);
 	u32 received;
 
 	if (!request)
 		return;
-	request->wr.wqe.status = store_answer(engine, request, packet, payload);
+	request->wr.wqe.status = store_response(sqp, request, packet, payload);
 	received = requester->unacked_psn + 1 - request->first_psn;
-	if (requester->reads && (received == request->packets || received % SOFTHCA_READ_SEGMENT == 0))
+	if (requester->reads &&
+	    (received == request->packets || received % SOFTHCA_READ_SEGMENT == 0))
 		requester->reads--;
-	softhca_acknowledged(engine, 1);
-	softhca_retire(engine);
+	softhca_packets_acked(sqp, 1);
+	softhca_complete_acked(sqp);
 }
 
-static void take_response(struct softhca_engine *engine, struct softhca_packet *packet,
-			  struct softhca_data *payload)
+static void handle_response(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
+			    struct softhca_sgl *payload)
 {
-	struct softhca_requester *requester = &engine->requester;
-	bool has_data = packet->traits & (SOFTHCA_READ_RESPONSE | SOFTHCA_HAS_ORIGINAL);
+	struct softhca_requester *requester = &sqp->requester;
+	bool has_data = packet->flags & (SOFTHCA_READ_RESPONSE | SOFTHCA_HAS_ORIG_DATA);
 	bool is_nak = packet->syndrome & SOFTHCA_SYNDROME_KIND;
 	u32 ahead = (packet->psn - requester->unacked_psn) & SOFTHCA_PSN_MASK;
 	u32 psn = requester->unacked_psn + ahead;
 
 	/* A duplicate, or an answer to nothing that we sent. */
-	if (ahead >= requester->fresh_psn - requester->unacked_psn)
+	if (ahead >= requester->high_psn - requester->unacked_psn)
 		return;
 
-	if (!acknowledge_before(engine, psn + !(has_data || is_nak))) {
-		if (oldest(requester) && softhca_gap_is_news(&requester->gap, psn))
-			handle_sequence_error(engine);
+	if (!acknowledge_before(sqp, psn + !(has_data || is_nak))) {
+		if (oldest_wqe(requester) && softhca_seq_err_is_new(&requester->seq_err, psn))
+			handle_sequence_error(sqp);
 	} else if (is_nak) {
-		if (oldest(requester))
-			softhca_refused(engine, packet->syndrome);
+		if (oldest_wqe(requester))
+			softhca_handle_nak(sqp, packet->syndrome);
 	} else if (has_data) {
-		take_answer(engine, packet, payload);
+		handle_data_response(sqp, packet, payload);
 	}
 }
 
-void softhca_take_responses(struct softhca_engine *engine, struct softhca_pass *pass)
+void softhca_handle_responses(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
-	struct softhca_origin origin;
+	struct softhca_rx_info info;
 	struct softhca_packet packet;
-	struct softhca_data payload;
+	struct softhca_sgl payload;
 	struct sk_buff *skb;
 
-	while (pass->budget > 0 && (skb = softhca_backlog_take(engine, &engine->responses))) {
-		if (softhca_admit(engine, skb, &packet, &payload, &origin))
-			take_response(engine, &packet, &payload);
+	while (pass->budget > 0 && (skb = softhca_backlog_take(sqp, &sqp->responses))) {
+		if (softhca_rx_accept(sqp, skb, &packet, &payload, &info))
+			handle_response(sqp, &packet, &payload);
 		softhca_pass_charge(pass, 0);
 		consume_skb(skb);
 	}
 }
 
 /* A timeout of 0 means for ever. */
-static bool awaits_ack(const struct softhca_engine *engine)
+static bool awaits_ack(const struct softhca_qp_priv *sqp)
 {
-	const struct softhca_requester *requester = &engine->requester;
+	const struct softhca_requester *requester = &sqp->requester;
 
-	return requester->unacked_psn != requester->fresh_psn && !requester->rnr_waiting &&
-	       engine->attrs.timeout;
+	return requester->unacked_psn != requester->high_psn && !requester->rnr_waiting &&
+	       sqp->attrs.timeout;
 }
 
-void softhca_check_timers(struct softhca_engine *engine)
+void softhca_check_timers(struct softhca_qp_priv *sqp)
 {
-	struct softhca_requester *requester = &engine->requester;
+	struct softhca_requester *requester = &sqp->requester;
 
 	if (requester->rnr_waiting && !ktime_before(ktime_get(), requester->rnr_deadline)) {
 		requester->rnr_waiting = false;
-		softhca_restart_ack_timer(engine);
+		softhca_restart_ack_timer(sqp);
 	}
-	if (!awaits_ack(engine) || time_before(jiffies, requester->ack_deadline))
+	if (!awaits_ack(sqp) || time_before(jiffies, requester->ack_deadline))
 		return;
 
-	softhca_count(engine->qp.object.dev, SOFTHCA_ACK_TIMEOUTS);
-	retry(engine, "the peer did not answer, at any try");
-	requester->gap.open = false;
-	softhca_restart_ack_timer(engine);
+	softhca_count(sqp->qp.object.dev, SOFTHCA_ACK_TIMEOUTS);
+	retry_or_fail(sqp, "the peer did not answer, at any try");
+	requester->seq_err.open = false;
+	softhca_restart_ack_timer(sqp);
 }
 
 /* Progress only moves the deadline. The timer may then fire early, and is armed again. */
-void softhca_arm_timers(struct softhca_engine *engine)
+void softhca_arm_timers(struct softhca_qp_priv *sqp)
 {
-	if (awaits_ack(engine))
-		timer_reduce(&engine->timer, engine->requester.ack_deadline);
+	if (awaits_ack(sqp))
+		timer_reduce(&sqp->timer, sqp->requester.ack_deadline);
 }

@@ -15,16 +15,16 @@ module_param_named(direct, softhca_direct, bool, 0644);
 MODULE_PARM_DESC(direct, "Copy straight between QPs of one namespace or subnet (default on)");
 
 /* A copy ends before the next begins, so only packets can show that too many are outstanding. */
-static bool exceeds_resources(const struct softhca_engine *target,
-			      const struct softhca_engine *source,
+static bool exceeds_resources(const struct softhca_qp_priv *target,
+			      const struct softhca_qp_priv *source,
 			      const struct softhca_packet *packet)
 {
-	return packet->traits & (SOFTHCA_READ | SOFTHCA_ATOMIC) &&
+	return packet->flags & (SOFTHCA_READ | SOFTHCA_ATOMIC) &&
 	       source->attrs.max_rd_atomic > target->attrs.max_dest_rd_atomic;
 }
 
-static bool expects(struct softhca_engine *target, const struct softhca_engine *source,
-		    const struct softhca_packet *packet)
+static bool responder_expects(struct softhca_qp_priv *target, const struct softhca_qp_priv *source,
+			      const struct softhca_packet *packet)
 {
 	const struct softhca_responder *responder = &target->responder;
 
@@ -36,7 +36,7 @@ static bool expects(struct softhca_engine *target, const struct softhca_engine *
 	       softhca_comes_from_peer(target, &source->route.sgid, source->route.slid) &&
 	       softhca_pkeys_match(packet->pkey, softhca_pkey(target)) &&
 	       !exceeds_resources(target, source, packet) &&
-	       !responder->reply.active && skb_queue_empty_lockless(&target->requests);
+	       !responder->read_resp.active && skb_queue_empty_lockless(&target->requests);
 }
 
 static __always_inline void count_traffic(struct softhca_device *from, struct softhca_device *to,
@@ -53,43 +53,43 @@ static __always_inline void count_traffic(struct softhca_device *from, struct so
 		from->link->count_direct(from, to, packets, bytes);
 }
 
-static void count_exchange(struct softhca_engine *engine, struct softhca_device *peer,
+static void count_exchange(struct softhca_qp_priv *sqp, struct softhca_device *peer,
 			   const struct softhca_packet *packet, u8 syndrome)
 {
-	u32 answer = packet->traits & SOFTHCA_READ && syndrome == SOFTHCA_SYNDROME_ACK ?
+	u32 answer = packet->flags & SOFTHCA_READ && syndrome == SOFTHCA_SYNDROME_ACK ?
 		     packet->dma_length : 0;
-	struct softhca_device *dev = engine->qp.object.dev;
-	const union ib_gid *gid = &engine->route.av.dgid;
+	struct softhca_device *dev = sqp->qp.object.dev;
+	const union ib_gid *gid = &sqp->route.av.dgid;
 
-	trace_softhca_packet_direct(&engine->qp, packet);
-	count_traffic(dev, peer, gid, softhca_packets_for(engine, packet->length), packet->length);
-	if (!softhca_qp_is_reliable(&engine->qp))
+	trace_softhca_packet_direct(&sqp->qp, packet);
+	count_traffic(dev, peer, gid, softhca_packets_for(sqp, packet->length), packet->length);
+	if (!softhca_qp_is_reliable(&sqp->qp))
 		return;
-	count_traffic(peer, dev, gid, softhca_packets_for(engine, answer), answer);
+	count_traffic(peer, dev, gid, softhca_packets_for(sqp, answer), answer);
 	if (syndrome != SOFTHCA_SYNDROME_ACK)
-		softhca_count_refusal(peer, syndrome, true);
+		softhca_count_nak(peer, syndrome, true);
 }
 
 /* Return: the responder's syndrome, or SOFTHCA_NOT_EXECUTED. */
-u8 softhca_direct_request(struct softhca_engine *engine, struct softhca_device *peer,
-			  struct softhca_packet *packet, const struct softhca_data *data)
+u8 softhca_direct_request(struct softhca_qp_priv *sqp, struct softhca_device *peer,
+			  struct softhca_packet *packet, const struct softhca_sgl *data)
 {
 	struct softhca_object *object = softhca_object_find(&peer->qps, packet->dest_qpn);
 	u8 syndrome = SOFTHCA_NOT_EXECUTED;
-	struct softhca_engine *target;
+	struct softhca_qp_priv *target;
 
-	lockdep_assert_held(&engine->requester.lock);
+	lockdep_assert_held(&sqp->requester.lock);
 
 	if (!object)
 		return syndrome;
 	/* No reference is needed: RCU keeps its memory, and it stops only under this lock. */
-	target = container_of(object, struct softhca_engine, qp.object);
+	target = container_of(object, struct softhca_qp_priv, qp.object);
 	spin_lock(&target->responder.lock);
-	if (expects(target, engine, packet))
+	if (responder_expects(target, sqp, packet))
 		syndrome = softhca_execute(target, packet, data);
 	spin_unlock(&target->responder.lock);
 
 	if (syndrome != SOFTHCA_NOT_EXECUTED)
-		count_exchange(engine, peer, packet, syndrome);
+		count_exchange(sqp, peer, packet, syndrome);
 	return syndrome;
 }

@@ -4,23 +4,23 @@
 #include "transport/ib/direct.h"
 
 /* Often enough that the smallest window always holds a packet that asks for an ACK. */
-#define ACK_INTERVAL	(SOFTHCA_MIN_WINDOW / 2)
+#define ACK_INTERVAL	(SOFTHCA_MIN_CWND / 2)
 
-void softhca_requester_start(struct softhca_engine *engine, u32 psn)
+void softhca_requester_start(struct softhca_qp_priv *sqp, u32 psn)
 {
-	struct softhca_requester *requester = &engine->requester;
+	struct softhca_requester *requester = &sqp->requester;
 
 	requester->unacked_psn = psn;
 	requester->next_psn = psn;
-	requester->fresh_psn = psn;
-	requester->window = SOFTHCA_FIRST_WINDOW;
+	requester->high_psn = psn;
+	requester->cwnd = SOFTHCA_INITIAL_CWND;
 }
 
-static bool must_wait(const struct softhca_engine *engine, const struct softhca_send *wr)
+static bool must_wait(const struct softhca_qp_priv *sqp, const struct softhca_send *wr)
 {
-	const struct softhca_requester *requester = &engine->requester;
+	const struct softhca_requester *requester = &sqp->requester;
 
-	if (READ_ONCE(engine->qp.state) != IB_QPS_RTS)
+	if (READ_ONCE(sqp->qp.state) != IB_QPS_RTS)
 		return true;
 	/* An earlier request may yet be sent again through the key that this one ends. */
 	if (wr->opcode == IB_WR_LOCAL_INV)
@@ -28,9 +28,9 @@ static bool must_wait(const struct softhca_engine *engine, const struct softhca_
 	return wr->flags & IB_SEND_FENCE && requester->reads;
 }
 
-static enum ib_wc_status key_changed(const struct softhca_qp *qp, bool done, const char *or_else)
+static enum ib_wc_status mkey_status(const struct softhca_qp *qp, bool done, const char *or_else)
 {
-	return done ? IB_WC_SUCCESS : softhca_because(qp, IB_WC_MW_BIND_ERR, or_else);
+	return done ? IB_WC_SUCCESS : softhca_wc_error(qp, IB_WC_MW_BIND_ERR, or_else);
 }
 
 /*
@@ -38,39 +38,39 @@ static enum ib_wc_status key_changed(const struct softhca_qp *qp, bool done, con
  * are checked now. Those of a READ or an atomic are checked when its response arrives, as on
  * an adapter, so the request has its remote effect whatever they are.
  */
-static enum ib_wc_status start(struct softhca_engine *engine, struct softhca_request *request)
+static enum ib_wc_status start_wqe(struct softhca_qp_priv *sqp, struct softhca_send_wqe *request)
 {
 	const struct softhca_send *wr = &request->wr;
-	const struct softhca_qp *qp = &engine->qp;
-	struct softhca_data data;
+	const struct softhca_qp *qp = &sqp->qp;
+	struct softhca_sgl data;
 
 	request->started = true;
-	request->first_psn = engine->requester.next_psn;
+	request->first_psn = sqp->requester.next_psn;
 	switch ((int)wr->opcode) {
 	case SOFTHCA_WR_NOP:
 		return IB_WC_SUCCESS;
 	case IB_WR_BIND_MW:
-		return key_changed(qp, softhca_window_bind(qp, wr),
+		return mkey_status(qp, softhca_mw_bind(qp, wr),
 				   "the window or the region does not allow this bind");
 	case IB_WR_REG_MR:
-		return key_changed(qp, softhca_key_register(qp, wr),
+		return mkey_status(qp, softhca_mkey_register(qp, wr),
 				   "the key is not a free fast-registration key of this PD");
 	case IB_WR_LOCAL_INV:
-		return key_changed(qp, softhca_key_invalidate(qp, qp->pd, wr->invalidate_rkey),
+		return mkey_status(qp, softhca_mkey_invalidate(qp, qp->pd, wr->invalidate_rkey),
 				   "this QP cannot invalidate that key");
 	}
 
-	if (softhca_wr_reads(wr) && !engine->attrs.max_rd_atomic)
-		return softhca_because(qp, IB_WC_LOC_QP_OP_ERR, "max_rd_atomic is 0");
-	data = softhca_wr_data(engine, wr, 0);
-	if (!softhca_wr_reads(wr) && !softhca_data_valid(&data))
+	if (softhca_wr_reads(wr) && !sqp->attrs.max_rd_atomic)
+		return softhca_wc_error(qp, IB_WC_LOC_QP_OP_ERR, "max_rd_atomic is 0");
+	data = softhca_wr_sgl(sqp, wr, 0);
+	if (!softhca_wr_reads(wr) && !softhca_sgl_valid(&data))
 		return IB_WC_LOC_PROT_ERR;
 	request->packets = softhca_qp_is_datagram(qp) ? 1 :
-			   softhca_packets_for(engine, wr->wqe.length);
+			   softhca_packets_for(sqp, wr->wqe.length);
 	return IB_WC_SUCCESS;
 }
 
-static u8 operation(enum ib_wr_opcode opcode, bool first, bool last)
+static u8 request_operation(enum ib_wr_opcode opcode, bool first, bool last)
 {
 	bool is_write = opcode == IB_WR_RDMA_WRITE || opcode == IB_WR_RDMA_WRITE_WITH_IMM;
 	bool has_imm = opcode == IB_WR_SEND_WITH_IMM || opcode == IB_WR_RDMA_WRITE_WITH_IMM;
@@ -92,163 +92,163 @@ static u8 operation(enum ib_wr_opcode opcode, bool first, bool last)
 }
 
 /* A piece of a message: one packet, a READ segment, or a run on the direct link. */
-struct piece {
+struct segment {
 	struct softhca_packet packet;
-	struct softhca_data data;
+	struct softhca_sgl data;
 	u32 bytes;
 	u32 packets;
 };
 
 /* From next_psn to the end of the message, or to a multiple of @unit bytes within it. */
-static __always_inline void cut(struct softhca_engine *engine,
-				const struct softhca_request *request, u32 unit,
-				struct piece *piece)
+static __always_inline void build_segment(struct softhca_qp_priv *sqp,
+					  const struct softhca_send_wqe *request, u32 unit,
+					  struct segment *seg)
 {
-	u32 psn = engine->requester.next_psn;
-	u32 offset = (psn - request->first_psn) << softhca_mtu_shift(engine);
-	struct softhca_packet *packet = &piece->packet;
+	u32 psn = sqp->requester.next_psn;
+	u32 offset = (psn - request->first_psn) << softhca_mtu_shift(sqp);
+	struct softhca_packet *packet = &seg->packet;
 	const struct softhca_send *wr = &request->wr;
 	bool last;
 
-	piece->bytes = min_t(u32, wr->wqe.length - offset, unit - (offset & (unit - 1)));
-	piece->packets = softhca_packets_for(engine, piece->bytes);
-	piece->data = softhca_wr_data(engine, wr, offset);
-	last = offset + piece->bytes == wr->wqe.length;
+	seg->bytes = min_t(u32, wr->wqe.length - offset, unit - (offset & (unit - 1)));
+	seg->packets = softhca_packets_for(sqp, seg->bytes);
+	seg->data = softhca_wr_sgl(sqp, wr, offset);
+	last = offset + seg->bytes == wr->wqe.length;
 
 	*packet = (struct softhca_packet) {
-		.pkey = softhca_pkey(engine),
-		.dest_qpn = engine->attrs.dest_qpn,
+		.pkey = softhca_pkey(sqp),
+		.dest_qpn = sqp->attrs.dest_qpn,
 		.psn = psn & SOFTHCA_PSN_MASK,
-		.ack_request = softhca_qp_is_reliable(&engine->qp) &&
+		.ack_request = softhca_qp_is_reliable(&sqp->qp) &&
 			       (last || psn % ACK_INTERVAL == 0),
 		.srqn = wr->srqn,
 		.imm_data = wr->imm_data,
 		.address = wr->remote.address + offset,
 		.rkey = wr->remote.rkey,
-		.dma_length = wr->opcode == IB_WR_RDMA_READ ? piece->bytes : wr->wqe.length,
+		.dma_length = wr->opcode == IB_WR_RDMA_READ ? seg->bytes : wr->wqe.length,
 		.swap_add = wr->remote.compare_add,
 	};
-	softhca_packet_set_opcode(packet, softhca_service(&engine->qp) |
-					  operation(wr->opcode, !offset, last));
+	softhca_packet_set_opcode(packet, softhca_service(&sqp->qp) |
+					  request_operation(wr->opcode, !offset, last));
 	if (wr->opcode == IB_WR_ATOMIC_CMP_AND_SWP) {
 		packet->swap_add = wr->remote.swap;
 		packet->compare = wr->remote.compare_add;
 	}
-	if (packet->traits & SOFTHCA_HAS_PAYLOAD)
-		packet->length = piece->bytes;
+	if (packet->flags & SOFTHCA_HAS_PAYLOAD)
+		packet->length = seg->bytes;
 	packet->solicited = last && wr->flags & IB_SEND_SOLICITED &&
-			    packet->traits & (SOFTHCA_SEND | SOFTHCA_HAS_IMM);
+			    packet->flags & (SOFTHCA_SEND | SOFTHCA_HAS_IMM);
 }
 
-static void mark_sent(struct softhca_engine *engine, u32 packets)
+static void mark_sent(struct softhca_qp_priv *sqp, u32 packets)
 {
-	struct softhca_requester *requester = &engine->requester;
+	struct softhca_requester *requester = &sqp->requester;
 
-	if (requester->next_psn != requester->fresh_psn)
-		softhca_count(engine->qp.object.dev, SOFTHCA_RETRANSMITTED_PACKETS);
+	if (requester->next_psn != requester->high_psn)
+		softhca_count(sqp->qp.object.dev, SOFTHCA_RETRANSMITTED_PACKETS);
 	requester->next_psn += packets;
-	if ((s32)(requester->next_psn - requester->fresh_psn) > 0)
-		requester->fresh_psn = requester->next_psn;
+	if ((s32)(requester->next_psn - requester->high_psn) > 0)
+		requester->high_psn = requester->next_psn;
 }
 
 /* Return: false if the peer's responder would rather have packets. */
-static bool send_directly(struct softhca_engine *engine, struct softhca_pass *pass,
-			  struct softhca_request *request, struct softhca_device *peer)
+static bool send_directly(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+			  struct softhca_send_wqe *request, struct softhca_device *peer)
 {
-	struct piece piece;
+	struct segment seg;
 	u8 syndrome;
 
-	cut(engine, request, SOFTHCA_PASS_BYTES, &piece);
-	piece.packet.read_left = request->wr.wqe.length - piece.data.offset;
-	syndrome = softhca_direct_request(engine, peer, &piece.packet, &piece.data);
+	build_segment(sqp, request, SOFTHCA_PASS_BYTES, &seg);
+	seg.packet.read_left = request->wr.wqe.length - seg.data.offset;
+	syndrome = softhca_direct_request(sqp, peer, &seg.packet, &seg.data);
 	if (syndrome == SOFTHCA_NOT_EXECUTED)
 		return false;
-	softhca_pass_charge(pass, piece.bytes);
+	softhca_pass_charge(pass, seg.bytes);
 
-	if (syndrome != SOFTHCA_SYNDROME_ACK && softhca_qp_is_reliable(&engine->qp)) {
-		softhca_refused(engine, syndrome);
+	if (syndrome != SOFTHCA_SYNDROME_ACK && softhca_qp_is_reliable(&sqp->qp)) {
+		softhca_handle_nak(sqp, syndrome);
 		return true;
 	}
 	if (softhca_wr_is_atomic(&request->wr)) {
-		struct softhca_data original = { .bytes = &piece.packet.original };
+		struct softhca_sgl original = { .bytes = &seg.packet.orig_data };
 
-		if (softhca_copy(&piece.data, &original, sizeof(u64)) != SOFTHCA_COPIED)
+		if (softhca_copy(&seg.data, &original, sizeof(u64)) != SOFTHCA_COPIED)
 			request->wr.wqe.status = IB_WC_LOC_PROT_ERR;
 	}
-	mark_sent(engine, piece.packets);
-	softhca_acknowledged(engine, piece.packets);
+	mark_sent(sqp, seg.packets);
+	softhca_packets_acked(sqp, seg.packets);
 	return true;
 }
 
 /* Return: false if an acknowledgement must come first. */
-static bool send_packet(struct softhca_engine *engine, struct softhca_pass *pass,
-			struct softhca_request *request)
+static bool send_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+			struct softhca_send_wqe *request)
 {
-	struct softhca_requester *requester = &engine->requester;
+	struct softhca_requester *requester = &sqp->requester;
 	bool reads = softhca_wr_reads(&request->wr);
-	struct piece piece;
+	struct segment seg;
 
-	if (!softhca_qp_is_reliable(&engine->qp) && softhca_must_pause(engine, pass))
+	if (!softhca_qp_is_reliable(&sqp->qp) && softhca_must_pause(sqp, pass))
 		return false;
-	if (requester->next_psn - requester->unacked_psn >= requester->window ||
-	    (reads && requester->reads >= engine->attrs.max_rd_atomic))
+	if (requester->next_psn - requester->unacked_psn >= requester->cwnd ||
+	    (reads && requester->reads >= sqp->attrs.max_rd_atomic))
 		return false;
 
-	cut(engine, request, softhca_mtu(engine) * (reads ? SOFTHCA_READ_SEGMENT : 1), &piece);
-	if (softhca_emit(engine, pass, &piece.packet, &piece.data) == SOFTHCA_EMIT_BAD_DATA) {
+	build_segment(sqp, request, softhca_mtu(sqp) * (reads ? SOFTHCA_READ_SEGMENT : 1), &seg);
+	if (softhca_tx_packet(sqp, pass, &seg.packet, &seg.data) == SOFTHCA_TX_BAD_DATA) {
 		request->wr.wqe.status = IB_WC_LOC_PROT_ERR;
 		return true;
 	}
-	if (requester->unacked_psn == requester->fresh_psn)
-		softhca_restart_ack_timer(engine);
-	mark_sent(engine, piece.packets);
+	if (requester->unacked_psn == requester->high_psn)
+		softhca_restart_ack_timer(sqp);
+	mark_sent(sqp, seg.packets);
 	requester->reads += reads;
-	if (!softhca_qp_is_reliable(&engine->qp))
-		softhca_acknowledged(engine, piece.packets);
+	if (!softhca_qp_is_reliable(&sqp->qp))
+		softhca_packets_acked(sqp, seg.packets);
 	return true;
 }
 
-static bool send_piece(struct softhca_engine *engine, struct softhca_pass *pass,
-		       struct softhca_request *request)
+static bool send_segment(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+			 struct softhca_send_wqe *request)
 {
-	struct softhca_requester *requester = &engine->requester;
+	struct softhca_requester *requester = &sqp->requester;
 	struct softhca_device *peer;
 
-	if (softhca_qp_is_datagram(&engine->qp)) {
-		if (softhca_must_pause(engine, pass))
+	if (softhca_qp_is_datagram(&sqp->qp)) {
+		if (softhca_must_pause(sqp, pass))
 			return false;
-		softhca_send_datagram(engine, pass, &request->wr);
-		mark_sent(engine, 1);
-		softhca_acknowledged(engine, 1);
+		softhca_send_datagram(sqp, pass, &request->wr);
+		mark_sent(sqp, 1);
+		softhca_packets_acked(sqp, 1);
 		return true;
 	}
 
 	/* A copy must not overtake a packet, so packets drain before copies resume. */
-	peer = softhca_direct_peer(engine, pass);
+	peer = softhca_direct_peer(sqp, pass);
 	if (peer && requester->next_psn == requester->unacked_psn) {
-		if (skb_queue_empty(&pass->output) && send_directly(engine, pass, request, peer))
+		if (skb_queue_empty(&pass->output) && send_directly(sqp, pass, request, peer))
 			return true;
 	} else if (peer && requester->next_psn == request->first_psn) {
 		return false;
 	}
-	return send_packet(engine, pass, request);
+	return send_packet(sqp, pass, request);
 }
 
 /* Return: whether anything happened. */
-static bool step(struct softhca_engine *engine, struct softhca_pass *pass)
+static bool requester_step(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
-	struct softhca_requester *requester = &engine->requester;
-	struct softhca_request *request;
+	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_send_wqe *request;
 
 	if (requester->rnr_waiting ||
-	    (requester->cursor == requester->tail && !softhca_fetch_send(engine)))
+	    (requester->cursor == requester->tail && !softhca_fetch_send(sqp)))
 		return false;
-	request = softhca_slot(requester, requester->cursor);
+	request = softhca_sq_wqe(requester, requester->cursor);
 	if (!request->started) {
-		if (must_wait(engine, &request->wr))
+		if (must_wait(sqp, &request->wr))
 			return false;
 		if (request->wr.wqe.status == IB_WC_SUCCESS)
-			request->wr.wqe.status = start(engine, request);
+			request->wr.wqe.status = start_wqe(sqp, request);
 		request->started = true;
 		if (!request->packets)
 			softhca_pass_charge(pass, 0);
@@ -258,7 +258,7 @@ static bool step(struct softhca_engine *engine, struct softhca_pass *pass)
 	if (request->wr.wqe.status != IB_WC_SUCCESS)
 		return requester->cursor == requester->head;
 	if (requester->next_psn - request->first_psn < request->packets)
-		return send_piece(engine, pass, request);
+		return send_segment(sqp, pass, request);
 	requester->cursor++;
 	return true;
 }
@@ -270,38 +270,39 @@ static bool is_sending(const struct softhca_qp *qp)
 	return state == IB_QPS_RTS || state == IB_QPS_SQD;
 }
 
-static void check_drained(struct softhca_engine *engine)
+static void check_drained(struct softhca_qp_priv *sqp)
 {
-	struct softhca_requester *requester = &engine->requester;
+	struct softhca_requester *requester = &sqp->requester;
 
-	if (requester->head != requester->tail && softhca_slot(requester, requester->head)->started)
+	if (requester->head != requester->tail &&
+	    softhca_sq_wqe(requester, requester->head)->started)
 		return;
 	requester->draining = false;
-	if (requester->announce_drained)
-		softhca_object_raise(&engine->qp.object, IB_EVENT_SQ_DRAINED);
+	if (requester->sqd_notify)
+		softhca_object_event(&sqp->qp.object, IB_EVENT_SQ_DRAINED);
 }
 
-void softhca_requester_run(struct softhca_engine *engine, struct softhca_pass *pass)
+void softhca_requester_run(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
-	struct softhca_qp *qp = &engine->qp;
+	struct softhca_qp *qp = &sqp->qp;
 
-	lockdep_assert_held(&engine->requester.lock);
+	lockdep_assert_held(&sqp->requester.lock);
 
-	if (!kfifo_is_empty(&engine->announced))
-		softhca_take_announcements(engine);
+	if (!kfifo_is_empty(&sqp->db_fifo))
+		softhca_sq_drain_doorbells(sqp);
 	/* Responses come first, so that a late pass does not look like a silent peer. */
-	if (!skb_queue_empty_lockless(&engine->responses))
-		softhca_take_responses(engine, pass);
+	if (!skb_queue_empty_lockless(&sqp->responses))
+		softhca_handle_responses(sqp, pass);
 	if (is_sending(qp) && pass->budget > 0)
-		softhca_check_timers(engine);
-	while (is_sending(qp) && pass->budget > 0 && step(engine, pass))
-		softhca_retire(engine);
+		softhca_check_timers(sqp);
+	while (is_sending(qp) && pass->budget > 0 && requester_step(sqp, pass))
+		softhca_complete_acked(sqp);
 
 	if (READ_ONCE(qp->state) >= IB_QPS_SQE) {
-		softhca_flush_sends(engine, IB_WC_WR_FLUSH_ERR);
+		softhca_flush_sends(sqp, IB_WC_WR_FLUSH_ERR);
 		return;
 	}
-	softhca_arm_timers(engine);
-	if (engine->requester.draining)
-		check_drained(engine);
+	softhca_arm_timers(sqp);
+	if (sqp->requester.draining)
+		check_drained(sqp);
 }

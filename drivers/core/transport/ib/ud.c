@@ -13,63 +13,63 @@ static u32 port_mtu(const struct softhca_device *dev)
 	return ib_mtu_enum_to_int(READ_ONCE(dev->port.mtu));
 }
 
-static enum ib_wc_status send(struct softhca_engine *engine, struct softhca_pass *pass,
-			      const struct softhca_send *wr)
+static enum ib_wc_status send_ud_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+					const struct softhca_send *wr)
 {
-	struct softhca_data payload = softhca_wr_data(engine, wr, 0);
-	struct softhca_device *dev = engine->qp.object.dev;
+	struct softhca_sgl payload = softhca_wr_sgl(sqp, wr, 0);
+	struct softhca_device *dev = sqp->qp.object.dev;
 	struct softhca_packet packet = {
 		.solicited = wr->flags & IB_SEND_SOLICITED,
-		.pkey = softhca_pkey(engine),
+		.pkey = softhca_pkey(sqp),
 		.dest_qpn = wr->ud.qpn & IB_QPN_MASK,
-		.psn = engine->requester.next_psn,
+		.psn = sqp->requester.next_psn,
 		.length = wr->wqe.length,
-		.qkey = wr->ud.qkey & CONTROLLED_QKEY ? engine->attrs.qkey : wr->ud.qkey,
-		.src_qpn = engine->qp.object.id,
+		.qkey = wr->ud.qkey & CONTROLLED_QKEY ? sqp->attrs.qkey : wr->ud.qkey,
+		.src_qpn = sqp->qp.object.id,
 		.imm_data = wr->imm_data,
 	};
 
 	if (wr->wqe.length > port_mtu(dev))
-		return softhca_because(&engine->qp, IB_WC_LOC_LEN_ERR,
-				       "the datagram exceeds the port's MTU");
-	if (engine->qp.type == IB_QPT_GSI) {
+		return softhca_wc_error(&sqp->qp, IB_WC_LOC_LEN_ERR,
+					"the datagram exceeds the port's MTU");
+	if (sqp->qp.type == IB_QPT_GSI) {
 		if (wr->ud.pkey_index >= dev->port.num_pkeys)
-			return softhca_because(&engine->qp, IB_WC_LOC_QP_OP_ERR, "no such P_Key");
+			return softhca_wc_error(&sqp->qp, IB_WC_LOC_QP_OP_ERR, "no such P_Key");
 		packet.pkey = READ_ONCE(dev->port.pkeys[wr->ud.pkey_index]);
 	}
 	softhca_packet_set_opcode(&packet, wr->opcode == IB_WR_SEND ? IB_OPCODE_UD_SEND_ONLY :
 					   IB_OPCODE_UD_SEND_ONLY_WITH_IMMEDIATE);
-	if (memcmp(&engine->route.av, &wr->ud.av, sizeof(wr->ud.av)))
-		softhca_route_set(&engine->route, &wr->ud.av);
+	if (memcmp(&sqp->route.av, &wr->ud.av, sizeof(wr->ud.av)))
+		softhca_route_set(&sqp->route, &wr->ud.av);
 
-	switch (softhca_emit(engine, pass, &packet, &payload)) {
-	case SOFTHCA_EMIT_BAD_ADDRESS:
+	switch (softhca_tx_packet(sqp, pass, &packet, &payload)) {
+	case SOFTHCA_TX_BAD_ADDRESS:
 		/* The connection manager's QP must survive an address that has just gone. */
-		if (softhca_qp_is_management(&engine->qp))
+		if (softhca_qp_is_management(&sqp->qp))
 			return IB_WC_SUCCESS;
-		return softhca_because(&engine->qp, IB_WC_LOC_QP_OP_ERR,
-				       "the address lacks a GRH or names no source GID");
-	case SOFTHCA_EMIT_BAD_DATA:
+		return softhca_wc_error(&sqp->qp, IB_WC_LOC_QP_OP_ERR,
+					"the address lacks a GRH or names no source GID");
+	case SOFTHCA_TX_BAD_DATA:
 		return IB_WC_LOC_PROT_ERR;
 	default:
 		return IB_WC_SUCCESS;
 	}
 }
 
-void softhca_send_datagram(struct softhca_engine *engine, struct softhca_pass *pass,
+void softhca_send_datagram(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 			   struct softhca_send *wr)
 {
-	wr->wqe.status = send(engine, pass, wr);
+	wr->wqe.status = send_ud_packet(sqp, pass, wr);
 }
 
 /* QP1 serves every partition of its port. Return: the P_Key's index, or -1. */
-static int find_pkey(const struct softhca_engine *engine, u16 pkey)
+static int find_pkey(const struct softhca_qp_priv *sqp, u16 pkey)
 {
-	const struct softhca_port *port = &engine->qp.object.dev->port;
+	const struct softhca_port *port = &sqp->qp.object.dev->port;
 	int i;
 
-	if (engine->qp.type != IB_QPT_GSI)
-		return engine->attrs.pkey_index;
+	if (sqp->qp.type != IB_QPT_GSI)
+		return sqp->attrs.pkey_index;
 	for (i = 0; i < port->num_pkeys; i++)
 		if (softhca_pkeys_match(pkey, READ_ONCE(port->pkeys[i])))
 			return i;
@@ -77,63 +77,64 @@ static int find_pkey(const struct softhca_engine *engine, u16 pkey)
 }
 
 /* The buffer starts with room for the network header, whether or not there was one. */
-static enum ib_wc_status store(const struct softhca_scope *scope, u32 length,
-			       const struct softhca_data *payload, struct softhca_origin *origin)
+static enum ib_wc_status store_datagram(const struct softhca_rx_target *rx, u32 length,
+					const struct softhca_sgl *payload,
+					struct softhca_rx_info *info)
 {
-	const struct softhca_wqe *recv = &scope->engine->responder.recv;
-	struct softhca_data header = { .bytes = &origin->header };
-	struct softhca_data sink;
+	const struct softhca_wqe *recv = &rx->sqp->responder.recv;
+	struct softhca_sgl header = { .bytes = &info->header };
+	struct softhca_sgl sink;
 
 	if (recv->status != IB_WC_SUCCESS)
 		return recv->status;
-	if (recv->length < sizeof(origin->header) + length)
-		return softhca_because(&scope->engine->qp, IB_WC_LOC_LEN_ERR,
-				       "the receive is too short for the datagram and its GRH");
-	sink = softhca_wqe_data(&scope->engine->qp, softhca_recv_pd(scope), recv, 0,
-				IB_ACCESS_LOCAL_WRITE);
-	if (origin->wc_flags & IB_WC_GRH &&
-	    softhca_copy(&sink, &header, sizeof(origin->header)) != SOFTHCA_COPIED)
+	if (recv->length < sizeof(info->header) + length)
+		return softhca_wc_error(&rx->sqp->qp, IB_WC_LOC_LEN_ERR,
+					"the receive is too short for the datagram and its GRH");
+	sink = softhca_wqe_sgl(&rx->sqp->qp, softhca_recv_pd(rx), recv, 0,
+			       IB_ACCESS_LOCAL_WRITE);
+	if (info->wc_flags & IB_WC_GRH &&
+	    softhca_copy(&sink, &header, sizeof(info->header)) != SOFTHCA_COPIED)
 		return IB_WC_LOC_PROT_ERR;
-	sink.offset = sizeof(origin->header);
+	sink.offset = sizeof(info->header);
 	return softhca_copy(&sink, payload, length) == SOFTHCA_COPIED ?
 	       IB_WC_SUCCESS : IB_WC_LOC_PROT_ERR;
 }
 
-static void complete_datagram(const struct softhca_scope *scope,
+static void complete_datagram(const struct softhca_rx_target *rx,
 			      const struct softhca_packet *packet,
-			      const struct softhca_origin *origin, u16 pkey_index)
+			      const struct softhca_rx_info *info, u16 pkey_index)
 {
 	struct softhca_wc wc = {
 		.ib.opcode = IB_WC_RECV,
-		.ib.byte_len = sizeof(origin->header) + packet->length,
+		.ib.byte_len = sizeof(info->header) + packet->length,
 		.ib.ex.imm_data = packet->imm_data,
 		.ib.src_qp = packet->src_qpn,
-		.ib.slid = origin->slid,
-		.ib.wc_flags = origin->wc_flags,
+		.ib.slid = info->slid,
+		.ib.wc_flags = info->wc_flags,
 		.ib.pkey_index = pkey_index,
-		.ib.sl = origin->sl,
-		.ib.dlid_path_bits = origin->path_bits,
-		.ib.vlan_id = origin->vlan_id,
-		.ib.network_hdr_type = origin->network_type,
+		.ib.sl = info->sl,
+		.ib.dlid_path_bits = info->path_bits,
+		.ib.vlan_id = info->vlan_id,
+		.ib.network_hdr_type = info->network_type,
 		.solicited = packet->solicited,
 		.wire_opcode = packet->opcode,
 	};
 
-	if (packet->traits & SOFTHCA_HAS_IMM)
+	if (packet->flags & SOFTHCA_HAS_IMM)
 		wc.ib.wc_flags |= IB_WC_WITH_IMM;
-	softhca_complete_recv(scope, &wc);
+	softhca_complete_recv(rx, &wc);
 }
 
 /* Other devices have QPs of the same number, so the source address must be ours too. */
 static bool is_own_multicast(const struct softhca_qp *qp, const struct softhca_packet *packet,
-			     const struct softhca_origin *origin)
+			     const struct softhca_rx_info *info)
 {
 	const struct ib_gid_attr *source;
 
 	if (packet->dest_qpn != IB_MULTICAST_QPN || packet->src_qpn != qp->object.id)
 		return false;
-	source = rdma_find_gid_by_port(&qp->object.dev->ibdev, &origin->sgid,
-				       ib_network_to_gid_type(origin->network_type), SOFTHCA_PORT,
+	source = rdma_find_gid_by_port(&qp->object.dev->ibdev, &info->sgid,
+				       ib_network_to_gid_type(info->network_type), SOFTHCA_PORT,
 				       NULL);
 	if (IS_ERR(source))
 		return false;
@@ -141,38 +142,38 @@ static bool is_own_multicast(const struct softhca_qp *qp, const struct softhca_p
 	return true;
 }
 
-void softhca_receive_datagram(struct softhca_engine *engine, const struct softhca_packet *packet,
-			      const struct softhca_data *payload, struct softhca_origin *origin)
+void softhca_receive_datagram(struct softhca_qp_priv *sqp, const struct softhca_packet *packet,
+			      const struct softhca_sgl *payload, struct softhca_rx_info *info)
 {
-	const struct softhca_qp *qp = &engine->qp;
+	const struct softhca_qp *qp = &sqp->qp;
 	struct softhca_device *dev = qp->object.dev;
-	int pkey_index = find_pkey(engine, packet->pkey);
-	struct softhca_scope scope;
+	int pkey_index = find_pkey(sqp, packet->pkey);
+	struct softhca_rx_target rx;
 	enum ib_wc_status status;
 
-	if (engine->ignores_own_multicast && is_own_multicast(qp, packet, origin))
+	if (sqp->ignores_own_multicast && is_own_multicast(qp, packet, info))
 		return;
 	if (pkey_index < 0) {
 		softhca_count(dev, SOFTHCA_DROPPED_BAD_PKEY);
 		return;
 	}
 	if (qp->type != IB_QPT_SMI &&
-	    packet->qkey != (qp->type == IB_QPT_GSI ? IB_QP1_QKEY : engine->attrs.qkey)) {
+	    packet->qkey != (qp->type == IB_QPT_GSI ? IB_QP1_QKEY : sqp->attrs.qkey)) {
 		softhca_count(dev, SOFTHCA_DROPPED_BAD_QKEY);
 		return;
 	}
-	softhca_scope_open(&scope, engine, 0);
+	softhca_rx_target_get(&rx, sqp, 0);
 	/* Anyone can send one, so a datagram that no receive need have room for fails nothing. */
 	if (packet->length > port_mtu(dev) ||
 	    (softhca_qp_is_management(qp) && packet->length != IB_MGMT_MAD_SIZE) ||
-	    !softhca_fetch_recv(&scope)) {
+	    !softhca_fetch_recv(&rx)) {
 		softhca_count(dev, SOFTHCA_DROPPED_UNDELIVERABLE);
 		return;
 	}
 
-	status = store(&scope, packet->length, payload, origin);
+	status = store_datagram(&rx, packet->length, payload, info);
 	if (status == IB_WC_SUCCESS)
-		complete_datagram(&scope, packet, origin, pkey_index);
+		complete_datagram(&rx, packet, info, pkey_index);
 	else
-		softhca_fail_responder(engine, status);
+		softhca_fail_responder(sqp, status);
 }

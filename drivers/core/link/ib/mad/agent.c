@@ -24,7 +24,7 @@ static u16 check_header(const struct ib_mad_hdr *header)
 	return IB_MGMT_MAD_STATUS_SUCCESS;
 }
 
-static enum softhca_ib_verdict answer(struct ib_mad_hdr *header, u16 status)
+static enum softhca_ib_mad_result make_response(struct ib_mad_hdr *header, u16 status)
 {
 	if (header->method == IB_MGMT_METHOD_SET)
 		header->method = IB_MGMT_METHOD_GET;
@@ -36,7 +36,7 @@ static enum softhca_ib_verdict answer(struct ib_mad_hdr *header, u16 status)
 }
 
 /* A violation starts the lease. If its manager stays silent that long, another may read the key. */
-static bool mkey_admits(struct softhca_ib_node *node, const struct ib_smp *smp)
+static bool check_m_key(struct softhca_ib_node *node, const struct ib_smp *smp)
 {
 	if (node->mkey_expiry && ktime_after(ktime_get(), node->mkey_expiry)) {
 		node->mkey_protection = SHOW_ALL;
@@ -54,13 +54,13 @@ static bool mkey_admits(struct softhca_ib_node *node, const struct ib_smp *smp)
 	return false;
 }
 
-static enum softhca_ib_verdict manage_subnet(struct softhca_ib_port *arrival, struct ib_mad *mad)
+static enum softhca_ib_mad_result process_smp(struct softhca_ib_port *arrival, struct ib_mad *mad)
 {
 	struct softhca_ib_node *node = arrival->node;
 	struct ib_smp *smp = (struct ib_smp *)mad;
 
 	if (smp->method == IB_MGMT_METHOD_TRAP_REPRESS) {
-		if (mkey_admits(node, smp) && be64_to_cpu(smp->tid) == node->trap_id) {
+		if (check_m_key(node, smp) && be64_to_cpu(smp->tid) == node->trap_id) {
 			node->trap = 0;
 			node->description_changed = false;
 		}
@@ -68,28 +68,30 @@ static enum softhca_ib_verdict manage_subnet(struct softhca_ib_port *arrival, st
 	}
 	if (!expects_answer(smp->method) || smp->attr_id == IB_SMP_ATTR_SM_INFO)
 		return SOFTHCA_IB_NOT_OURS;
-	if (!mkey_admits(node, smp))
+	if (!check_m_key(node, smp))
 		return SOFTHCA_IB_CONSUMED;
-	return answer(&mad->mad_hdr, check_header(&mad->mad_hdr) ?: softhca_ib_sma(arrival, smp));
+	return make_response(&mad->mad_hdr,
+			     check_header(&mad->mad_hdr) ?: softhca_ib_sma(arrival, smp));
 }
 
-enum softhca_ib_verdict softhca_ib_agent(struct softhca_ib_port *arrival, struct ib_mad *mad)
+enum softhca_ib_mad_result softhca_ib_agent(struct softhca_ib_port *arrival, struct ib_mad *mad)
 {
 	struct ib_mad_hdr *header = &mad->mad_hdr;
 
 	if (softhca_ib_is_smp(mad))
-		return manage_subnet(arrival, mad);
+		return process_smp(arrival, mad);
 	if (header->mgmt_class != IB_MGMT_CLASS_PERF_MGMT || !expects_answer(header->method))
 		return SOFTHCA_IB_NOT_OURS;
-	return answer(header, check_header(header) ?: softhca_ib_pma(arrival->node, mad));
+	return make_response(header, check_header(header) ?: softhca_ib_pma(arrival->node, mad));
 }
 
 /* A switch has nobody to pass a MAD on to. Return: whether @mad is now a response. */
 bool softhca_ib_switch_agent(struct softhca_ib_port *arrival, struct ib_mad *mad)
 {
-	enum softhca_ib_verdict verdict = softhca_ib_agent(arrival, mad);
+	enum softhca_ib_mad_result verdict = softhca_ib_agent(arrival, mad);
 
 	if (verdict == SOFTHCA_IB_NOT_OURS && expects_answer(mad->mad_hdr.method))
-		verdict = answer(&mad->mad_hdr, IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);
+		verdict =
+			make_response(&mad->mad_hdr, IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);
 	return verdict == SOFTHCA_IB_REPLY;
 }

@@ -44,7 +44,7 @@ static const struct field {
 	     OF(RECEIVED_MULTICAST)),
 };
 
-static u64 total(const struct softhca_ib_port *port, const struct field *field)
+static u64 field_total(const struct softhca_ib_port *port, const struct field *field)
 {
 	unsigned int counter;
 	u64 sum = 0;
@@ -78,7 +78,7 @@ static u16 port_counters(struct softhca_ib_node *node, struct ib_pma_mad *mad)
 	for (i = 0; i < ARRAY_SIZE(fields); i++) {
 		if (fields[i].attribute != mad->mad_hdr.attr_id)
 			continue;
-		value = total(port, &fields[i]);
+		value = field_total(port, &fields[i]);
 		if (mad->mad_hdr.method == IB_MGMT_METHOD_SET &&
 		    request->counter_select & fields[i].select)
 			port->cleared[i] = value;

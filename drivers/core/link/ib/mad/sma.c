@@ -87,7 +87,7 @@ static u16 read_only_attribute(const struct softhca_ib_port *arrival, struct ib_
 	return IB_MGMT_MAD_STATUS_SUCCESS;
 }
 
-static u16 attribute(struct softhca_ib_port *arrival, struct ib_smp *smp)
+static u16 process_attribute(struct softhca_ib_port *arrival, struct ib_smp *smp)
 {
 	struct softhca_ib_node *node = arrival->node;
 
@@ -113,7 +113,7 @@ u16 softhca_ib_sma(struct softhca_ib_port *arrival, struct ib_smp *smp)
 
 	if (smp->method == IB_MGMT_METHOD_GET)
 		memset(smp->data, 0, sizeof(smp->data));
-	status = attribute(arrival, smp);
+	status = process_attribute(arrival, smp);
 	if (smp->method == IB_MGMT_METHOD_SET && status == IB_MGMT_MAD_STATUS_SUCCESS)
 		arrival->node->changed(arrival->node->ports);
 	return status;

@@ -47,7 +47,7 @@ static void get_address(const struct softhca_ib_node *node, struct ib_port_info 
 	info->resv_resptimevalue = SOFTHCA_IB_RESPONSE_TIME;
 }
 
-static void get(const struct softhca_ib_port *port, struct ib_port_info *info)
+static void get_port_info(const struct softhca_ib_port *port, struct ib_port_info *info)
 {
 	*info = (struct ib_port_info) {
 		.link_width_enabled = port->width.enabled,
@@ -149,7 +149,7 @@ static void set_address(struct softhca_ib_node *node, const struct ib_port_info 
 }
 
 /* It takes effect when the link next comes up. */
-static void enable(struct softhca_ib_choice *choice, u8 wanted)
+static void enable_choice(struct softhca_ib_choice *choice, u8 wanted)
 {
 	if (wanted != NO_CHANGE)
 		choice->enabled = wanted & choice->supported;
@@ -161,8 +161,8 @@ static void set_link(struct softhca_ib_port *port, const struct ib_port_info *in
 	u8 mtu = FIELD_GET(HIGH, info->neighbormtu_mastersmsl);
 	u8 state = FIELD_GET(LOW, info->linkspeed_portstate);
 
-	enable(&port->width, info->link_width_enabled);
-	enable(&port->speed, FIELD_GET(LOW, info->linkspeedactive_enabled));
+	enable_choice(&port->width, info->link_width_enabled);
+	enable_choice(&port->speed, FIELD_GET(LOW, info->linkspeedactive_enabled));
 	port->queue_life = info->vlstallcnt_hoqlife;
 	port->error_limits = info->localphyerrors_overrunerrors;
 	if (physical != NO_CHANGE)
@@ -176,7 +176,7 @@ static void set_link(struct softhca_ib_port *port, const struct ib_port_info *in
 		WRITE_ONCE(port->mtu, mtu);
 }
 
-static u16 set(struct softhca_ib_port *port, const struct ib_port_info *info)
+static u16 set_port_info(struct softhca_ib_port *port, const struct ib_port_info *info)
 {
 	if ((has_address(port) && !address_is_valid(info)) ||
 	    (has_link(port) && !link_is_valid(port, info)))
@@ -199,9 +199,9 @@ u16 softhca_ib_port_info(struct softhca_ib_port *arrival, struct ib_smp *smp)
 	if (!port)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
 	if (smp->method == IB_MGMT_METHOD_SET)
-		status = set(port, info);
+		status = set_port_info(port, info);
 	memset(smp->data, 0, sizeof(smp->data));
-	get(port, info);
+	get_port_info(port, info);
 	info->local_port_num = arrival->number;
 	if (smp->method == IB_MGMT_METHOD_GET && node->mkey_protection && smp->mkey != node->mkey)
 		info->mkey = 0;

@@ -4,32 +4,32 @@
 #include "queue/qp.h"
 
 /* @packet says between which QPs, and with which keys. */
-static struct sk_buff *wrap(const struct softhca_route *route, struct softhca_packet *packet,
-			    const void *mad)
+static struct sk_buff *alloc_mad_skb(const struct softhca_route *route,
+				     struct softhca_packet *packet, const void *mad)
 {
 	struct sk_buff *skb;
 
 	softhca_packet_set_opcode(packet, IB_OPCODE_UD_SEND_ONLY);
 	packet->length = IB_MGMT_MAD_SIZE;
-	skb = softhca_ib_frame(route, packet->src_qpn, packet->dest_qpn,
-			       softhca_packet_size(packet));
+	skb = softhca_ib_alloc_skb(route, packet->src_qpn, packet->dest_qpn,
+				   softhca_packet_size(packet));
 	if (!skb)
 		return NULL;
 	memcpy(softhca_packet_build(packet, skb->data), mad, IB_MGMT_MAD_SIZE);
-	softhca_ib_seal(skb);
+	softhca_ib_set_crc(skb);
 	return skb;
 }
 
-static struct sk_buff *wrap_smp(u16 slid, u16 dlid, u8 sl, const struct ib_smp *smp)
+static struct sk_buff *alloc_smp_skb(u16 slid, u16 dlid, u8 sl, const struct ib_smp *smp)
 {
 	struct softhca_route route = { .av.dlid = dlid, .av.sl = sl, .slid = slid };
 	struct softhca_packet packet = { .pkey = IB_DEFAULT_PKEY_FULL };
 
-	return wrap(&route, &packet, smp);
+	return alloc_mad_skb(&route, &packet, smp);
 }
 
-static void take_smp(struct softhca_ib_port *arrival, const struct softhca_lrh *lrh,
-		     struct ib_smp *smp)
+static void receive_smp(struct softhca_ib_port *arrival, const struct softhca_lrh *lrh,
+			struct ib_smp *smp)
 {
 	struct softhca_ib_switch *sw = to_switch(arrival->node);
 	struct softhca_ib_hop next;
@@ -42,14 +42,14 @@ static void take_smp(struct softhca_ib_port *arrival, const struct softhca_lrh *
 	spin_unlock_irqrestore(&sw->lock, flags);
 	if (!goes_on)
 		return;
-	skb = wrap_smp(next.port ? SOFTHCA_IB_PERMISSIVE : READ_ONCE(sw->node.lid), next.dlid,
-		       FIELD_GET(SOFTHCA_LRH_SL, lrh->sl_next), smp);
+	skb = alloc_smp_skb(next.port ? SOFTHCA_IB_PERMISSIVE : READ_ONCE(sw->node.lid), next.dlid,
+			    FIELD_GET(SOFTHCA_LRH_SL, lrh->sl_next), smp);
 	if (!skb)
 		return;
 	if (next.port)
-		softhca_ib_leave(&sw->ports[next.port], skb);
+		softhca_ib_egress(&sw->ports[next.port], skb);
 	else
-		softhca_ib_arrive(&sw->ports[0], skb);
+		softhca_ib_ingress(&sw->ports[0], skb);
 }
 
 /* Return: the switch's own P_Key for the packet's partition, or 0 if either key is wrong. */
@@ -68,8 +68,8 @@ static u16 check_keys(struct softhca_ib_node *node, const struct softhca_packet 
 	return 0;
 }
 
-static void take_gmp(struct softhca_ib_port *arrival, const struct softhca_lrh *lrh,
-		     const struct softhca_packet *request, struct ib_mad *mad)
+static void receive_gmp(struct softhca_ib_port *arrival, const struct softhca_lrh *lrh,
+			const struct softhca_packet *request, struct ib_mad *mad)
 {
 	struct softhca_packet reply = { .src_qpn = 1, .dest_qpn = request->src_qpn,
 					.qkey = IB_QP1_QKEY };
@@ -97,9 +97,9 @@ static void take_gmp(struct softhca_ib_port *arrival, const struct softhca_lrh *
 		route.av.dgid = grh->sgid;
 		route.sgid = grh->dgid;
 	}
-	skb = wrap(&route, &reply, mad);
+	skb = alloc_mad_skb(&route, &reply, mad);
 	if (skb)
-		softhca_ib_arrive(&sw->ports[0], skb);
+		softhca_ib_ingress(&sw->ports[0], skb);
 }
 
 /* @skb is for the switch itself. */
@@ -123,9 +123,9 @@ void softhca_ib_switch_receive(struct softhca_ib_port *arrival, struct sk_buff *
 	}
 	memcpy(&copy, payload, sizeof(copy));
 	if (packet.dest_qpn == 0 && softhca_ib_is_smp(&copy.mad))
-		take_smp(arrival, lrh, &copy.smp);
+		receive_smp(arrival, lrh, &copy.smp);
 	else if (packet.dest_qpn == 1 && !softhca_ib_is_smp(&copy.mad))
-		take_gmp(arrival, lrh, &packet, &copy.mad);
+		receive_gmp(arrival, lrh, &packet, &copy.mad);
 	consume_skb(skb);
 }
 
@@ -137,12 +137,12 @@ void softhca_ib_send_trap(struct softhca_ib_switch *sw, struct softhca_ib_node *
 
 	spin_lock_irq(&sw->lock);
 	if (node->ports->state != IB_PORT_DOWN && softhca_ib_build_trap(node, &smp))
-		skb = wrap_smp(node->lid, node->sm_lid, node->sm_sl, &smp);
+		skb = alloc_smp_skb(node->lid, node->sm_lid, node->sm_sl, &smp);
 	spin_unlock_irq(&sw->lock);
 	if (!skb)
 		return;
 	if (node->tables)
-		softhca_ib_arrive(&sw->ports[0], skb);
+		softhca_ib_ingress(&sw->ports[0], skb);
 	else
 		softhca_ib_transmit(to_adapter(node)->dev, skb);
 }
