@@ -2,7 +2,7 @@
 /* Memory keys: what regions and windows grant, and to whom. */
 #include "fake.h"
 #include "mem/mkey.h"
-#include "queue/qp.h"
+#include "verbs/verbs.h"
 
 #define MAPPED		(4 * PAGE_SIZE)
 #define START		100
@@ -11,8 +11,8 @@
 #define CAN_READ	IB_ACCESS_REMOTE_READ
 #define CAN_WRITE	IB_ACCESS_REMOTE_WRITE
 
-/* The engine calls the functions under test with softirqs off. */
-DEFINE_LOCK_GUARD_0(sqp, local_bh_disable(), local_bh_enable())
+/* A QP's pass calls the functions under test with softirqs off. */
+DEFINE_LOCK_GUARD_0(softirqs_off, local_bh_disable(), local_bh_enable())
 
 struct scene {
 	struct fake_device *device;
@@ -69,7 +69,7 @@ static bool reaches_as(struct scene *s, struct softhca_qp *qp, u32 key, u64 addr
 		.sge = &sge, .num_sge = 1, .access = access, .qp = qp, .pd = qp->pd,
 	};
 
-	guard(sqp)();
+	guard(softirqs_off)();
 	return softhca_copy(&to, &from, min_t(u32, length, MAPPED)) == SOFTHCA_COPIED;
 }
 
@@ -85,7 +85,7 @@ static bool bind(struct scene *s, struct ib_mw *mw, struct ib_mr *mr, u64 addres
 		.bind = { address, length, ib_inc_rkey(mw->rkey), mr->lkey, access, mw->type },
 	};
 
-	guard(sqp)();
+	guard(softirqs_off)();
 	if (!softhca_mw_bind(s->qp, &wr))
 		return false;
 	mw->rkey = wr.bind.rkey;
@@ -94,7 +94,7 @@ static bool bind(struct scene *s, struct ib_mw *mw, struct ib_mr *mr, u64 addres
 
 static bool invalidate(struct softhca_qp *qp, u32 key)
 {
-	guard(sqp)();
+	guard(softirqs_off)();
 	return softhca_mkey_invalidate(qp, qp->pd, key);
 }
 

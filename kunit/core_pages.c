@@ -5,8 +5,8 @@
 #include <linux/mman.h>
 
 #include "fake.h"
-#include "mem/pages.h"
-#include "base/object.h"
+#include "mem/view.h"
+#include "verbs/verbs.h"
 
 #define LENGTH	(3 * PAGE_SIZE)
 
@@ -104,7 +104,7 @@ static void slices_keep_their_pages(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, softhca_mem_read(&s->other, 0, s->bytes, PAGE_SIZE));
 	KUNIT_EXPECT_MEMEQ(test, s->bytes, s->pattern + 100, PAGE_SIZE);
 	KUNIT_EXPECT_FALSE(test, softhca_mem_read(&s->other, 1, s->bytes, PAGE_SIZE));
-	softhca_object_detach_all(s->owner);
+	softhca_mem_detach_all(s->owner);
 	KUNIT_EXPECT_EQ(test, atomic64_read(&current->mm->pinned_vm), 0);
 }
 
@@ -125,7 +125,7 @@ static void pinned_views(struct kunit *test)
 	softhca_mem_clear_le64(&s->other, 0, U64_MAX);
 	KUNIT_EXPECT_EQ(test, softhca_mem_load_be64(&s->other, 0), 0x05060708090a0b0c);
 
-	softhca_object_detach_all(s->owner);
+	softhca_mem_detach_all(s->owner);
 	KUNIT_ASSERT_EQ(test, vm_munmap((uintptr_t)s->user + PAGE_SIZE, PAGE_SIZE), 0);
 	KUNIT_EXPECT_EQ(test, softhca_mem_pin(s->owner, &s->mem, start, PAGE_SIZE, true), -EFAULT);
 	KUNIT_EXPECT_LT(test, softhca_mem_pin(s->owner, &s->mem, U64_MAX - 3, 8, true), 0);
@@ -204,7 +204,7 @@ static void only_whole_allocations_are_offered(struct kunit *test)
 static void mappings_pin_the_core(struct kunit *test)
 {
 	struct scene *s = test->priv;
-	struct module *core = s->ctx->ibdev->ops.owner;
+	struct module *core = s->owner->dev->ibdev.ops.owner;
 	int before = module_refcount(core);
 	u64 offsets[2] = {};
 

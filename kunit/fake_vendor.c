@@ -5,7 +5,7 @@
 #include <rdma/ib_cache.h>
 
 #include "fake.h"
-#include "base/object.h"
+#include "queue/kernel_format.h"
 
 static int open_context(struct softhca_context *ctx, struct ib_udata *udata)
 {
@@ -73,7 +73,7 @@ const struct softhca_model fake_model = {
 	.abi = &fake_abi,
 };
 
-SOFTHCA_LINK_TYPE(fake_type, "fake", &fake_model, IB_LINK_LAYER_ETHERNET);
+SOFTHCA_LINK_TYPE(fake_type, "fake", &fake_model, SOFTHCA_ROCE_V2);
 
 static struct softhca_link_type *const fake_types[] = { &fake_type, NULL };
 

@@ -17,6 +17,7 @@
 #include <kunit/resource.h>
 #include <softhca/softhca.h>
 
+#include "mem/view.h"
 #include "seeded.h"
 
 #define FIXTURE_ROUNDS		200
@@ -34,27 +35,32 @@ struct fixture {
 	struct kunit *test;
 	const struct softhca_format *format;
 	struct rnd_state random;
-	struct softhca_context ctx;
 	struct softhca_pd pd;
+	/* The core keeps its half of an object just before it. */
+	struct softhca_object_priv ctx_priv;
+	union {
+		struct softhca_context ctx;
+		struct softhca_context_priv sctx;
+	};
+	struct softhca_object_priv cq_priv;
 	struct softhca_cq cq;
+	struct softhca_object_priv qp_priv;
 	struct softhca_qp qp;
+	struct softhca_object_priv srq_priv;
 	struct softhca_srq srq;
 	struct softhca_send wr;
 	struct ib_sge storage[2 * SOFTHCA_MAX_SGE];
-	struct ib_device ibdev;
-	struct ib_port_data ports[2];
 };
 
 static inline void fixture_detach(void *object)
 {
-	softhca_object_detach_all(object);
+	softhca_mem_detach_all(object);
 }
 
-/* For a test that needs more objects than the fixture has. */
 static inline void fixture_add_object(struct fixture *f, struct softhca_object *object, u32 id,
 				      size_t priv_size)
 {
-	softhca_object_init(object, NULL, NULL);
+	INIT_LIST_HEAD(&to_sobj(object)->attached);
 	object->id = id;
 	object->ctx = &f->ctx;
 	object->model = f->ctx.object.model;
@@ -62,12 +68,6 @@ static inline void fixture_add_object(struct fixture *f, struct softhca_object *
 	object->priv = kunit_kzalloc(f->test, priv_size ?: 1, GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(f->test, object->priv);
 	KUNIT_ASSERT_EQ(f->test, kunit_add_action_or_reset(f->test, fixture_detach, object), 0);
-}
-
-static inline void fixture_set_infiniband(struct fixture *f, bool infiniband)
-{
-	f->ports[1].immutable.core_cap_flags = infiniband ? RDMA_CORE_PORT_IBA_IB :
-							    RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
 }
 
 /* @model may be NULL if no hook looks at it. The port is Ethernet. */
@@ -79,11 +79,8 @@ static inline struct fixture *fixture_new(struct kunit *test, const struct softh
 	KUNIT_ASSERT_NOT_NULL(test, f);
 	f->test = test;
 	f->format = format;
-	f->ibdev.port_data = f->ports;
-	f->ctx.ibdev = &f->ibdev;
-	mutex_init(&f->ctx.mmap_lock);
-	xa_init_flags(&f->ctx.mmaps, XA_FLAGS_ALLOC);
-	fixture_set_infiniband(f, false);
+	mutex_init(&f->sctx.mmap_lock);
+	xa_init_flags(&f->sctx.mmaps, XA_FLAGS_ALLOC);
 	prandom_seed_state(&f->random, seeded_seed);
 
 	fixture_add_object(f, &f->ctx.object, 0, format->context_size);
@@ -201,10 +198,12 @@ static inline struct softhca_wc fixture_wc(struct fixture *f, bool is_send, u64 
 /* Overwrite all that is attached to @object. */
 static inline void fixture_scramble(struct fixture *f, struct softhca_object *object)
 {
-	struct softhca_mem *mem;
+	struct softhca_mem_priv *core;
 	u8 bytes[128];
 
-	list_for_each_entry(mem, &object->attached, attached) {
+	list_for_each_entry(core, &to_sobj(object)->attached, node) {
+		const struct softhca_mem *mem = core->mem;
+
 		for (size_t at = 0; at < mem->length; at += sizeof(bytes)) {
 			seeded_fill(&f->random, bytes, sizeof(bytes));
 			softhca_mem_write(mem, at, bytes, min(sizeof(bytes), mem->length - at));
@@ -325,7 +324,7 @@ static inline void fixture_random_rings(struct fixture *f,
 	KUNIT_EXPECT_GT_MSG(f->test, fetched, 0, "no random bytes reached a decoder");
 }
 
-/* The same for the doorbell hook and the ring hooks alone. */
+/* Random stores, for the decode hook and the doorbell hooks alone. */
 static inline void fixture_random_doorbells(struct fixture *f,
 					    const struct softhca_doorbell_layout *layout)
 {

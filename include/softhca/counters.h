@@ -5,47 +5,54 @@
 
 #include <rdma/ib_verbs.h>
 
-/* Bytes are payload. The direct link counts the packets that it stands in for. */
+/*
+ * Bytes are payload, and the direct path counts the packets that it stands in for. Each run of
+ * four NAK counters is in the order of the NAK codes.
+ */
+#define SOFTHCA_NAMED_COUNTERS(X)					\
+	X(SOFTHCA_SENT_PACKETS, "sent_packets")				\
+	X(SOFTHCA_SENT_BYTES, "sent_bytes")				\
+	X(SOFTHCA_RECEIVED_PACKETS, "received_packets")			\
+	X(SOFTHCA_RECEIVED_BYTES, "received_bytes")			\
+	X(SOFTHCA_DIRECT_BYTES, "direct_bytes")				\
+	X(SOFTHCA_RETRANSMITTED_PACKETS, "retransmitted_packets")	\
+	X(SOFTHCA_DUPLICATE_REQUESTS, "duplicate_requests")		\
+	X(SOFTHCA_ACK_TIMEOUTS, "ack_timeouts")				\
+	X(SOFTHCA_SENT_RNR_NAKS, "sent_rnr_naks")			\
+	X(SOFTHCA_RECEIVED_RNR_NAKS, "received_rnr_naks")		\
+	X(SOFTHCA_SENT_SEQUENCE_NAKS, "sent_sequence_naks")		\
+	X(SOFTHCA_SENT_INVALID_NAKS, "sent_invalid_naks")		\
+	X(SOFTHCA_SENT_ACCESS_NAKS, "sent_access_naks")			\
+	X(SOFTHCA_SENT_OPERATION_NAKS, "sent_operation_naks")		\
+	X(SOFTHCA_RECEIVED_SEQUENCE_NAKS, "received_sequence_naks")	\
+	X(SOFTHCA_RECEIVED_INVALID_NAKS, "received_invalid_naks")	\
+	X(SOFTHCA_RECEIVED_ACCESS_NAKS, "received_access_naks")		\
+	X(SOFTHCA_RECEIVED_OPERATION_NAKS, "received_operation_naks")	\
+	X(SOFTHCA_ICRC_ERRORS, "icrc_errors")				\
+	X(SOFTHCA_DROPPED_MALFORMED, "dropped_malformed")		\
+	X(SOFTHCA_DROPPED_NO_QP, "dropped_no_qp")			\
+	X(SOFTHCA_DROPPED_WRONG_SOURCE, "dropped_wrong_source")		\
+	X(SOFTHCA_DROPPED_BAD_PKEY, "dropped_bad_pkey")			\
+	X(SOFTHCA_DROPPED_BAD_QKEY, "dropped_bad_qkey")			\
+	X(SOFTHCA_DROPPED_UNDELIVERABLE, "dropped_undeliverable")	\
+	X(SOFTHCA_DROPPED_BACKLOG, "dropped_backlog")			\
+	X(SOFTHCA_DROPPED_NO_ROUTE, "dropped_no_route")			\
+	X(SOFTHCA_DROPPED_OVER_MTU, "dropped_over_mtu")			\
+	X(SOFTHCA_DROPPED_NO_MEMORY, "dropped_no_memory")		\
+	X(SOFTHCA_DROPPED_PORT_DOWN, "dropped_port_down")		\
+	X(SOFTHCA_INJECTED_DROPS, "injected_drops")			\
+	X(SOFTHCA_INJECTED_DUPLICATES, "injected_duplicates")		\
+	X(SOFTHCA_INJECTED_REORDERS, "injected_reorders")		\
+	X(SOFTHCA_INJECTED_CORRUPTIONS, "injected_corruptions")		\
+	X(SOFTHCA_INJECTED_DELAYS, "injected_delays")			\
+	X(SOFTHCA_INJECTED_QP_FAILURES, "injected_qp_failures")		\
+	X(SOFTHCA_INJECTED_VERB_FAILURES, "injected_verb_failures")	\
+	X(SOFTHCA_INJECTED_FATAL_EVENTS, "injected_fatal_events")
+
+#define SOFTHCA_ENUMERATOR(enumerator, name)	enumerator,
+
 enum softhca_counter {
-	SOFTHCA_SENT_PACKETS,
-	SOFTHCA_SENT_BYTES,
-	SOFTHCA_RECEIVED_PACKETS,
-	SOFTHCA_RECEIVED_BYTES,
-	SOFTHCA_DIRECT_BYTES,
-	SOFTHCA_RETRANSMITTED_PACKETS,
-	SOFTHCA_DUPLICATE_REQUESTS,
-	SOFTHCA_ACK_TIMEOUTS,
-	SOFTHCA_SENT_RNR_NAKS,
-	SOFTHCA_RECEIVED_RNR_NAKS,
-	/* Each run of four is in the order of the NAK codes. */
-	SOFTHCA_SENT_SEQUENCE_NAKS,
-	SOFTHCA_SENT_INVALID_NAKS,
-	SOFTHCA_SENT_ACCESS_NAKS,
-	SOFTHCA_SENT_OPERATION_NAKS,
-	SOFTHCA_RECEIVED_SEQUENCE_NAKS,
-	SOFTHCA_RECEIVED_INVALID_NAKS,
-	SOFTHCA_RECEIVED_ACCESS_NAKS,
-	SOFTHCA_RECEIVED_OPERATION_NAKS,
-	SOFTHCA_ICRC_ERRORS,
-	SOFTHCA_DROPPED_MALFORMED,
-	SOFTHCA_DROPPED_NO_QP,
-	SOFTHCA_DROPPED_WRONG_SOURCE,
-	SOFTHCA_DROPPED_BAD_PKEY,
-	SOFTHCA_DROPPED_BAD_QKEY,
-	SOFTHCA_DROPPED_UNDELIVERABLE,
-	SOFTHCA_DROPPED_BACKLOG,
-	SOFTHCA_DROPPED_NO_ROUTE,
-	SOFTHCA_DROPPED_OVER_MTU,
-	SOFTHCA_DROPPED_NO_MEMORY,
-	SOFTHCA_DROPPED_PORT_DOWN,
-	SOFTHCA_INJECTED_DROPS,
-	SOFTHCA_INJECTED_DUPLICATES,
-	SOFTHCA_INJECTED_REORDERS,
-	SOFTHCA_INJECTED_CORRUPTIONS,
-	SOFTHCA_INJECTED_DELAYS,
-	SOFTHCA_INJECTED_QP_FAILURES,
-	SOFTHCA_INJECTED_VERB_FAILURES,
-	SOFTHCA_INJECTED_FATAL_EVENTS,
+	SOFTHCA_NAMED_COUNTERS(SOFTHCA_ENUMERATOR)
 	SOFTHCA_COUNTERS,
 
 	/* The rest have no names of ours, and show only as a vendor's counters. */

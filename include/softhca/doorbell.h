@@ -27,7 +27,7 @@ enum softhca_queue_kind {
 /**
  * struct softhca_doorbell - a decoded store
  * @id: the QP, SRQ or CQ number; those of other contexts are ignored
- * @value: for that queue's ring hook
+ * @value: for that queue's doorbell hook
  */
 struct softhca_doorbell {
 	enum softhca_queue_kind queue;
@@ -39,7 +39,7 @@ struct softhca_doorbell {
  * enum softhca_page_kind - how stores to a doorbell page are noticed
  * @SOFTHCA_PAGE_EXACT: each one matters, so each is trapped
  * @SOFTHCA_PAGE_LEVEL: memory holds the same facts, so the page is trapped or
- *	polled. While it is polled no ring hook is called: the core calls the
+ *	polled. While it is polled no doorbell hook is called: the core calls the
  *	fetch_send and armed hooks of the context's queues.
  * @SOFTHCA_PAGE_PREFER_TRAP: as LEVEL, but polled only if it cannot be trapped
  * @SOFTHCA_PAGE_PASSIVE: plain memory, which hooks read when they need to

@@ -16,13 +16,12 @@
  * @cookie: comes back as the completion's wr_id
  * @status: set it to fail a malformed request in its turn
  *
- * The core zeroes a request before each fetch. Add its data with
- * softhca_wqe_add_sge() or softhca_wqe_add_inline().
+ * The core zeroes a request before each fetch. The other members describe its data,
+ * and are set through softhca_wqe_add_sge() and softhca_wqe_add_inline().
  */
 struct softhca_wqe {
 	u64 cookie;
 	enum ib_wc_status status;
-	/* private: */
 	u16 num_sge;
 	u16 max_sge;
 	u16 max_inline;
@@ -136,8 +135,8 @@ enum softhca_flush {
  * queue, one receive queue, one SRQ and one CQ, but not one group against
  * another. It fetches nothing from a QP in RESET.
  *
- * A ring hook gets the value of a decoded doorbell, and is optional. It returns
- * false for one that the provider cannot have sent, which fails the QP. A fetch
+ * A doorbell hook gets the value of a decoded doorbell, and is optional. Those of a QP
+ * return false for one that the provider cannot have sent, which fails the QP. A fetch
  * hook returns false if the queue is empty, and otherwise consumes one request.
  *
  * @context_size: bytes of vendor state in each kind of object

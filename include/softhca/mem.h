@@ -4,32 +4,29 @@
 #define SOFTHCA_MEM_H
 
 #include <linux/align.h>
-#include <linux/list.h>
 #include <linux/string.h>
 #include <asm/barrier.h>
 #include <asm/byteorder.h>
 #include <asm/page.h>
 
+struct softhca_mem_priv;
 struct softhca_object;
-struct softhca_pages;
 struct softhca_pd;
 
 /**
  * struct softhca_mem - a bounded view of a page list
  * @length: its size in bytes, or 0 while nothing is attached
+ * @offset: of its first byte in @page_addresses, for the inline accessors
+ * @core: opaque
  *
  * Start from a zeroed one. The core releases it with the object that it was
  * attached to, also when that object's creation fails.
  */
 struct softhca_mem {
 	size_t length;
-	/* private: */
 	size_t offset;
 	void *const *page_addresses;
-	struct softhca_pages *pages;
-	struct list_head attached;
-	unsigned long mmap_key;
-	unsigned int mmap_flags;
+	struct softhca_mem_priv *core;
 };
 
 /* Attaching: for ABI hooks. These sleep, and return 0 or an errno. */

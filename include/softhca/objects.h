@@ -3,76 +3,52 @@
 #ifndef SOFTHCA_OBJECTS_H
 #define SOFTHCA_OBJECTS_H
 
-#include <linux/hrtimer.h>
 #include <rdma/ib_verbs.h>
 #include <softhca/mem.h>
 
 struct softhca_abi;
 struct softhca_context;
 struct softhca_device;
-struct softhca_doorbells;
 struct softhca_format;
-struct softhca_job;
 struct softhca_model;
-struct softhca_sched_group;
 
 /**
  * struct softhca_object - what contexts, CQs, QPs and SRQs have in common
  * @id: the CQ, QP or SRQ number
  * @ctx: the process's context, or NULL for a kernel consumer's object
+ * @dev: the device, which is opaque
  * @model: the adapter
+ * @format: that of its rings
  * @priv: the vendor's zeroed state, of the size that its format asks for
  */
 struct softhca_object {
 	u32 id;
 	struct softhca_context *ctx;
-	const struct softhca_model *model;
-	void *priv;
-	/* private: */
 	struct softhca_device *dev;
+	const struct softhca_model *model;
 	const struct softhca_format *format;
-	struct list_head attached;
-	refcount_t users;
-	struct completion unused;
-	unsigned long pending_events;
-	struct work_struct event_work;
-	void (*deliver_event)(struct softhca_object *object, enum ib_event_type type);
-	void (*release)(struct softhca_object *object);
-	struct list_head orphan;
-	struct rcu_head rcu;
+	void *priv;
 };
 
 /**
  * struct softhca_context - one open of the device
  * @object: owns what the open hook attaches
+ * @is_infiniband: whether the port's link layer is InfiniBand
  * @abi: starts as the model's; the open hook may choose another
- * @traps_doorbells: every store to a SOFTHCA_PAGE_PREFER_TRAP page reaches a ring hook
+ * @traps_doorbells: every store to a SOFTHCA_PAGE_PREFER_TRAP page reaches a doorbell hook
  * @forbids_fork: for the open hook to set; no other process may map or inherit its memory
  */
 struct softhca_context {
 	struct softhca_object object;
-	struct ib_device *ibdev;
+	bool is_infiniband;
 	const struct softhca_abi *abi;
 	bool traps_doorbells;
 	bool forbids_fork;
-	/* private: */
-	struct mm_struct *opener;
-	struct softhca_sched_group *group;
-	struct mutex mmap_lock;		/* mmaps, the pages behind them, and orphans */
-	struct list_head orphans;
-	struct xarray mmaps;
-	u32 next_mmap_key;
-	struct xarray tagged_regions;
-	struct xarray ahs;
-	struct xarray qps;
-	struct xarray notifying_cqs;
-	struct softhca_doorbells *doorbells;
 };
 
 struct softhca_pd {
 	struct ib_pd ibpd;
 	u32 id;
-	/* private: */
 	const struct softhca_context *ctx;
 };
 
@@ -95,10 +71,8 @@ struct softhca_av {
 struct softhca_ah {
 	struct ib_ah ibah;
 	u32 id;
-	struct softhca_av av;
-	/* private: */
 	struct softhca_context *ctx;
-	bool published;
+	struct softhca_av av;
 };
 
 /* Which completions raise the next event. Each includes the one before it. */
@@ -114,7 +88,7 @@ enum softhca_arm {
  * @notifies: whether anyone listens for completion events
  * @ring: where the create hook attaches the ring
  * @next_ring: where the resize hook attaches the ring that will replace it
- * @next_entries: likewise for @entries
+ * @next_entries: the size that the resize hook was asked for, which it may raise
  * @arm: the strongest request since the last event; raise it with softhca_cq_arm()
  */
 struct softhca_cq {
@@ -125,26 +99,12 @@ struct softhca_cq {
 	struct softhca_mem next_ring;
 	u32 next_entries;
 	enum softhca_arm arm;
-	/* private: */
-	struct ib_cq *ibcq;
-	spinlock_t lock;		/* the format's state and all below */
-	bool overflowed;
-	u64 notify_pending;		/* how many CQEs have been written since then */
-	bool solicited_pending;
-	struct {
-		u16 count;
-		u16 period_us;
-		ktime_t deadline;	/* of the event that is being held back, or 0 */
-		struct hrtimer timer;
-	} moderation;
-	struct softhca_job *notifier;
-	struct mutex resize_lock;	/* next_ring and next_entries */
 };
 
 /**
  * struct softhca_srq - a shared receive queue
  * @max_wr: as requested; the create hook may raise it
- * @max_sge: likewise
+ * @max_sge: as requested; the create hook may raise it
  * @xrc_cq: the CQ of an XRC SRQ, or NULL for a plain one
  */
 struct softhca_srq {
@@ -153,11 +113,6 @@ struct softhca_srq {
 	u32 max_sge;
 	struct softhca_pd *pd;
 	struct softhca_cq *xrc_cq;
-	/* private: */
-	struct ib_srq *ibsrq;
-	struct ib_xrcd *xrcd;
-	spinlock_t lock;		/* the format's state and limit */
-	u32 limit;
 };
 
 /**
@@ -180,23 +135,11 @@ struct softhca_qp {
 	struct softhca_cq *send_cq;
 	struct softhca_cq *recv_cq;
 	struct softhca_srq *srq;
-	/* private: */
-	struct ib_qp *ibqp;
 };
 
 static inline bool softhca_qp_has_rq(const struct softhca_qp *qp)
 {
 	return !qp->srq && qp->type != IB_QPT_XRC_INI && qp->type != IB_QPT_XRC_TGT;
 }
-
-static inline bool softhca_is_infiniband(const struct softhca_object *object)
-{
-	return rdma_protocol_ib(object->ctx->ibdev, 1);
-}
-
-/* The core does both; tests that drive a format without a device call them too. */
-void softhca_object_init(struct softhca_object *object, struct softhca_device *dev,
-			 struct softhca_context *ctx);
-void softhca_object_detach_all(struct softhca_object *object);
 
 #endif

@@ -71,7 +71,7 @@ int softhca_ah_publish(struct softhca_ah *ah, u32 first, u32 last);
  * @max_xrc_srqn: XRC SRQs' numbers go no higher; 0 if they are like any other's
  * @max_ring_wr: where the provider rounds a depth up before it asks, the most
  *	that it may ask for; 0 means max_qp_wr
- * @max_ring_cqe: likewise for max_cqe
+ * @max_ring_cqe: the most CQEs that such a provider may ask for; 0 means max_cqe
  * @qp_types: BIT(IB_QPT_*) of those that a process may create
  * @send_opcodes: BIT_ULL(IB_WR_*) of those that a process may post
  * @cq_flags: the IB_UVERBS_CQ_FLAGS_* that the create hook honours
@@ -165,11 +165,17 @@ struct softhca_model {
 	const struct softhca_abi *abi;
 };
 
+/* A protocol is a transport and the link layer that carries it. */
+enum softhca_protocol {
+	SOFTHCA_ROCE_V2,
+	SOFTHCA_INFINIBAND,
+};
+
 /* One type of "rdma link add". Define it with SOFTHCA_LINK_TYPE(). */
 struct softhca_link_type {
 	struct rdma_link_ops ops;
 	const struct softhca_model *model;
-	enum rdma_link_layer layer;
+	enum softhca_protocol protocol;
 };
 
 int softhca_newlink(const struct softhca_link_type *type, const char *name,
@@ -178,7 +184,7 @@ int softhca_register_types(struct softhca_link_type *const *types);
 void softhca_unregister_types(struct softhca_link_type *const *types);
 
 /* newlink is not told its type, so each type needs a function of its own. */
-#define SOFTHCA_LINK_TYPE(variable, type_name, type_model, link_layer)		\
+#define SOFTHCA_LINK_TYPE(variable, type_name, type_model, type_protocol)	\
 	static struct softhca_link_type variable;				\
 	static int variable##_newlink(const char *name, struct net_device *dev)	\
 	{									\
@@ -187,7 +193,7 @@ void softhca_unregister_types(struct softhca_link_type *const *types);
 	static struct softhca_link_type variable = {				\
 		.ops = { .type = type_name, .newlink = variable##_newlink },	\
 		.model = (type_model),						\
-		.layer = (link_layer),						\
+		.protocol = (type_protocol),					\
 	};									\
 	MODULE_ALIAS_RDMA_LINK(type_name)
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The conformance program on one device, over the direct link and with real packets.
+# The conformance program on one device, over the direct path and with real packets.
 # quick: irdma qedr mlx4
 # kernel: any 6.12
 # timeout: 600

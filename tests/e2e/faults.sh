@@ -102,7 +102,7 @@ reconnects_after_fatal()
 	rping_between a a
 }
 
-# A fault that was on leaves no trace: the direct link is back, and nothing more is injected.
+# A fault that was on leaves no trace: the direct path is back, and nothing more is injected.
 free_when_off()
 {
 	local copied delayed

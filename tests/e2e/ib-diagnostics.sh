@@ -165,4 +165,4 @@ from a ibroute "$switch" | sed "/${GUID[d]}/s/ 004 / 003 /" >/run/tables
 stop "$MANAGER"
 start_manager a --routing_engine file --lfts_file /run/tables
 wait_for is_misrouted >/dev/null
-check 'the forwarding table decides, on the direct link too' follows_the_table
+check 'the forwarding table decides, on the direct path too' follows_the_table

@@ -9,7 +9,7 @@
 . tests/lib/guest.sh
 
 add_dummy self irdma
-check 'irdma: over the direct link' transfer self self
+check 'irdma: over the direct path' transfer self self
 for type in $(roce_types); do
 	add_pair a "$type" b "$type"
 	check "$type: across a veth" rping_between a b

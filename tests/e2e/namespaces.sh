@@ -41,7 +41,7 @@ for ends in a:b c:d; do
 done
 equal "${ADDR[a]} ${ADDR[b]}" "${ADDR[c]} ${ADDR[d]}"
 check 'two veths carry their own data' at_once a b c d
-check 'two direct links carry their own data' at_once a a c c
+check 'two direct paths carry their own data' at_once a a c c
 check 'rdma_cm does not reach the twin of a peer' cannot_connect d a
 check "rdma_cm does not reach the host's twin" cannot_connect c a
 check 'a QP does not reach the twin of its peer' cannot_send d a

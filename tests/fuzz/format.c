@@ -6,8 +6,6 @@
 #include "services.h"
 
 static struct scene {
-	struct ib_device ibdev;
-	struct ib_port_data ports[2];
 	const struct softhca_model *model;
 	const struct softhca_format *format;
 	struct softhca_context ctx;
@@ -46,11 +44,8 @@ static int open_context(void)
 	while (link_types[count])
 		count++;
 	type = link_types[take_up_to(count - 1)];
-	if (type->layer == IB_LINK_LAYER_INFINIBAND)
-		scene.ports[1].immutable.core_cap_flags = RDMA_CORE_PORT_IBA_IB;
-	scene.ibdev.port_data = scene.ports;
+	scene.ctx.is_infiniband = type->protocol == SOFTHCA_INFINIBAND;
 	scene.model = type->model;
-	scene.ctx.ibdev = &scene.ibdev;
 	scene.ctx.abi = scene.model->abi;
 	init_object(&scene.ctx.object, 0, scene.ctx.abi->format->context_size);
 	return scene.ctx.abi->open(&scene.ctx, next_command());

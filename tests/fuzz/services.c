@@ -8,7 +8,7 @@
 #define MAX_LENGTH	SZ_256K
 
 /* One for each view. A slice has the @bytes of its whole, without being their @owner. */
-struct softhca_pages {
+struct softhca_mem_priv {
 	u8 *bytes;
 	size_t length;
 	bool writable;
@@ -19,7 +19,7 @@ struct softhca_pages {
 struct input input;
 struct softhca_link_type *const *link_types;
 
-static struct softhca_pages views[MAX_VIEWS];
+static struct softhca_mem_priv views[MAX_VIEWS];
 static unsigned int num_views;
 
 int softhca_register_types(struct softhca_link_type *const *types)
@@ -67,12 +67,12 @@ static int attach(struct softhca_mem *mem, u8 *bytes, size_t length, bool writab
 		return -ENOMEM;
 
 	mem->length = length;
-	mem->pages = &views[num_views++];
-	*mem->pages =
-		(struct softhca_pages){ bytes ?: calloc(1, length), length, writable, !bytes };
+	mem->core = &views[num_views++];
+	*mem->core =
+		(struct softhca_mem_priv){ bytes ?: calloc(1, length), length, writable, !bytes };
 	for (size_t at = 0; at < length; at += PAGE_SIZE)
-		mem->pages->addresses[at / PAGE_SIZE] = mem->pages->bytes + at;
-	mem->page_addresses = mem->pages->addresses;
+		mem->core->addresses[at / PAGE_SIZE] = mem->core->bytes + at;
+	mem->page_addresses = mem->core->addresses;
 	return 0;
 }
 
@@ -96,7 +96,7 @@ void tile_memory(const u8 *tile, u64 spared)
 
 void scribble(void)
 {
-	const struct softhca_pages *view;
+	const struct softhca_mem_priv *view;
 	size_t offset;
 
 	if (!num_views)
@@ -136,7 +136,7 @@ int softhca_mem_slice(struct softhca_object *owner, struct softhca_mem *mem,
 {
 	if (!whole->length || offset > whole->length || length > whole->length - offset)
 		return -EINVAL;
-	return attach(mem, whole->pages->bytes + offset, length, whole->pages->writable);
+	return attach(mem, whole->core->bytes + offset, length, whole->core->writable);
 }
 
 int softhca_mem_doorbell_slot(struct softhca_object *owner, struct softhca_mem *mem, size_t offset,
@@ -167,8 +167,8 @@ static void *locate(const struct softhca_mem *mem, size_t offset, size_t length,
 	if (!mem->length || offset > mem->length || length > mem->length - offset)
 		return NULL;
 	/* The core would drop such a write, but a format that tries one is wrong. */
-	REQUIRE(!write || mem->pages->writable);
-	return mem->pages->bytes + offset;
+	REQUIRE(!write || mem->core->writable);
+	return mem->core->bytes + offset;
 }
 
 void *__softhca_mem_writable_word(const struct softhca_mem *mem, size_t offset, size_t size)

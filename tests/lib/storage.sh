@@ -50,7 +50,7 @@ check_both_links()
 		check 'fio verifies' verified "$1"
 		return
 	fi
-	check 'fio verifies, on the direct link' verified_on_link "$1" 1
+	check 'fio verifies, on the direct path' verified_on_link "$1" 1
 	check 'fio verifies, with packets' verified_on_link "$1" 0
 }
 

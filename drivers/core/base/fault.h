@@ -5,7 +5,7 @@
 
 #include <linux/prandom.h>
 #include <linux/skbuff.h>
-#include <rdma/ib_verbs.h>
+#include <softhca/counters.h>
 
 #include "base/sched.h"
 
@@ -23,26 +23,25 @@ enum softhca_packet_fault {
 	SOFTHCA_PACKET_FAULTS
 };
 
-enum softhca_verb {
-	SOFTHCA_VERB_NONE,
-	SOFTHCA_VERB_OPEN_DEVICE,
-	SOFTHCA_VERB_ALLOC_PD,
-	SOFTHCA_VERB_OPEN_XRCD,
-	SOFTHCA_VERB_REG_MR,
-	SOFTHCA_VERB_REREG_MR,
-	SOFTHCA_VERB_ALLOC_MR,
-	SOFTHCA_VERB_ALLOC_MW,
-	SOFTHCA_VERB_CREATE_CQ,
-	SOFTHCA_VERB_RESIZE_CQ,
-	SOFTHCA_VERB_CREATE_SRQ,
-	SOFTHCA_VERB_MODIFY_SRQ,
-	SOFTHCA_VERB_CREATE_QP,
-	SOFTHCA_VERB_MODIFY_QP,
-	SOFTHCA_VERB_QUERY_QP,
-	SOFTHCA_VERB_CREATE_AH,
-	SOFTHCA_VERB_ATTACH_MCAST,
-	SOFTHCA_VERBS
-};
+#define SOFTHCA_NAMED_VERBS(X)						\
+	X(SOFTHCA_VERB_OPEN_DEVICE, "open_device")			\
+	X(SOFTHCA_VERB_ALLOC_PD, "alloc_pd")				\
+	X(SOFTHCA_VERB_OPEN_XRCD, "open_xrcd")				\
+	X(SOFTHCA_VERB_REG_MR, "reg_mr")				\
+	X(SOFTHCA_VERB_REREG_MR, "rereg_mr")				\
+	X(SOFTHCA_VERB_ALLOC_MR, "alloc_mr")				\
+	X(SOFTHCA_VERB_ALLOC_MW, "alloc_mw")				\
+	X(SOFTHCA_VERB_CREATE_CQ, "create_cq")				\
+	X(SOFTHCA_VERB_RESIZE_CQ, "resize_cq")				\
+	X(SOFTHCA_VERB_CREATE_SRQ, "create_srq")			\
+	X(SOFTHCA_VERB_MODIFY_SRQ, "modify_srq")			\
+	X(SOFTHCA_VERB_CREATE_QP, "create_qp")				\
+	X(SOFTHCA_VERB_MODIFY_QP, "modify_qp")				\
+	X(SOFTHCA_VERB_QUERY_QP, "query_qp")				\
+	X(SOFTHCA_VERB_CREATE_AH, "create_ah")				\
+	X(SOFTHCA_VERB_ATTACH_MCAST, "attach_mcast")
+
+enum softhca_verb { SOFTHCA_VERB_NONE, SOFTHCA_NAMED_VERBS(SOFTHCA_ENUMERATOR) SOFTHCA_VERBS };
 
 struct softhca_faults {
 	spinlock_t lock;		/* all below; nests inside any other lock */
@@ -65,15 +64,7 @@ struct softhca_faults {
 	int verb_errno;
 };
 
-extern const struct attribute_group softhca_faults_group;
-
-void softhca_impair_init(struct softhca_device *dev);
-void softhca_impair_stop(struct softhca_device *dev);
-void softhca_impair_forget_netns(struct softhca_device *dev, const struct net *net);
-void softhca_impair_transmit(struct softhca_device *dev, struct sk_buff *skb);
-enum ib_wc_status __softhca_fault_in_qp(struct softhca_device *dev, u32 qpn);
-void softhca_fault_forget_qp(struct softhca_device *dev, u32 qpn);
+enum ib_wc_status softhca_fault_take(struct softhca_device *dev, u32 qpn);
 int softhca_fault_in_verb(struct ib_device *ibdev, enum softhca_verb verb);
-void softhca_fault_fatal(struct softhca_device *dev);
 
 #endif

@@ -9,8 +9,6 @@
 #include "base/device.h"
 #include "base/pci_sysfs.h"
 
-#define PCI_CLASS_NETWORK_INFINIBAND	0x0207
-
 struct softhca_pci_sysfs {
 	/* Only .dev is used, but SMC reads any RDMA device's parent as a pci_dev. */
 	struct pci_dev shell;
@@ -30,41 +28,21 @@ static struct softhca_pci_sysfs *to_parent(struct device *device)
 	return container_of(device, struct softhca_pci_sysfs, shell.dev);
 }
 
-static ssize_t vendor_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "0x%04x\n", to_parent(device)->vendor);
-}
-static DEVICE_ATTR_RO(vendor);
+#define CARD_ATTR(name, format, ...)							\
+static ssize_t name##_show(struct device *card, struct device_attribute *attr, char *buf)	\
+{											\
+	return sysfs_emit(buf, format "\n", __VA_ARGS__);				\
+}											\
+static DEVICE_ATTR_RO(name)
 
-static ssize_t device_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "0x%04x\n", to_parent(device)->device);
-}
-static DEVICE_ATTR_RO(device);
-
-static ssize_t class_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "0x%04x00\n", to_parent(device)->class);
-}
-static DEVICE_ATTR_RO(class);
-
-static ssize_t local_cpus_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%*pb\n", cpumask_pr_args(cpu_online_mask));
-}
-static DEVICE_ATTR_RO(local_cpus);
-
-static ssize_t local_cpulist_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%*pbl\n", cpumask_pr_args(cpu_online_mask));
-}
-static DEVICE_ATTR_RO(local_cpulist);
-
-static ssize_t numa_node_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%d\n", dev_to_node(device));
-}
-static DEVICE_ATTR_RO(numa_node);
+CARD_ATTR(vendor, "0x%04x", to_parent(card)->vendor);
+CARD_ATTR(device, "0x%04x", to_parent(card)->device);
+CARD_ATTR(class, "0x%04x00", to_parent(card)->class);
+CARD_ATTR(local_cpus, "%*pb", cpumask_pr_args(cpu_online_mask));
+CARD_ATTR(local_cpulist, "%*pbl", cpumask_pr_args(cpu_online_mask));
+CARD_ATTR(numa_node, "%d", dev_to_node(card));
+CARD_ATTR(current_link_width, "%u", to_parent(card)->pcie_lanes);
+CARD_ATTR(max_link_width, "%u", to_parent(card)->pcie_lanes);
 
 static ssize_t modalias_show(struct device *device, struct device_attribute *attr, char *buf)
 {
@@ -97,15 +75,8 @@ static ssize_t link_speed_show(struct device *device, struct device_attribute *a
 	return sysfs_emit(buf, "%s GT/s PCIe\n", generation == 1 ? "2.5" : "5.0");
 }
 
-static ssize_t link_width_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%u\n", to_parent(device)->pcie_lanes);
-}
-
 static DEVICE_ATTR(current_link_speed, 0444, link_speed_show, NULL);
-static DEVICE_ATTR(current_link_width, 0444, link_width_show, NULL);
 static DEVICE_ATTR(max_link_speed, 0444, link_speed_show, NULL);
-static DEVICE_ATTR(max_link_width, 0444, link_width_show, NULL);
 
 static struct attribute *pcie_attrs[] = {
 	&dev_attr_current_link_speed.attr,
@@ -133,7 +104,7 @@ static void softhca_pci_release_parent(struct device *device)
 	kfree(to_parent(device));
 }
 
-int softhca_pci_sysfs_add(struct softhca_device *dev)
+int softhca_pci_sysfs_add(struct softhca_device *dev, u16 class)
 {
 	static atomic_t serial = ATOMIC_INIT(-1);
 	struct softhca_pci_sysfs *parent;
@@ -147,8 +118,7 @@ int softhca_pci_sysfs_add(struct softhca_device *dev)
 	parent->device = dev->model->pci_device;
 	parent->pcie_generation = dev->model->pcie_generation;
 	parent->pcie_lanes = dev->model->pcie_lanes;
-	parent->class = dev->type->layer == IB_LINK_LAYER_ETHERNET ?
-			PCI_CLASS_NETWORK_ETHERNET : PCI_CLASS_NETWORK_INFINIBAND;
+	parent->class = class;
 
 	device = &parent->shell.dev;
 	device_initialize(device);

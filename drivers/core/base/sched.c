@@ -48,8 +48,7 @@ struct sched_worker {
 
 static DEFINE_PER_CPU(struct sched_cpu, sched_cpus);
 static DEFINE_PER_CPU(struct sched_worker, sched_workers);
-/* Indexed by a worker's high_priority. */
-static struct workqueue_struct *sched_wq[2];
+struct workqueue_struct *softhca_wq[SOFTHCA_WQS];
 
 static DEFINE_SPINLOCK(sched_lock);	/* all below, and each group's node and jobs */
 static LIST_HEAD(waiting_groups);
@@ -162,10 +161,10 @@ static struct softhca_job *take_next_job(void)
 	return job;
 }
 
-static void start_worker(struct sched_worker *worker, bool high_priority)
+static void start_worker(struct sched_worker *worker, bool high)
 {
-	worker->high_priority = high_priority;
-	queue_work(sched_wq[high_priority], &worker->work);
+	worker->high_priority = high;
+	queue_work(softhca_wq[high ? SOFTHCA_WQ_HIGHPRI : SOFTHCA_WQ_NORMAL], &worker->work);
 }
 
 static void give_to_workers(struct softhca_job *job)
@@ -400,24 +399,27 @@ void softhca_job_stop(struct softhca_job *job)
 	hrtimer_cancel(&job->timer);
 }
 
-void softhca_sched_group_init(struct softhca_sched_group *group)
+static void destroy_workqueues(int count)
 {
-	INIT_LIST_HEAD(&group->jobs);
+	while (count--)
+		destroy_workqueue(softhca_wq[count]);
 }
 
 int softhca_sched_init(void)
 {
-	/* Storage consumers write pages out through these. */
-	unsigned int flags = WQ_UNBOUND | WQ_MEM_RECLAIM;
+	static const char *const names[SOFTHCA_WQS] = { "", "-highpri", "-event", "-remove" };
+	/* Storage consumers write pages out through jobs, and wait for events as they recover. */
+	static const unsigned int flags[SOFTHCA_WQS] = {
+		WQ_MEM_RECLAIM, WQ_MEM_RECLAIM | WQ_HIGHPRI, WQ_MEM_RECLAIM, 0
+	};
 	int i;
 
-	sched_wq[false] = alloc_workqueue("softhca", flags, 0);
-	if (!sched_wq[false])
-		return -ENOMEM;
-	sched_wq[true] = alloc_workqueue("softhca-highpri", flags | WQ_HIGHPRI, 0);
-	if (!sched_wq[true]) {
-		destroy_workqueue(sched_wq[false]);
-		return -ENOMEM;
+	for (i = 0; i < SOFTHCA_WQS; i++) {
+		softhca_wq[i] = alloc_workqueue("softhca%s", WQ_UNBOUND | flags[i], 0, names[i]);
+		if (!softhca_wq[i]) {
+			destroy_workqueues(i);
+			return -ENOMEM;
+		}
 	}
 	for_each_possible_cpu(i) {
 		struct sched_worker *worker = per_cpu_ptr(&sched_workers, i);
@@ -437,12 +439,12 @@ void softhca_sched_exit(void)
 {
 	int i;
 
+	flush_workqueue(softhca_wq[SOFTHCA_WQ_REMOVE]);
 	for_each_possible_cpu(i)
 		irq_poll_disable(&per_cpu(sched_cpus, i).softirq);
 	while (READ_ONCE(active_workers)) {
-		flush_workqueue(sched_wq[true]);
-		flush_workqueue(sched_wq[false]);
+		flush_workqueue(softhca_wq[SOFTHCA_WQ_HIGHPRI]);
+		flush_workqueue(softhca_wq[SOFTHCA_WQ_NORMAL]);
 	}
-	destroy_workqueue(sched_wq[true]);
-	destroy_workqueue(sched_wq[false]);
+	destroy_workqueues(SOFTHCA_WQS);
 }

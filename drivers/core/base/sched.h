@@ -16,7 +16,7 @@ enum softhca_poll_kind {
 /**
  * struct softhca_sched_group - the jobs of one context, or of a device's kernel consumers
  * @node: in the list of groups that have a job waiting, which take turns
- * @jobs: those that wait for a worker
+ * @jobs: those that wait for a worker; the group's owner initialises it, and zeroes the rest
  * @next_poll: the first time that no job of the group has taken for a poll
  */
 struct softhca_sched_group {
@@ -43,9 +43,11 @@ struct softhca_job {
 	struct hrtimer timer;
 };
 
+enum { SOFTHCA_WQ_NORMAL, SOFTHCA_WQ_HIGHPRI, SOFTHCA_WQ_EVENT, SOFTHCA_WQ_REMOVE, SOFTHCA_WQS };
+extern struct workqueue_struct *softhca_wq[SOFTHCA_WQS];
+
 int softhca_sched_init(void);
 void softhca_sched_exit(void);
-void softhca_sched_group_init(struct softhca_sched_group *group);
 void softhca_sched_charge(u64 start);
 
 void softhca_job_init(struct softhca_job *job, struct softhca_sched_group *group,
@@ -53,15 +55,15 @@ void softhca_job_init(struct softhca_job *job, struct softhca_sched_group *group
 void softhca_job_stop(struct softhca_job *job);
 bool softhca_job_is_idle(const struct softhca_job *job);
 
-/* These two run the job in the calling task. */
+/* Running and syncing do the passes in the calling task. */
 void softhca_job_run(struct softhca_job *job);
 void softhca_job_sync(struct softhca_job *job);
 
-/* These two may be called from any context and under any lock. */
+/* A job may be queued from any context and under any lock. */
 void softhca_job_queue(struct softhca_job *job);
 void softhca_job_queue_softirq(struct softhca_job *job);
 
-/* These two are for the job's own pass. A job has one timer, so the later call wins. */
+/* Only a job's own pass sets its timer. It has one, so the later call wins. */
 void softhca_job_queue_at(struct softhca_job *job, ktime_t when);
 ktime_t softhca_job_queue_poll(struct softhca_job *job, enum softhca_poll_kind kind,
 			       ktime_t since, u64 min_delay_ns);

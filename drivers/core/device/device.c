@@ -4,15 +4,27 @@
  *
  * A device borrows a real driver's id, so the RDMA core's helpers that go by id
  * are off limits: ib_device_set_netdev() would show our devices to that driver's
- * notifiers, and ib_unregister_driver() would remove its adapters. Hence the list.
+ * notifiers, and ib_unregister_driver() would remove its adapters. So we keep a list.
  */
 #include <linux/if_arp.h>
 #include <linux/rtnetlink.h>
 
-#include "base/device.h"
 #include "base/pci_sysfs.h"
-#include "link/link.h"
+#include "device/device.h"
+#include "device/fault_sysfs.h"
+#include "link/impair.h"
+#include "transport/ib/qp.h"
 #include "verbs/orphan.h"
+#include "verbs/verbs.h"
+
+/* A link type names its transport and its link layer through this table. */
+static const struct {
+	const struct softhca_transport_ops *transport;
+	const struct softhca_link_ops *link;
+} protocols[] = {
+	[SOFTHCA_ROCE_V2] = { &softhca_ib_transport, &softhca_roce_link_ops },
+	[SOFTHCA_INFINIBAND] = { &softhca_ib_transport, &softhca_ib_link_ops },
+};
 
 static LIST_HEAD(devices);
 static DEFINE_MUTEX(devices_lock);	/* nests inside RTNL */
@@ -36,7 +48,7 @@ static void queue_unregister(struct softhca_device *dev)
 		return;
 	dev->registered = false;
 	get_device(&dev->ibdev.dev);
-	queue_work(softhca_removal_wq, &dev->removal);
+	queue_work(softhca_wq[SOFTHCA_WQ_REMOVE], &dev->removal);
 }
 
 static int softhca_netdev_event(struct notifier_block *block, unsigned long event, void *info)
@@ -106,7 +118,7 @@ void softhca_devices_exit(void)
 	ib_unregister_client(&device_client);
 }
 
-/* The RDMA core calls this for a device in any state from set_up() onwards. */
+/* The RDMA core calls this for a device in any state from init_device() onwards. */
 static void softhca_dealloc_driver(struct ib_device *ibdev)
 {
 	struct softhca_device *dev = to_sdev(ibdev);
@@ -130,20 +142,13 @@ static void softhca_dealloc_driver(struct ib_device *ibdev)
 	wake_up_all(&unregister_wait);
 }
 
-static const struct ib_device_ops device_ops = {
-	/* An open file pins no module, since its context can be taken away. Mappings do. */
-	.owner = THIS_MODULE,
-	.dealloc_driver = softhca_dealloc_driver,
-};
-
 static void set_ops(struct softhca_device *dev)
 {
 	const struct softhca_model *model = dev->model;
 	const struct ib_device_ops *const groups[] = {
-		&device_ops, &softhca_ah_ops, &softhca_ucontext_ops, &softhca_counter_ops,
+		&softhca_ah_ops, &softhca_ucontext_ops, &softhca_counter_ops,
 		&softhca_cq_ops, &softhca_query_ops, &softhca_post_ops, &softhca_mr_ops,
-		&softhca_pd_ops, &softhca_port_ops, &softhca_qp_modify_ops, &softhca_qp_ops,
-		&softhca_restrack_ops, dev->link->ops,
+		&softhca_pd_ops, &softhca_qp_modify_ops, &softhca_qp_ops, dev->link->ops,
 		/* The first to set an op wins, so an InfiniBand link keeps its own agent. */
 		model->port.pma_counters ? &softhca_pma_ops : NULL,
 		model->attrs.max_mcast_grp ? &softhca_mcast_ops : NULL,
@@ -152,18 +157,15 @@ static void set_ops(struct softhca_device *dev)
 		model->limits.mr_flags & SOFTHCA_MR_REREG ? &softhca_rereg_ops : NULL,
 		model->limits.qp_types & BIT(IB_QPT_XRC_TGT) ? &softhca_xrcd_ops : NULL,
 	};
-	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(groups); i++)
+	for (unsigned int i = 0; i < ARRAY_SIZE(groups); i++)
 		if (groups[i])
 			ib_set_device_ops(&dev->ibdev, groups[i]);
+	/* An open file pins no module, since its context can be taken away. Mappings do. */
+	dev->ibdev.ops.owner = THIS_MODULE;
+	dev->ibdev.ops.dealloc_driver = softhca_dealloc_driver;
 	dev->ibdev.ops.driver_id = model->driver_id;
 	dev->ibdev.ops.uverbs_abi_ver = model->abi_version;
-}
-
-static void init_table(struct softhca_table *table, u32 first, u32 count)
-{
-	softhca_table_init(table, first, first + count - 1, count);
 }
 
 static void init_device(struct softhca_device *dev, const struct softhca_link_type *type,
@@ -175,8 +177,8 @@ static void init_device(struct softhca_device *dev, const struct softhca_link_ty
 
 	dev->type = type;
 	dev->model = model;
-	dev->link = type->layer == IB_LINK_LAYER_INFINIBAND ? &softhca_ib_link_ops :
-							      &softhca_roce_link_ops;
+	dev->transport = protocols[type->protocol].transport;
+	dev->link = protocols[type->protocol].link;
 	dev->netdev = netdev;
 	dev_hold(netdev);
 	INIT_LIST_HEAD(&dev->node);
@@ -184,18 +186,18 @@ static void init_device(struct softhca_device *dev, const struct softhca_link_ty
 	mutex_init(&dev->groups.lock);
 	xa_init_flags(&dev->groups.users, XA_FLAGS_ACCOUNT);
 	/* RoCE takes RTNL under it, and IPoIB takes it under RTNL. */
-	lockdep_set_subclass(&dev->groups.lock, type->layer);
+	lockdep_set_subclass(&dev->groups.lock, dev->link->layer);
 	get_random_bytes(&dev->groups.hash_key, sizeof(dev->groups.hash_key));
 	refcount_set(&dev->users, 1);
 	get_device(&ibdev->dev);
-	softhca_sched_group_init(&dev->kernel_group);
+	INIT_LIST_HEAD(&dev->kernel_group.jobs);
 	softhca_impair_init(dev);
 
-	init_table(&dev->pds, limits->first_pdn, model->attrs.max_pd);
+	softhca_table_init(&dev->pds, limits->first_pdn, 0, model->attrs.max_pd);
 	/* Index 1 would give the key 0x100, which ends a scatter list in some formats. */
-	init_table(&dev->keys, 2, model->attrs.max_mr);
-	init_table(&dev->cqs, limits->first_cqn, model->attrs.max_cq);
-	init_table(&dev->srqs, limits->first_srqn, model->attrs.max_srq);
+	softhca_table_init(&dev->keys, 2, 0, model->attrs.max_mr);
+	softhca_table_init(&dev->cqs, limits->first_cqn, 0, model->attrs.max_cq);
+	softhca_table_init(&dev->srqs, limits->first_srqn, 0, model->attrs.max_srq);
 	softhca_table_init(&dev->qps, limits->first_qpn, limits->last_qpn, model->attrs.max_qp);
 
 	ibdev->node_type = RDMA_NODE_IB_CA;
@@ -241,16 +243,11 @@ static int register_device(struct softhca_device *dev, const char *name)
 {
 	int err;
 
-	err = add_to_device_list(dev);
-	if (err)
-		return err;
 	dev->counters = alloc_percpu(struct softhca_counters);
 	if (!dev->counters)
 		return -ENOMEM;
-	err = softhca_pci_sysfs_add(dev);
-	if (err)
-		return err;
-	err = dev->link->attach(dev);
+	err = add_to_device_list(dev) ?: softhca_pci_sysfs_add(dev, dev->link->pci_class) ?:
+	      dev->link->attach(dev);
 	if (err)
 		return err;
 
@@ -292,35 +289,25 @@ static int add_device(const struct softhca_link_type *type, const char *name,
 	return err;
 }
 
-static const char *newlink_error_text(int err)
-{
-	switch (err) {
-	case -EOPNOTSUPP:
-		return "it is neither an Ethernet nor a loopback device";
-	case -EBUSY:
-		return "it already has a RoCE device, or a netdev above or below it has";
-	case -EXFULL:
-		return "its switch has no free port";
-	case -ENFILE:
-	case -EEXIST:
-		return "the name is in use";
-	case -ENODEV:
-		return "it is being removed";
-	case -ENOMEM:
-		return "out of memory";
-	default:
-		return "the RDMA core refused it";
-	}
-}
+static const char *const newlink_errors[] = {
+	[EOPNOTSUPP] = "it is neither an Ethernet nor a loopback device",
+	[EBUSY] = "it already has a RoCE device, or a netdev above or below it has",
+	[EXFULL] = "its switch has no free port",
+	[ENFILE] = "the name is in use",
+	[EEXIST] = "the name is in use",
+	[ENODEV] = "it is being removed",
+	[ENOMEM] = "out of memory",
+};
 
 int softhca_newlink(const struct softhca_link_type *type, const char *name,
 		    struct net_device *netdev)
 {
 	int err = add_device(type, name, netdev);
+	const char *why = -err < ARRAY_SIZE(newlink_errors) ? newlink_errors[-err] : NULL;
 
 	if (err)
 		pr_err("softhca: cannot add %s on %s: %s\n", name, netdev->name,
-		       newlink_error_text(err));
+		       why ?: "the RDMA core refused it");
 	return err;
 }
 EXPORT_SYMBOL_GPL(softhca_newlink);
@@ -334,8 +321,7 @@ static bool model_is_complete(const struct softhca_model *model)
 		return false;
 	return abi->open && abi->create_cq && abi->create_qp && abi->doorbells &&
 	       format->fetch_send && format->fetch_recv && format->write_cqe &&
-	       (format->armed || format->cq_doorbell) && model->limits.first_qpn > 1 &&
-	       model->num_counters <= SOFTHCA_MAX_VENDOR_COUNTERS &&
+	       model->limits.first_qpn > 1 && model->num_counters <= SOFTHCA_MAX_VENDOR_COUNTERS &&
 	       model->limits.max_inline <= SOFTHCA_MAX_INLINE &&
 	       model->port.pkeys <= SOFTHCA_MAX_PKEYS;
 }

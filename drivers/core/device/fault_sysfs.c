@@ -3,31 +3,18 @@
 #include <linux/rtnetlink.h>
 #include <linux/sched/signal.h>
 
-#include "queue/qp.h"
+#include "device/fault_sysfs.h"
+#include "link/link.h"
+#include "queue/schedule.h"
 
 #define MAX_LINE	128
 #define MAX_WORDS	3
 /* The RDMA core would never revive QP0 or QP1. */
 #define FIRST_QPN	2
 
-static const char *const verb_names[SOFTHCA_VERBS] = {
-	[SOFTHCA_VERB_OPEN_DEVICE] = "open_device",
-	[SOFTHCA_VERB_ALLOC_PD] = "alloc_pd",
-	[SOFTHCA_VERB_OPEN_XRCD] = "open_xrcd",
-	[SOFTHCA_VERB_REG_MR] = "reg_mr",
-	[SOFTHCA_VERB_REREG_MR] = "rereg_mr",
-	[SOFTHCA_VERB_ALLOC_MR] = "alloc_mr",
-	[SOFTHCA_VERB_ALLOC_MW] = "alloc_mw",
-	[SOFTHCA_VERB_CREATE_CQ] = "create_cq",
-	[SOFTHCA_VERB_RESIZE_CQ] = "resize_cq",
-	[SOFTHCA_VERB_CREATE_SRQ] = "create_srq",
-	[SOFTHCA_VERB_MODIFY_SRQ] = "modify_srq",
-	[SOFTHCA_VERB_CREATE_QP] = "create_qp",
-	[SOFTHCA_VERB_MODIFY_QP] = "modify_qp",
-	[SOFTHCA_VERB_QUERY_QP] = "query_qp",
-	[SOFTHCA_VERB_CREATE_AH] = "create_ah",
-	[SOFTHCA_VERB_ATTACH_MCAST] = "attach_mcast",
-};
+#define VERB(verb, name)	[verb] = name,
+
+static const char *const verb_names[] = { SOFTHCA_NAMED_VERBS(VERB) };
 
 #define STATUS(name)	[IB_WC_##name] = #name
 
@@ -204,7 +191,7 @@ static DEVICE_ATTR_RW(seed);
 
 static ssize_t port_down_show(struct device *device, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%d\n", softhca_port_forced_down(device_of(device)));
+	return sysfs_emit(buf, "%d\n", READ_ONCE(device_of(device)->faults.port_down));
 }
 
 static ssize_t port_down_store(struct device *device, struct device_attribute *attr,
@@ -224,6 +211,25 @@ static ssize_t port_down_store(struct device *device, struct device_attribute *a
 	return count;
 }
 static DEVICE_ATTR_RW(port_down);
+
+static void softhca_fail_qp(struct softhca_qp_priv *sqp)
+{
+	/* The RDMA core never revives a management QP, and without one nobody could reconnect. */
+	if (sqp->qp.state == IB_QPS_RESET || softhca_qp_is_management(&sqp->qp))
+		return;
+	softhca_trace_error(&sqp->qp, "injected through fatal");
+	softhca_enter_error(sqp, IB_WC_WR_FLUSH_ERR);
+	/* A pass starts watching for receives that are posted from now on. */
+	softhca_qp_schedule(sqp, SOFTHCA_WAKE_ERROR);
+}
+
+static void softhca_fault_fatal(struct softhca_device *dev)
+{
+	softhca_count(dev, SOFTHCA_INJECTED_FATAL_EVENTS);
+	softhca_visit_qps(dev, softhca_fail_qp);
+	/* Last, so that the QPs which a program makes in answer are spared. */
+	softhca_device_event(dev, IB_EVENT_DEVICE_FATAL);
+}
 
 static ssize_t fatal_show(struct device *device, struct device_attribute *attr, char *buf)
 {

@@ -9,8 +9,9 @@
 
 #include "base/device.h"
 #include "doorbell/arch/decode.h"
-#include "doorbell/area.h"
-#include "mem/pages.h"
+#include "doorbell/dispatch.h"
+#include "doorbell/poll.h"
+#include "mem/view.h"
 
 enum { MODE_AUTO, MODE_TRAP, MODE_POLL };
 
@@ -39,8 +40,9 @@ static int softhca_doorbell_get_mode(char *buffer, const struct kernel_param *pa
 	return sysfs_emit(buffer, "%s\n", mode_names[READ_ONCE(mode)]);
 }
 
-static const struct kernel_param_ops mode_ops = { .set = softhca_doorbell_set_mode,
-						  .get = softhca_doorbell_get_mode };
+static const struct kernel_param_ops mode_ops = {
+	.set = softhca_doorbell_set_mode, .get = softhca_doorbell_get_mode
+};
 module_param_cb(doorbell, &mode_ops, NULL, 0644);
 MODULE_PARM_DESC(doorbell, "How contexts opened from now on notice doorbells: auto, trap or poll");
 
@@ -81,7 +83,7 @@ void *softhca_doorbells_memory(struct softhca_doorbells *area, size_t offset)
 int softhca_mem_doorbell_slot(struct softhca_object *owner, struct softhca_mem *mem,
 			      size_t offset, size_t length)
 {
-	struct softhca_doorbells *area = owner->ctx->doorbells;
+	struct softhca_doorbells *area = to_sctx(owner->ctx)->doorbells;
 	struct softhca_pages *page;
 
 	if (offset >= area->length || length > PAGE_SIZE - offset_in_page(offset))
@@ -171,17 +173,19 @@ bool softhca_doorbells_unmap(struct softhca_doorbells *area)
 
 bool softhca_doorbells_mapped(const struct softhca_context *ctx)
 {
-	return ctx->doorbells && READ_ONCE(ctx->doorbells->mappings);
+	return to_sctx(ctx)->doorbells && READ_ONCE(to_sctx(ctx)->doorbells->mappings);
 }
 
 /* Have @work queued when the last mapping goes. */
 void softhca_doorbells_notify_unmapped(struct softhca_context *ctx, struct work_struct *work)
 {
-	if (!ctx->doorbells)
+	struct softhca_context_priv *sctx = to_sctx(ctx);
+
+	if (!sctx->doorbells)
 		return;
-	mutex_lock(&ctx->doorbells->lock);
-	ctx->doorbells->on_unmapped = work;
-	mutex_unlock(&ctx->doorbells->lock);
+	mutex_lock(&sctx->doorbells->lock);
+	sctx->doorbells->on_unmapped = work;
+	mutex_unlock(&sctx->doorbells->lock);
 }
 
 static void softhca_doorbell_release(struct kref *refs)
@@ -215,7 +219,7 @@ static void softhca_doorbell_close_mapping(struct vm_area_struct *vma)
 	mutex_lock(&area->lock);
 	WRITE_ONCE(area->mappings, area->mappings - 1);
 	if (!area->mappings && area->on_unmapped)
-		queue_work(softhca_removal_wq, area->on_unmapped);
+		queue_work(softhca_wq[SOFTHCA_WQ_REMOVE], area->on_unmapped);
 	mutex_unlock(&area->lock);
 	kref_put(&area->refs, softhca_doorbell_release);
 	module_put(THIS_MODULE);
@@ -260,9 +264,8 @@ int softhca_doorbells_create(struct softhca_context *ctx, u64 offset)
 	const struct softhca_doorbell_layout *layout = ctx->abi->doorbells;
 	struct softhca_doorbells *area;
 	size_t length = 0;
-	unsigned int i;
 
-	for (i = 0; i < SOFTHCA_DOORBELL_RANGES && layout->ranges[i].length; i++) {
+	for (unsigned int i = 0; i < SOFTHCA_DOORBELL_RANGES && layout->ranges[i].length; i++) {
 		if (layout->ranges[i].kind == SOFTHCA_PAGE_EXACT && !SOFTHCA_CAN_TRAP)
 			return -EOPNOTSUPP;
 		length += layout->ranges[i].length;
@@ -280,8 +283,8 @@ int softhca_doorbells_create(struct softhca_context *ctx, u64 offset)
 	area->ctx = ctx;
 	mutex_init(&area->lock);
 	xa_init_flags(&area->pages, XA_FLAGS_ACCOUNT);
-	softhca_job_init(&area->poller.job, ctx->group, softhca_poller_pass);
-	ctx->doorbells = area;
+	softhca_job_init(&area->poller.job, &to_sctx(ctx)->group, softhca_poller_pass);
+	to_sctx(ctx)->doorbells = area;
 	ctx->traps_doorbells = SOFTHCA_CAN_TRAP;
 	return 0;
 }
@@ -289,7 +292,7 @@ EXPORT_SYMBOL_GPL(softhca_doorbells_create);
 
 void softhca_doorbells_revoke(struct softhca_context *ctx)
 {
-	struct softhca_doorbells *area = ctx->doorbells;
+	struct softhca_doorbells *area = to_sctx(ctx)->doorbells;
 
 	if (!area)
 		return;

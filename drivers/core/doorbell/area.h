@@ -6,16 +6,14 @@
 #include <linux/kref.h>
 #include <softhca/doorbell.h>
 
-#include "base/sched.h"
+#include "base/object.h"
 
 #define SOFTHCA_RECENT_QPS	8
-/* In a context's list of QPs. */
-#define SOFTHCA_DATAGRAM_QP	XA_MARK_1
 
 /**
  * struct softhca_poller - the job that polls a context's doorbells; only it touches this
  * @recent_qpns: the QPs that were busy lately, by their numbers' low bits
- * @next_qpn: where its sweep goes on; likewise @next_cqn and @next_slot
+ * @next_qpn: where its sweep of the QPs goes on, as @next_cqn and @next_slot are for theirs
  * @unswept: the doorbells have been unmapped, and these sweeps have yet to end
  * @forget_slots: set by others; what it has seen in the slots is out of date
  */
@@ -54,21 +52,11 @@ struct softhca_doorbells {
 	struct softhca_poller poller;
 };
 
-static inline bool softhca_doorbells_named(const struct softhca_context *ctx, unsigned long key)
-{
-	return ctx->doorbells && ctx->doorbells->mmap_key == key;
-}
-
 int softhca_doorbells_mmap(struct softhca_doorbells *area, struct vm_area_struct *vma);
 void softhca_doorbells_revoke(struct softhca_context *ctx);
 void *softhca_doorbells_memory(struct softhca_doorbells *area, size_t offset);
 bool softhca_doorbells_unmap(struct softhca_doorbells *area);
 bool softhca_doorbells_mapped(const struct softhca_context *ctx);
 void softhca_doorbells_notify_unmapped(struct softhca_context *ctx, struct work_struct *work);
-void softhca_doorbell_dispatch(struct softhca_doorbells *area, const struct softhca_store *store);
-
-bool softhca_poller_pass(struct softhca_job *job);
-void softhca_poller_forget_slots(struct softhca_context *ctx);
-void softhca_poller_sync_datagrams(struct softhca_context *ctx);
 
 #endif

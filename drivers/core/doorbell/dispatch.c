@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a trapped store to the queue that it names. */
-#include "doorbell/area.h"
-#include "queue/qp.h"
+#include "doorbell/dispatch.h"
+#include "queue/cq.h"
+#include "queue/rq.h"
+#include "queue/schedule.h"
+#include "queue/sq.h"
 
 static struct softhca_object *find_queue(struct softhca_context *ctx,
 					 const struct softhca_doorbell *doorbell)
@@ -21,28 +24,22 @@ static struct softhca_object *find_queue(struct softhca_context *ctx,
 	return NULL;
 }
 
-static void sq_doorbell(struct softhca_qp_priv *sqp, u64 value)
-{
-	if (sqp->qp.object.format->sq_doorbell)
-		softhca_sq_doorbell(sqp, value);
-	softhca_qp_schedule(sqp, SOFTHCA_WAKE_DOORBELL);
-}
-
-static void rq_doorbell(struct softhca_qp_priv *sqp, u64 value)
+static void qp_doorbell(struct softhca_qp_priv *sqp, const struct softhca_doorbell *doorbell)
 {
 	const struct softhca_format *format = sqp->qp.object.format;
+	bool sends = doorbell->queue == SOFTHCA_QUEUE_SEND;
 	struct softhca_qp *qp = &sqp->qp;
 
-	if (!softhca_qp_has_rq(qp))
-		return;
-	if (format->rq_doorbell) {
-		spin_lock_bh(&sqp->responder.lock);
-		if (qp->state != IB_QPS_RESET && !format->rq_doorbell(qp, value))
+	if (sends && format->sq_doorbell) {
+		softhca_sq_doorbell(sqp, doorbell->value);
+	} else if (!sends && format->rq_doorbell && softhca_qp_has_rq(qp)) {
+		spin_lock_bh(&sqp->rq.lock);
+		if (qp->state != IB_QPS_RESET && !format->rq_doorbell(qp, doorbell->value))
 			softhca_qp_abort(sqp, "the doorbell is malformed");
-		spin_unlock_bh(&sqp->responder.lock);
+		spin_unlock_bh(&sqp->rq.lock);
 	}
 	/* A receive waits for its message, unless it is to be flushed. */
-	if (READ_ONCE(qp->state) == IB_QPS_ERR)
+	if (sends || READ_ONCE(qp->state) == IB_QPS_ERR)
 		softhca_qp_schedule(sqp, SOFTHCA_WAKE_DOORBELL);
 }
 
@@ -66,11 +63,7 @@ void softhca_doorbell_dispatch(struct softhca_doorbells *area, const struct soft
 	else if (doorbell.queue == SOFTHCA_QUEUE_SRQ)
 		softhca_srq_doorbell(container_of(object, struct softhca_srq, object),
 				     doorbell.value);
-	else if (doorbell.queue == SOFTHCA_QUEUE_SEND)
-		sq_doorbell(container_of(object, struct softhca_qp_priv, qp.object),
-			    doorbell.value);
 	else
-		rq_doorbell(container_of(object, struct softhca_qp_priv, qp.object),
-			    doorbell.value);
+		qp_doorbell(container_of(object, struct softhca_qp_priv, qp.object), &doorbell);
 	softhca_object_put(object);
 }

@@ -6,9 +6,10 @@
  * few more in turn, so its cost does not grow with the number of idle QPs. An idle poller
  * naps, then unmaps the doorbells, looks at everything once more and ends.
  */
-#include "doorbell/area.h"
+#include "doorbell/poll.h"
 #include "mem/pages.h"
-#include "queue/qp.h"
+#include "queue/cq.h"
+#include "queue/schedule.h"
 
 #define SPIN_US		50
 #define NAP_US		50
@@ -43,7 +44,7 @@ static bool softhca_poll_qp(struct softhca_context *ctx, u32 qpn, enum softhca_w
 	busy = READ_ONCE(sqp->busy_passes) != before;
 	softhca_qp_put(sqp);
 	if (busy)
-		ctx->doorbells->poller.recent_qpns[qpn % SOFTHCA_RECENT_QPS] = qpn;
+		to_sctx(ctx)->doorbells->poller.recent_qpns[qpn % SOFTHCA_RECENT_QPS] = qpn;
 	return busy;
 }
 
@@ -52,15 +53,15 @@ static bool softhca_poll_store(struct softhca_context *ctx, u32 offset, __le32 v
 	struct softhca_store store = { offset, sizeof(value), le32_to_cpu(value) };
 	struct softhca_doorbell doorbell;
 
-	return ctx->doorbells->layout.decode(ctx, &store, &doorbell) &&
+	return to_sctx(ctx)->doorbells->layout.decode(ctx, &store, &doorbell) &&
 	       doorbell.queue == SOFTHCA_QUEUE_SEND &&
 	       softhca_poll_qp(ctx, doorbell.id, SOFTHCA_WAKE_POLLED_DOORBELL);
 }
 
 static bool softhca_poll_register(struct softhca_context *ctx)
 {
-	const struct softhca_doorbell_layout *layout = &ctx->doorbells->layout;
-	u32 *word = softhca_doorbells_memory(ctx->doorbells, layout->send_register);
+	const struct softhca_doorbell_layout *layout = &to_sctx(ctx)->doorbells->layout;
+	u32 *word = softhca_doorbells_memory(to_sctx(ctx)->doorbells, layout->send_register);
 
 	return layout->has_send_register && word && READ_ONCE(*word) &&
 	       softhca_poll_store(ctx, layout->send_register, (__force __le32)xchg(word, 0));
@@ -72,7 +73,7 @@ static bool softhca_poll_register(struct softhca_context *ctx)
  */
 static bool softhca_poll_slots(struct softhca_context *ctx)
 {
-	struct softhca_doorbells *area = ctx->doorbells;
+	struct softhca_doorbells *area = to_sctx(ctx)->doorbells;
 	unsigned int count = PFN_DOWN(area->layout.slots_length), i;
 	const size_t per_page = PAGE_SIZE / sizeof(__le32);
 	size_t *next = &area->poller.next_slot;
@@ -109,8 +110,8 @@ static bool softhca_poll_slots(struct softhca_context *ctx)
 /* A QP is about to count its requests from 0 again, and may reach a count that we have seen. */
 void softhca_poller_forget_slots(struct softhca_context *ctx)
 {
-	if (ctx->doorbells)
-		WRITE_ONCE(ctx->doorbells->poller.forget_slots, 1);
+	if (to_sctx(ctx)->doorbells)
+		WRITE_ONCE(to_sctx(ctx)->doorbells->poller.forget_slots, 1);
 }
 
 static bool softhca_sweep_qp(struct softhca_context *ctx, u32 qpn)
@@ -137,7 +138,7 @@ static bool softhca_sweep(struct softhca_context *ctx, struct xarray *ids, unsig
 {
 	while (count--) {
 		if (!xa_find(ids, next, ULONG_MAX, XA_PRESENT)) {
-			ctx->doorbells->poller.unswept &= ~sweep;
+			to_sctx(ctx)->doorbells->poller.unswept &= ~sweep;
 			*next = 0;
 			break;
 		}
@@ -150,7 +151,8 @@ static bool softhca_sweep(struct softhca_context *ctx, struct xarray *ids, unsig
 /* Return: whether any QP had work. */
 static bool softhca_poll_context(struct softhca_context *ctx)
 {
-	struct softhca_poller *poller = &ctx->doorbells->poller;
+	struct softhca_context_priv *sctx = to_sctx(ctx);
+	struct softhca_poller *poller = &sctx->doorbells->poller;
 	bool busy = softhca_poll_register(ctx) || softhca_poll_slots(ctx);
 	unsigned int i, count;
 
@@ -158,13 +160,13 @@ static bool softhca_poll_context(struct softhca_context *ctx)
 		if (poller->recent_qpns[i])
 			busy |= softhca_sweep_qp(ctx, poller->recent_qpns[i]);
 	count = busy ? SWEEP_BUSY : SWEEP_IDLE;
-	softhca_sweep(ctx, &ctx->notifying_cqs, &poller->next_cqn, count, UNSWEPT_CQS,
+	softhca_sweep(ctx, &sctx->notifying_cqs, &poller->next_cqn, count, UNSWEPT_CQS,
 		      softhca_sweep_cq);
 	/* No store to a slot can hide another, so slots leave no QP to search for. */
-	if (ctx->doorbells->layout.slots_length)
+	if (sctx->doorbells->layout.slots_length)
 		poller->unswept &= ~UNSWEPT_QPS;
 	else
-		busy |= softhca_sweep(ctx, &ctx->qps, &poller->next_qpn, count, UNSWEPT_QPS,
+		busy |= softhca_sweep(ctx, &sctx->qps, &poller->next_qpn, count, UNSWEPT_QPS,
 				      softhca_sweep_qp);
 	return busy;
 }
@@ -202,7 +204,7 @@ bool softhca_poller_pass(struct softhca_job *job)
 /* Fetch the datagrams that the process posted before its present system call. */
 void softhca_poller_sync_datagrams(struct softhca_context *ctx)
 {
-	struct softhca_doorbells *area = ctx->doorbells;
+	struct softhca_doorbells *area = to_sctx(ctx)->doorbells;
 	struct softhca_qp_priv *sqp;
 	unsigned long qpn;
 	void *entry;
@@ -210,10 +212,10 @@ void softhca_poller_sync_datagrams(struct softhca_context *ctx)
 	/* A trapped doorbell has done so already. */
 	if (!area || (!READ_ONCE(area->polling) && softhca_job_is_idle(&area->poller.job)))
 		return;
-	xa_for_each_marked(&ctx->qps, qpn, entry, SOFTHCA_DATAGRAM_QP) {
+	xa_for_each_marked(&to_sctx(ctx)->qps, qpn, entry, SOFTHCA_DATAGRAM_QP) {
 		sqp = get_own_qp(ctx, qpn);
 		if (sqp) {
-			softhca_job_sync(&sqp->job);
+			softhca_qp_schedule(sqp, SOFTHCA_WAKE_SYNC);
 			softhca_qp_put(sqp);
 		}
 	}

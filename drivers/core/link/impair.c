@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Spoiling the packets that a device sends. They all pass through one ordered queue. */
-#include "link/link.h"
+#include "link/impair.h"
 
 #define MAX_DELAYED	4096
 #define BATCH		64
@@ -8,25 +8,6 @@
 #define REORDER_US	1000
 /* Every packet's last bytes are covered by its ICRC, or are a CRC. */
 #define CORRUPTED_BYTES	8
-
-/* A queued packet keeps its netdev for the delay at most. */
-static void delay_skb(struct softhca_faults *faults, struct sk_buff *skb)
-{
-	dev_hold(skb->dev);
-	skb->tstamp = ktime_add_us(ktime_get(), faults->packet[SOFTHCA_FAULT_DELAY]);
-}
-
-static void discard_delayed(struct sk_buff_head *queue)
-{
-	struct net_device *netdev;
-	struct sk_buff *skb;
-
-	while ((skb = __skb_dequeue(queue))) {
-		netdev = skb->dev;
-		kfree_skb(skb);
-		dev_put(netdev);
-	}
-}
 
 static void release_reordered(struct softhca_faults *faults)
 {
@@ -80,10 +61,9 @@ static bool softhca_impair_pass(struct softhca_job *sender)
 static unsigned long draw_faults(struct softhca_faults *faults, u32 *bit)
 {
 	unsigned long hits = 0;
-	unsigned int fault;
 
 	spin_lock_irq(&faults->lock);
-	for (fault = 0; fault < SOFTHCA_FAULT_DELAY; fault++)
+	for (unsigned int fault = 0; fault < SOFTHCA_FAULT_DELAY; fault++)
 		if (reciprocal_scale(prandom_u32_state(&faults->random), SOFTHCA_PPM) <
 		    faults->packet[fault])
 			hits |= BIT(fault);
@@ -100,7 +80,9 @@ static void queue_delayed(struct softhca_device *dev, struct sk_buff *skb, bool 
 	spin_lock_irq(&faults->lock);
 	full = skb_queue_len(&faults->delayed) >= MAX_DELAYED;
 	if (!full) {
-		delay_skb(faults, skb);
+		/* A queued packet keeps its netdev for the delay at most. */
+		dev_hold(skb->dev);
+		skb->tstamp = ktime_add_us(ktime_get(), faults->packet[SOFTHCA_FAULT_DELAY]);
 		if (faults->packet[SOFTHCA_FAULT_DELAY])
 			softhca_count(dev, SOFTHCA_INJECTED_DELAYS);
 		if (reorder && !faults->reordered) {
@@ -141,12 +123,12 @@ void softhca_impair_transmit(struct softhca_device *dev, struct sk_buff *skb)
 	softhca_job_queue_softirq(&dev->faults.sender);
 }
 
-static bool has_route_in(const struct sk_buff *skb, const struct net *net)
+static bool is_stranded(const struct sk_buff *skb, const struct net *net)
 {
-	return skb_dst(skb) && skb_dst(skb)->ops == &net->ipv6.ip6_dst_ops;
+	return !net || (skb_dst(skb) && skb_dst(skb)->ops == &net->ipv6.ip6_dst_ops);
 }
 
-/* Drop the waiting packets whose routes point into @net, which is going. */
+/* Drop the waiting packets whose routes point into @net, or all of them if that is NULL. */
 void softhca_impair_forget_netns(struct softhca_device *dev, const struct net *net)
 {
 	struct softhca_faults *faults = &dev->faults;
@@ -155,16 +137,21 @@ void softhca_impair_forget_netns(struct softhca_device *dev, const struct net *n
 
 	__skb_queue_head_init(&stranded);
 	spin_lock_irq(&faults->lock);
-	if (faults->reordered && has_route_in(faults->reordered, net))
+	if (faults->reordered && is_stranded(faults->reordered, net))
 		release_reordered(faults);
 	skb_queue_walk_safe(&faults->delayed, skb, next) {
-		if (has_route_in(skb, net)) {
+		if (is_stranded(skb, net)) {
 			__skb_unlink(skb, &faults->delayed);
 			__skb_queue_tail(&stranded, skb);
 		}
 	}
 	spin_unlock_irq(&faults->lock);
-	discard_delayed(&stranded);
+	while ((skb = __skb_dequeue(&stranded))) {
+		struct net_device *netdev = skb->dev;
+
+		kfree_skb(skb);
+		dev_put(netdev);
+	}
 }
 
 void softhca_impair_init(struct softhca_device *dev)
@@ -180,14 +167,6 @@ void softhca_impair_init(struct softhca_device *dev)
 /* The device has no QP left to send more. */
 void softhca_impair_stop(struct softhca_device *dev)
 {
-	struct softhca_faults *faults = &dev->faults;
-	struct sk_buff_head unsent;
-
-	__skb_queue_head_init(&unsent);
-	spin_lock_irq(&faults->lock);
-	release_reordered(faults);
-	skb_queue_splice_init(&faults->delayed, &unsent);
-	spin_unlock_irq(&faults->lock);
-	discard_delayed(&unsent);
-	softhca_job_stop(&faults->sender);
+	softhca_impair_forget_netns(dev, NULL);
+	softhca_job_stop(&dev->faults.sender);
 }

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the transport needs of a link. */
+/* What a transport needs of a link layer, which addresses and carries its packets. */
 #ifndef SOFTHCA_LINK_LINK_H
 #define SOFTHCA_LINK_LINK_H
 
 #include <linux/skbuff.h>
 #include <net/dst.h>
 
-#include "base/device.h"
+#include "queue/qp.h"
 
 /*
- * A destination, and what the link has found out about it. Only the QP's engine
+ * A destination, and what the link has found out about it. Only the QP's pass
  * resolves it, and changing it otherwise takes both of the QP's locks.
  */
 struct softhca_route {
@@ -17,8 +17,8 @@ struct softhca_route {
 	u32 generation;			/* of the rest; 0 while it is unresolved */
 	union ib_gid sgid;
 	u16 slid;
-	struct softhca_device *peer;	/* the destination, if it is within reach of a copy */
-	enum ib_mtu mtu; /* with a peer, the largest path MTU that surely gets there */
+	struct softhca_device *peer;	/* the destination, if the direct path reaches it */
+	enum ib_mtu mtu;		/* the largest path MTU that surely reaches that peer */
 	struct net_device *netdev;
 	struct net_device *peer_netdev;
 	struct dst_entry *dst;
@@ -39,8 +39,8 @@ struct softhca_rx_info {
 };
 
 /**
- * struct softhca_link_ops - one way of carrying packets
- * @ops: verbs of its own
+ * struct softhca_link_ops - a link layer
+ * @ops: verbs of its own. The fields before it are what the port and its card report.
  * @attach: set the node GUID, the port and link_state, before registration
  * @detach: called if link_state is set; no packet may arrive once it returns
  * @netdev_changed: called under RTNL
@@ -49,14 +49,17 @@ struct softhca_rx_info {
  * @alloc_skb: an skb with the link's headers, whose data is the @size bytes from the BTH on
  * @set_crc: complete that skb once they are written
  * @transmit: called with softirqs off and no lock held
- * @crc_ok: optional; check the CRC of an skb that the link gave to softhca_receive() without
+ * @crc_ok: optional; check the CRC of an skb that the link gave to the transport without
  *	doing so, which moves that work to the receiving QP's CPU
- * @rx_info: read the headers of such an skb
- * @join: optional; the first QP has been attached to a multicast group
- * @count_direct: optional; the direct link has stood in for packets with so much payload
+ * @rx_info: read the addresses of a received skb
+ * @is_source: whether a packet with these addresses comes from where @av leads
+ * @join: optional; the first QP has joined a multicast group. @leave follows the last.
+ * @count_direct: optional; the direct path has stood in for packets with so much payload
  * @description_changed: optional; node_desc has been written
  */
 struct softhca_link_ops {
+	enum rdma_link_layer layer;
+	u16 pci_class;
 	u32 core_cap_flags;
 	const struct ib_device_ops *ops;
 
@@ -72,6 +75,7 @@ struct softhca_link_ops {
 	bool (*crc_ok)(const struct sk_buff *skb);
 	void (*rx_info)(const struct softhca_device *dev, const struct sk_buff *skb,
 			struct softhca_rx_info *info);
+	bool (*is_source)(const struct softhca_av *av, const union ib_gid *sgid, u16 slid);
 	int (*join)(struct softhca_device *dev, const union ib_gid *group);
 	void (*leave)(struct softhca_device *dev, const union ib_gid *group);
 	void (*count_direct)(struct softhca_device *from, struct softhca_device *to, u32 packets,
@@ -83,9 +87,12 @@ extern const struct softhca_link_ops softhca_ib_link_ops;
 extern const struct softhca_link_ops softhca_roce_link_ops;
 extern bool softhca_direct;
 
-/* Under RCU, softirqs off. @skb is linear, and runs from the BTH up to the ICRC. */
-void softhca_receive(struct softhca_device *dev, struct sk_buff *skb, const union ib_gid *group);
-void softhca_forget_routes(struct softhca_device *dev);
+void softhca_transmit(struct softhca_device *dev, struct sk_buff *skb);
+
+static inline void softhca_forget_routes(struct softhca_device *dev)
+{
+	softhca_visit_qps(dev, dev->transport->forget_route);
+}
 
 static inline void softhca_route_forget(struct softhca_route *route)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which QPs are attached to which multicast groups. */
-#include "queue/qp.h"
+#include "link/link.h"
+#include "link/mcast.h"
 
 /* Of one device. Each lengthens the search for a packet's receivers. */
 #define MAX_USER_MEMBERSHIPS	1024
@@ -20,11 +21,6 @@ static u32 group_hash(const struct softhca_mcast_table *groups, const union ib_g
 	return hsiphash(group->raw, sizeof(group->raw), &groups->hash_key);
 }
 
-static bool in_group(const struct member *member, const union ib_gid *group)
-{
-	return !memcmp(&member->group, group, sizeof(*group));
-}
-
 /* Find @qpn's membership of a group, and count the group's other members. */
 static struct member *find_member(struct softhca_mcast_table *groups, const union ib_gid *group,
 				  u32 qpn, u32 *others)
@@ -34,7 +30,7 @@ static struct member *find_member(struct softhca_mcast_table *groups, const unio
 	*others = 0;
 	hash_for_each_possible_rcu(groups->members, member, node, group_hash(groups, group),
 				   lockdep_is_held(&groups->lock)) {
-		if (!in_group(member, group))
+		if (!softhca_gid_equal(&member->group, group))
 			continue;
 		if (member->qpn == qpn)
 			found = member;
@@ -44,7 +40,7 @@ static struct member *find_member(struct softhca_mcast_table *groups, const unio
 	return found;
 }
 
-/* This and the next are called under RCU. */
+/* This and softhca_mcast_deliver() are called under RCU. */
 bool softhca_mcast_is_joined(struct softhca_device *dev, const union ib_gid *group)
 {
 	u32 members;
@@ -54,18 +50,19 @@ bool softhca_mcast_is_joined(struct softhca_device *dev, const union ib_gid *gro
 }
 
 void softhca_mcast_deliver(struct softhca_device *dev, const union ib_gid *group,
-			   struct sk_buff *skb)
+			   struct sk_buff *skb,
+			   void (*deliver)(struct softhca_device *, u32 qpn, struct sk_buff *))
 {
 	struct softhca_mcast_table *groups = &dev->groups;
 	struct member *member;
 	struct sk_buff *copy;
 
 	hash_for_each_possible_rcu(groups->members, member, node, group_hash(groups, group)) {
-		if (!in_group(member, group))
+		if (!softhca_gid_equal(&member->group, group))
 			continue;
 		copy = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
 		if (copy)
-			softhca_deliver(dev, member->qpn, copy);
+			deliver(dev, member->qpn, copy);
 		else
 			softhca_count(dev, SOFTHCA_DROPPED_NO_MEMORY);
 	}
@@ -95,7 +92,8 @@ static void uncharge_user(struct softhca_mcast_table *groups, kuid_t user)
 	xa_store(&groups->users, __kuid_val(user), count ? xa_mk_value(count) : NULL, GFP_KERNEL);
 }
 
-static int add_member(struct softhca_device *dev, const union ib_gid *group, u32 qpn)
+/* This and softhca_mcast_remove() are called under the lock of the groups. */
+int softhca_mcast_add(struct softhca_device *dev, const union ib_gid *group, u32 qpn)
 {
 	const struct ib_device_attr *limits = &dev->model->attrs;
 	struct softhca_mcast_table *groups = &dev->groups;
@@ -139,7 +137,7 @@ free_member:
 	return err;
 }
 
-static int remove_member(struct softhca_device *dev, const union ib_gid *group, u32 qpn)
+int softhca_mcast_remove(struct softhca_device *dev, const union ib_gid *group, u32 qpn)
 {
 	struct softhca_mcast_table *groups = &dev->groups;
 	struct member *member;
@@ -159,35 +157,3 @@ static int remove_member(struct softhca_device *dev, const union ib_gid *group, 
 		dev->link->leave(dev, group);
 	return 0;
 }
-
-static int softhca_attach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
-{
-	struct softhca_device *dev = to_sdev(ibqp->device);
-	int err;
-
-	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_ATTACH_MCAST);
-	if (err)
-		return err;
-	mutex_lock(&dev->groups.lock);
-	err = add_member(dev, group, ibqp->qp_num);
-	mutex_unlock(&dev->groups.lock);
-	return err;
-}
-
-static int softhca_detach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
-{
-	struct softhca_device *dev = to_sdev(ibqp->device);
-	int err;
-
-	/* What was posted goes out first: once the port has left, a switch may drop the group. */
-	softhca_job_sync(&to_sqp(ibqp)->job);
-	mutex_lock(&dev->groups.lock);
-	err = remove_member(dev, group, ibqp->qp_num);
-	mutex_unlock(&dev->groups.lock);
-	return err;
-}
-
-const struct ib_device_ops softhca_mcast_ops = {
-	.attach_mcast = softhca_attach_mcast,
-	.detach_mcast = softhca_detach_mcast,
-};

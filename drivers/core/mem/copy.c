@@ -2,7 +2,8 @@
 /* Every byte that a work request or a peer moves passes these checks. */
 #include <linux/unaligned.h>
 
-#include "mem/mkey.h"
+#include "base/trace.h"
+#include "mem/copy.h"
 
 /* A position in a struct softhca_sgl. While it has a key, it holds that for reading. */
 struct sge_iter {
@@ -51,7 +52,7 @@ static __always_inline struct softhca_mkey *mkey_read_lock(const struct softhca_
 		}
 		read_unlock(&key->lock);
 	}
-	softhca_trace_error(data->qp, reason);
+	trace_softhca_error(data->qp->object.dev, data->qp->object.id, reason);
 	return NULL;
 }
 
@@ -106,16 +107,16 @@ static __always_inline void *next_run(struct sge_iter *sge_iter, u32 *length)
 static u32 store_in_order(void *to, const void *from, u32 length)
 {
 	if (length >= sizeof(u64) && IS_ALIGNED((uintptr_t)to, sizeof(u64))) {
-		/* Pairs with the barrier of a program that polls this word, as do the next two. */
+		/* Pairs with the barrier of a program that polls a 64-bit word. */
 		smp_store_release((u64 *)to, get_unaligned((const u64 *)from));
 		return sizeof(u64);
 	}
 	if (length >= sizeof(u32) && IS_ALIGNED((uintptr_t)to, sizeof(u32))) {
-		/* The program may poll a 32-bit word instead. */
+		/* Pairs with the barrier of a program that polls a 32-bit word. */
 		smp_store_release((u32 *)to, get_unaligned((const u32 *)from));
 		return sizeof(u32);
 	}
-	/* Or it may poll the last byte. */
+	/* Pairs with the barrier of a program that polls the last byte. */
 	smp_store_release((u8 *)to, *(const u8 *)from);
 	return 1;
 }
@@ -165,17 +166,16 @@ static __always_inline bool seems_valid(const struct softhca_sgl *data, const st
 {
 	const struct softhca_mkey *key = softhca_mkey_find(data->qp->object.dev, sge->lkey);
 
-	/* Only a guess, since the key may be changing. */
+	/* The result is only a guess, since the key may be changing. */
 	return key && !data_race(check_mkey(key, data, sge));
 }
 
-/* An early warning. It grants nothing, for the copy checks again. */
+/* Check the keys ahead of a copy. This grants nothing, since the copy checks them again. */
 bool softhca_sgl_valid(const struct softhca_sgl *data)
 {
 	struct sge_iter sge_iter = {};
-	u32 i;
 
-	for (i = 0; i < data->num_sge; i++) {
+	for (u32 i = 0; i < data->num_sge; i++) {
 		if (seems_valid(data, &data->sge[i]))
 			continue;
 		sge_iter.key = mkey_read_lock(data, &data->sge[i]);
@@ -186,7 +186,7 @@ bool softhca_sgl_valid(const struct softhca_sgl *data)
 	return true;
 }
 
-/* Atomic against every CPU too, not only against other QPs. */
+/* The operation is atomic against every CPU too, not only against other QPs. */
 bool softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare, u64 swap_add,
 		    u64 *original)
 {

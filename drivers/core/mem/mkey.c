@@ -28,7 +28,7 @@ struct softhca_mkey *softhca_mkey_alloc(struct ib_pd *ibpd, enum softhca_mkey_ki
 	key = kzalloc(sizeof(*key), GFP_KERNEL_ACCOUNT);
 	if (!key)
 		return NULL;
-	if (softhca_table_reserve(&to_sdev(ibpd->device)->keys, &index)) {
+	if (softhca_table_reserve(&to_sdev(ibpd->device)->keys, U32_MAX, 0, &index)) {
 		kfree(key);
 		return NULL;
 	}
@@ -42,6 +42,15 @@ struct softhca_mkey *softhca_mkey_alloc(struct ib_pd *ibpd, enum softhca_mkey_ki
 void softhca_mkey_publish(struct softhca_device *dev, struct softhca_mkey *key)
 {
 	softhca_table_publish(&dev->keys, SOFTHCA_MKEY_INDEX(key->value), key);
+}
+
+static void softhca_mw_unbind(struct softhca_mkey *window)
+{
+	lockdep_assert_held_write(&window->lock);
+
+	if (window->valid)
+		atomic_dec(&window->window.parent->user.windows);
+	window->valid = false;
 }
 
 void softhca_mkey_free(struct softhca_device *dev, struct softhca_mkey *key)
@@ -109,3 +118,73 @@ bool softhca_mkey_register(const struct softhca_qp *qp, const struct softhca_sen
 	write_unlock(&key->lock);
 	return allowed;
 }
+
+static bool allows_bind(const struct softhca_mkey *parent, const struct softhca_qp *qp,
+			const struct softhca_send *wr)
+{
+	unsigned int needed = IB_ACCESS_MW_BIND;
+
+	if (wr->bind.access & (IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC))
+		needed |= IB_ACCESS_LOCAL_WRITE;
+	return parent->valid && parent->value == wr->bind.mr_key && parent->pd == qp->pd &&
+	       (parent->access & needed) == needed &&
+	       softhca_region_contains(&parent->region, wr->bind.address, wr->bind.length);
+}
+
+/* Count a window on the region that @wr names, and cut its part out into @part. */
+static struct softhca_mkey *claim_parent(const struct softhca_qp *qp, const struct softhca_send *wr,
+					 struct softhca_region *part)
+{
+	struct softhca_mkey *parent = softhca_mkey_find(qp->object.dev, wr->bind.mr_key);
+	bool allowed;
+
+	if (!parent || parent->kind != SOFTHCA_MKEY_USER)
+		return NULL;
+	read_lock(&parent->lock);
+	allowed = allows_bind(parent, qp, wr);
+	if (allowed) {
+		atomic_inc(&parent->user.windows);
+		*part = parent->region;
+		part->offset += wr->bind.address - part->iova;
+		part->iova = wr->bind.access & IB_ZERO_BASED ? 0 : wr->bind.address;
+		part->length = wr->bind.length;
+	}
+	read_unlock(&parent->lock);
+	return allowed ? parent : NULL;
+}
+
+bool softhca_mw_bind(const struct softhca_qp *qp, const struct softhca_send *wr)
+{
+	struct softhca_mkey *window = softhca_mkey_find(qp->object.dev, wr->bind.rkey);
+	bool type_2 = wr->bind.type == IB_MW_TYPE_2;
+	struct softhca_mkey *parent = NULL;
+	struct softhca_region part = {};
+	bool allowed;
+
+	if (!window || window->kind != (type_2 ? SOFTHCA_MKEY_MW_2 : SOFTHCA_MKEY_MW_1))
+		return false;
+	if (type_2 ? !wr->bind.length : wr->bind.access & IB_ZERO_BASED)
+		return false;
+	if (wr->bind.length) {
+		parent = claim_parent(qp, wr, &part);
+		if (!parent)
+			return false;
+	}
+
+	softhca_mkey_lock(window);
+	allowed = window->pd == qp->pd && !(type_2 && window->valid);
+	if (allowed) {
+		softhca_mw_unbind(window);
+		window->valid = parent;
+		window->value = wr->bind.rkey;
+		window->access = wr->bind.access & SOFTHCA_ACCESS_REMOTE;
+		window->region = part;
+		window->window.parent = parent;
+		window->window.qpn = qp->object.id;
+	} else if (parent) {
+		atomic_dec(&parent->user.windows);
+	}
+	write_unlock(&window->lock);
+	return allowed;
+}
+SOFTHCA_EXPORT_FOR_TESTS(softhca_mw_bind);

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Memory keys, and moving bytes through them. */
+/* Memory keys: what an lkey or an rkey names, be it a region or a window. */
 #ifndef SOFTHCA_MEM_MKEY_H
 #define SOFTHCA_MEM_MKEY_H
 
+#include "base/device.h"
 #include "mem/pages.h"
-#include "verbs/verbs.h"
 
 #define SOFTHCA_MKEY_INDEX(value)	((value) >> 8)
 #define SOFTHCA_ACCESS_REMOTE \
@@ -74,7 +74,7 @@ static inline void softhca_mkey_lock_bh(struct softhca_mkey *key) __acquires(&ke
 
 extern spinlock_t softhca_mkey_writer_gate;
 
-/* Before holding keys for long. */
+/* A copy calls this before it takes its first key. */
 static inline void softhca_mkey_wait_for_writer(void)
 {
 	if (unlikely(spin_is_locked(&softhca_mkey_writer_gate))) {
@@ -104,54 +104,9 @@ static inline bool softhca_region_contains(const struct softhca_region *region, 
 	       address - region->iova <= region->length - length;
 }
 
-/* The rest run in the engine, with softirqs off. */
+/* These run in a QP's pass, with softirqs off. */
 bool softhca_mkey_invalidate(const struct softhca_qp *qp, const struct softhca_pd *pd, u32 value);
 bool softhca_mkey_register(const struct softhca_qp *qp, const struct softhca_send *wr);
 bool softhca_mw_bind(const struct softhca_qp *qp, const struct softhca_send *wr);
-void softhca_mw_unbind(struct softhca_mkey *window);
-
-/**
- * struct softhca_sgl - one side of a copy
- * @bytes: a kernel buffer; if NULL, the list is used
- * @offset: where in the buffer or the list to start
- * @access: what @qp needs, in @pd, of each key in the list; 0 is a local read
- */
-struct softhca_sgl {
-	void *bytes;
-	const struct ib_sge *sge;
-	u32 num_sge;
-	u32 offset;
-	unsigned int access;
-	const struct softhca_qp *qp;
-	const struct softhca_pd *pd;
-};
-
-enum softhca_copy_result {
-	SOFTHCA_COPIED,
-	SOFTHCA_BAD_SOURCE,
-	SOFTHCA_BAD_DESTINATION,
-};
-
-static inline struct softhca_sgl softhca_wqe_sgl(const struct softhca_qp *qp,
-						 const struct softhca_pd *pd,
-						 const struct softhca_wqe *wqe, u32 offset,
-						 unsigned int access)
-{
-	return (struct softhca_sgl) {
-		.bytes = wqe->is_inline ? wqe->bytes : NULL,
-		.sge = wqe->sge,
-		.num_sge = wqe->num_sge,
-		.offset = offset,
-		.access = access,
-		.qp = qp,
-		.pd = pd,
-	};
-}
-
-bool softhca_sgl_valid(const struct softhca_sgl *data);
-enum softhca_copy_result softhca_copy(const struct softhca_sgl *to,
-				      const struct softhca_sgl *from, u32 length);
-bool softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare, u64 swap_add,
-		    u64 *original);
 
 #endif

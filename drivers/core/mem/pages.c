@@ -22,7 +22,7 @@ static struct softhca_pages *new_page_list(size_t count, bool writable)
 	return pages;
 }
 
-/* The same account that pinned memory goes to. */
+/* Allocated pages count against RLIMIT_MEMLOCK, as pinned ones do. */
 static bool charge_memlock(struct mm_struct *mm, size_t count)
 {
 	if (atomic64_add_return(count, &mm->pinned_vm) <= rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT ||
@@ -35,12 +35,11 @@ static bool charge_memlock(struct mm_struct *mm, size_t count)
 static void softhca_pages_release(struct kref *refs)
 {
 	struct softhca_pages *pages = container_of(refs, struct softhca_pages, refs);
-	size_t i;
 
 	if (pages->umem)
 		ib_umem_release(pages->umem);
 	else
-		for (i = 0; i < pages->count; i++)
+		for (size_t i = 0; i < pages->count; i++)
 			free_page((unsigned long)pages->address[i]);
 	if (pages->charged) {
 		atomic64_sub(pages->count, &pages->charged->pinned_vm);
@@ -58,7 +57,6 @@ void softhca_pages_put(struct softhca_pages *pages)
 struct softhca_pages *softhca_pages_alloc(size_t length, struct mm_struct *payer)
 {
 	struct softhca_pages *pages;
-	size_t i;
 
 	if (!length || length > SSIZE_MAX)
 		return ERR_PTR(-EINVAL);
@@ -71,7 +69,7 @@ struct softhca_pages *softhca_pages_alloc(size_t length, struct mm_struct *payer
 		mmgrab(payer);
 		pages->charged = payer;
 	}
-	for (i = 0; i < pages->count; i++) {
+	for (size_t i = 0; i < pages->count; i++) {
 		pages->address[i] = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 		if (!pages->address[i])
 			goto put;

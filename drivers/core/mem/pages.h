@@ -4,13 +4,13 @@
 #define SOFTHCA_MEM_PAGES_H
 
 #include <linux/kref.h>
-#include <softhca/objects.h>
+#include <rdma/ib_verbs.h>
 
 struct softhca_pages {
 	struct kref refs;
 	bool writable;
 	struct ib_umem *umem;		/* if they are pinned */
-	struct mm_struct *charged; /* whose locked-memory limit allocated pages count against */
+	struct mm_struct *charged;	/* whose RLIMIT_MEMLOCK allocated pages count against */
 	atomic_t mappings;
 	size_t count;
 	void *address[];
@@ -26,13 +26,5 @@ static inline struct softhca_pages *softhca_pages_get(struct softhca_pages *page
 	kref_get(&pages->refs);
 	return pages;
 }
-
-int softhca_mem_attach(struct softhca_object *owner, struct softhca_mem *mem,
-		       struct softhca_pages *pages, size_t offset, size_t length);
-void softhca_mem_detach(struct softhca_object *owner, struct softhca_mem *mem);
-void softhca_mem_exchange(struct softhca_mem *a, struct softhca_mem *b);
-
-int softhca_mmap(struct ib_ucontext *ibucontext, struct vm_area_struct *vma);
-void softhca_mmap_remove(struct softhca_context *ctx, struct softhca_mem *mem);
 
 #endif

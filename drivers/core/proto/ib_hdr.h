@@ -47,7 +47,7 @@ enum softhca_opcode_flag {
 
 /*
  * @length is the payload's. Fields of headers that the opcode lacks are unused. @read_left is in
- * no header: on the direct link it says how much of a READ is left, this part included.
+ * no header: on the direct path it says how much of a READ is left, this part included.
  */
 struct softhca_packet {
 	u8 opcode;
@@ -95,6 +95,12 @@ static inline u32 softhca_bth_qpn(const u8 *bth)
 static inline u32 softhca_bth_psn(const u8 *bth)
 {
 	return bth[9] << 16 | bth[10] << 8 | bth[11];
+}
+
+/* Two P_Keys match if they name one partition, and at least one is a full member. */
+static inline bool softhca_pkeys_match(u16 a, u16 b)
+{
+	return a & 0x7fff && !((a ^ b) & 0x7fff) && (a | b) & 0x8000;
 }
 
 /* How far @a is ahead of @b, within half the sequence space either way. */

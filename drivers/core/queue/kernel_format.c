@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Kernel consumers' queues, as one more format: the engine's side of them. */
-#include "base/object.h"
+/* Kernel consumers' queues, as one more format: the device's side of them. */
 #include "queue/kernel_format.h"
 
 static int create_ring(struct softhca_object *owner, struct softhca_kernel_ring *ring, u32 depth,
@@ -182,20 +181,6 @@ static bool softhca_kernel_write_cqe(struct softhca_cq *cq, const struct softhca
 	return append_cqe(cq, &cqe);
 }
 
-static enum softhca_arm softhca_kernel_armed(struct softhca_cq *cq)
-{
-	const struct softhca_kernel_cq *state = cq->object.priv;
-
-	return state->armed;
-}
-
-static void softhca_kernel_disarm(struct softhca_cq *cq)
-{
-	struct softhca_kernel_cq *state = cq->object.priv;
-
-	state->armed = SOFTHCA_ARM_NONE;
-}
-
 static int softhca_kernel_switch_ring(struct softhca_cq *cq)
 {
 	struct softhca_kernel_cq *state = cq->object.priv;
@@ -216,10 +201,9 @@ static void softhca_kernel_purge_cq(struct softhca_cq *cq, const struct softhca_
 {
 	const struct softhca_kernel_cq *state = cq->object.priv;
 	struct softhca_kernel_cqe cqe;
-	u32 left;
 
-	for (left = state->count; left && take_cqe(cq, &cqe); left--)
-		if (cqe.wc.qp != qp->ibqp)
+	for (u32 left = state->count; left && take_cqe(cq, &cqe); left--)
+		if (cqe.wc.qp != container_of(qp, struct softhca_qp_priv, qp)->ibqp)
 			append_cqe(cq, &cqe);
 }
 
@@ -233,8 +217,6 @@ static const struct softhca_format kernel_format = {
 	.fetch_srq = softhca_kernel_fetch_srq,
 	.srq_posted = softhca_kernel_srq_posted,
 	.write_cqe = softhca_kernel_write_cqe,
-	.armed = softhca_kernel_armed,
-	.disarm = softhca_kernel_disarm,
 	.switch_ring = softhca_kernel_switch_ring,
 	.purge_cq = softhca_kernel_purge_cq,
 };

@@ -3,7 +3,7 @@
 #ifndef SOFTHCA_QUEUE_KERNEL_FORMAT_H
 #define SOFTHCA_QUEUE_KERNEL_FORMAT_H
 
-#include "verbs/verbs.h"
+#include "queue/qp.h"
 
 /*
  * A slot is a struct softhca_send or softhca_wqe, then its SGEs or inline bytes.
@@ -39,13 +39,14 @@ struct softhca_kernel_cqe {
 struct softhca_kernel_cq {
 	u32 first;
 	u32 count;
-	enum softhca_arm armed;
 };
 
 static inline size_t softhca_kernel_slot(const struct softhca_kernel_ring *ring, u32 count)
 {
 	return (size_t)(count & ring->slot_mask) * ring->stride;
 }
+
+extern const struct softhca_abi softhca_kernel_abi;
 
 bool softhca_kernel_cq_poll(struct softhca_cq *cq, struct ib_wc *wc);
 

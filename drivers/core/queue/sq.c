@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Copying work requests out of their rings, once, and judging the copies. */
-#include "queue/qp.h"
+/* The send queue: fetching each WQE once, validating the copy, completing and flushing. */
+#include "queue/cq.h"
+#include "queue/sq.h"
 
 #define UD_OPCODES	(BIT_ULL(IB_WR_SEND) | BIT_ULL(IB_WR_SEND_WITH_IMM))
 #define UC_OPCODES	(UD_OPCODES | BIT_ULL(IB_WR_RDMA_WRITE) | \
@@ -21,13 +22,11 @@ static u64 allowed_opcodes(const struct softhca_qp *qp)
 	return opcodes;
 }
 
-#define MALFORMED	"the WQE is malformed, exceeds the queue's caps or names a bad address"
-
 static enum ib_wc_status validate_send_wqe(const struct softhca_qp *qp,
 					   const struct softhca_send *wr)
 {
 	if (wr->wqe.status != IB_WC_SUCCESS)
-		return softhca_wc_error(qp, wr->wqe.status, MALFORMED);
+		return softhca_wc_error(qp, wr->wqe.status, SOFTHCA_MALFORMED_WQE);
 	if (wr->opcode == SOFTHCA_WR_NOP)
 		return IB_WC_SUCCESS;
 	if (wr->opcode >= BITS_PER_TYPE(u64) || !(allowed_opcodes(qp) & BIT_ULL(wr->opcode)))
@@ -47,7 +46,7 @@ void softhca_sq_drain_doorbells(struct softhca_qp_priv *sqp)
 	struct softhca_qp *qp = &sqp->qp;
 	u64 doorbell;
 
-	lockdep_assert_held(&sqp->requester.lock);
+	lockdep_assert_held(&sqp->sq.lock);
 
 	/* Pairs with the barrier in kfifo_put(). */
 	smp_rmb();
@@ -62,87 +61,151 @@ void softhca_sq_doorbell(struct softhca_qp_priv *sqp, u64 doorbell)
 {
 	spin_lock(&sqp->db_lock);
 	while (!kfifo_put(&sqp->db_fifo, doorbell)) {
-		spin_lock_bh(&sqp->requester.lock);
+		spin_lock_bh(&sqp->sq.lock);
 		softhca_sq_drain_doorbells(sqp);
-		spin_unlock_bh(&sqp->requester.lock);
+		spin_unlock_bh(&sqp->sq.lock);
 	}
 	spin_unlock(&sqp->db_lock);
 }
 
-/* Copy the next send request into the slot at the tail, if there is one of each. */
+/* Copy the next send request into the next slot, if there is one of each. */
 bool softhca_fetch_send(struct softhca_qp_priv *sqp)
 {
-	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_sq *sq = &sqp->sq;
 	struct softhca_qp *qp = &sqp->qp;
 	struct softhca_send_wqe *request;
 	struct softhca_send *wr;
 
-	lockdep_assert_held(&requester->lock);
+	lockdep_assert_held(&sq->lock);
 
-	if (requester->tail - requester->head == requester->num_slots)
+	if (sq->fetched - sq->completed == sq->num_slots)
 		return false;
-	request = softhca_sq_wqe(requester, requester->tail);
-	memset(request, 0, sizeof(*request));
+	request = softhca_sq_wqe(sqp, sq->fetched);
+	memset(request, 0, sqp->transport->wqe_size);
 	wr = &request->wr;
-	wr->wqe.bytes = (u8 *)(request + 1);
+	wr->wqe.bytes = (u8 *)request + sqp->transport->wqe_size;
 	wr->wqe.max_sge = qp->cap.max_send_sge;
 	wr->wqe.max_inline = qp->cap.max_inline_data;
 	if (!qp->object.format->fetch_send(qp, wr))
 		return false;
 
 	trace_softhca_send_request(qp, wr);
-	wr->wqe.status =
-		validate_send_wqe(qp, wr) ?: softhca_fault_in_qp(qp->object.dev, qp->object.id);
+	wr->wqe.status = validate_send_wqe(qp, wr) ?: softhca_fault_in_qp(qp);
 	if (qp->signal_all)
 		wr->flags |= IB_SEND_SIGNALED;
-	requester->tail++;
+	sq->fetched++;
 	return true;
 }
 
-/* Have a receive in hand. One that an abandoned message left there is used again. */
-bool softhca_fetch_recv(const struct softhca_rx_target *rx)
+/* Return: false if @wr is not a local request, one that needs no transport. */
+bool softhca_execute_local(const struct softhca_qp *qp, struct softhca_send *wr)
 {
-	struct softhca_responder *responder = &rx->sqp->responder;
-	struct softhca_qp *qp = &rx->sqp->qp;
+	const char *error = NULL;
 
-	lockdep_assert_held(&responder->lock);
+	if (wr->opcode == IB_WR_BIND_MW) {
+		if (!softhca_mw_bind(qp, wr))
+			error = "the window or the region does not allow this bind";
+	} else if (wr->opcode == IB_WR_REG_MR) {
+		if (!softhca_mkey_register(qp, wr))
+			error = "the key is not a free fast-registration key of this PD";
+	} else if (wr->opcode == IB_WR_LOCAL_INV) {
+		if (!softhca_mkey_invalidate(qp, qp->pd, wr->invalidate_rkey))
+			error = "this QP cannot invalidate that key";
+	} else if (wr->opcode != SOFTHCA_WR_NOP) {
+		return false;
+	}
+	if (error)
+		wr->wqe.status = softhca_wc_error(qp, IB_WC_MW_BIND_ERR, error);
+	return true;
+}
 
-	if (responder->has_recv)
-		return true;
-	responder->recv = (struct softhca_wqe) {
-		.sge = responder->recv_sge,
-		.max_sge = responder->max_recv_sge,
+static enum ib_wc_opcode completion_opcode(enum ib_wr_opcode opcode)
+{
+	static const u8 opcodes[] = {
+		[IB_WR_RDMA_WRITE] = IB_WC_RDMA_WRITE,
+		[IB_WR_RDMA_WRITE_WITH_IMM] = IB_WC_RDMA_WRITE,
+		[IB_WR_RDMA_READ] = IB_WC_RDMA_READ,
+		[IB_WR_ATOMIC_CMP_AND_SWP] = IB_WC_COMP_SWAP,
+		[IB_WR_ATOMIC_FETCH_AND_ADD] = IB_WC_FETCH_ADD,
+		[IB_WR_BIND_MW] = IB_WC_BIND_MW,
+		[IB_WR_LOCAL_INV] = IB_WC_LOCAL_INV,
+		[IB_WR_REG_MR] = IB_WC_REG_MR,
 	};
-	if (rx->srq) {
-		responder->has_recv = softhca_srq_fetch(rx->srq, &responder->recv);
-		responder->recv_srqn = rx->srq->object.id;
-	} else {
-		responder->has_recv = qp->object.format->fetch_recv(qp, &responder->recv);
-	}
-	if (!responder->has_recv)
-		return false;
 
-	trace_softhca_recv_request(qp, &responder->recv);
-	if (responder->recv.status != IB_WC_SUCCESS)
-		softhca_trace_error(qp, MALFORMED);
-	else
-		responder->recv.status = softhca_fault_in_qp(qp->object.dev, qp->object.id);
-	return true;
+	/* IB_WC_SEND is 0, so it stands for all that the table leaves out. */
+	return opcode < ARRAY_SIZE(opcodes) ? opcodes[opcode] : IB_WC_SEND;
 }
 
-/* An XRC SRQ is held for one packet at a time, so no peer can keep it from being destroyed. */
-bool softhca_rx_target_get_xrc(struct softhca_rx_target *rx, struct softhca_qp_priv *sqp, u32 srqn)
+static void report_send(struct softhca_qp_priv *sqp, u64 cookie, enum ib_wr_opcode opcode,
+			u32 length, enum ib_wc_status status)
 {
-	struct softhca_object *object = softhca_object_get(&sqp->qp.object.dev->srqs, srqn);
-	struct softhca_srq *srq;
+	struct softhca_wc wc = {
+		.ib.wr_id = cookie,
+		.ib.status = status,
+		.ib.opcode = completion_opcode(opcode),
+		.ib.byte_len = length,
+		.is_send = true,
+		.send_opcode = opcode,
+	};
 
-	if (!object)
-		return false;
-	srq = container_of(object, struct softhca_srq, object);
-	if (srq->xrcd != sqp->xrcd) {
-		softhca_object_put(object);
-		return false;
+	softhca_cq_post(sqp, sqp->qp.send_cq, &wc);
+}
+
+static void update_unsignaled_run(struct softhca_qp_priv *sqp, bool signalled)
+{
+	struct softhca_sq *sq = &sqp->sq;
+	u32 received = READ_ONCE(sqp->rq.msn) + READ_ONCE(sqp->rq.completed);
+	int unsignaled_run = sq->unsignaled_run + (signalled ? -SOFTHCA_STREAM_RUN : 1);
+
+	if (received != sq->received_before)
+		unsignaled_run = 0;
+	sq->received_before = received;
+	WRITE_ONCE(sq->unsignaled_run, clamp(unsignaled_run, 0, 2 * SOFTHCA_STREAM_RUN));
+}
+
+void softhca_complete_send(struct softhca_qp_priv *sqp, const struct softhca_send *wr)
+{
+	struct softhca_sq *sq = &sqp->sq;
+
+	update_unsignaled_run(sqp, wr->flags & IB_SEND_SIGNALED);
+	softhca_count(sqp->qp.object.dev, SOFTHCA_SENDS_DONE(completion_opcode(wr->opcode)));
+	sq->last_failed = false;
+	if (wr->flags & IB_SEND_SIGNALED)
+		report_send(sqp, wr->wqe.cookie, wr->opcode, wr->wqe.length, IB_WC_SUCCESS);
+}
+
+static const struct softhca_send *take_oldest_send(struct softhca_qp_priv *sqp)
+{
+	struct softhca_sq *sq = &sqp->sq;
+
+	if (sq->completed == sq->fetched && !softhca_fetch_send(sqp))
+		return NULL;
+	return &softhca_sq_wqe(sqp, sq->completed++)->wr;
+}
+
+/* Complete the oldest send with @status, and flush those after it. */
+void softhca_flush_sends(struct softhca_qp_priv *sqp, enum ib_wc_status status)
+{
+	const struct softhca_format *format = sqp->qp.object.format;
+	struct softhca_sq *sq = &sqp->sq;
+	u32 left = softhca_flush_limit(sqp->qp.cap.max_send_wr) + sq->num_slots;
+	const struct softhca_send *wr;
+
+	lockdep_assert_held(&sq->lock);
+
+	while (left && (wr = take_oldest_send(sqp))) {
+		bool implied = format->flush == SOFTHCA_FLUSH_BATCH && wr->continues_batch &&
+			       sq->last_failed;
+		enum ib_wr_opcode opcode = wr->opcode;
+		u64 cookie = wr->wqe.cookie;
+
+		/* The CQE comes last, or a request posted after its poll could get none. */
+		while (--left && format->flush == SOFTHCA_FLUSH_QUEUE && take_oldest_send(sqp))
+			;
+		if (!implied)
+			report_send(sqp, cookie, opcode, 0, status);
+		sq->last_failed = true;
+		status = IB_WC_WR_FLUSH_ERR;
 	}
-	*rx = (struct softhca_rx_target) { sqp, srq->pd, srq, srq->xrc_cq };
-	return true;
+	sq->sending = sq->completed;
 }

@@ -1,76 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The port's hw_counters/, which "rdma statistic" shows too, and its counters/ on RoCE. */
-#include <net/ipv6.h>
-#include <rdma/ib_pack.h>
 #include <rdma/ib_pma.h>
 
-#include "base/device.h"
+#include "verbs/verbs.h"
 
-static const struct rdma_stat_desc descriptions[SOFTHCA_COUNTERS] = {
-	[SOFTHCA_SENT_PACKETS].name = "sent_packets",
-	[SOFTHCA_SENT_BYTES].name = "sent_bytes",
-	[SOFTHCA_RECEIVED_PACKETS].name = "received_packets",
-	[SOFTHCA_RECEIVED_BYTES].name = "received_bytes",
-	[SOFTHCA_DIRECT_BYTES].name = "direct_bytes",
-	[SOFTHCA_RETRANSMITTED_PACKETS].name = "retransmitted_packets",
-	[SOFTHCA_DUPLICATE_REQUESTS].name = "duplicate_requests",
-	[SOFTHCA_ACK_TIMEOUTS].name = "ack_timeouts",
-	[SOFTHCA_SENT_RNR_NAKS].name = "sent_rnr_naks",
-	[SOFTHCA_RECEIVED_RNR_NAKS].name = "received_rnr_naks",
-	[SOFTHCA_SENT_SEQUENCE_NAKS].name = "sent_sequence_naks",
-	[SOFTHCA_SENT_INVALID_NAKS].name = "sent_invalid_naks",
-	[SOFTHCA_SENT_ACCESS_NAKS].name = "sent_access_naks",
-	[SOFTHCA_SENT_OPERATION_NAKS].name = "sent_operation_naks",
-	[SOFTHCA_RECEIVED_SEQUENCE_NAKS].name = "received_sequence_naks",
-	[SOFTHCA_RECEIVED_INVALID_NAKS].name = "received_invalid_naks",
-	[SOFTHCA_RECEIVED_ACCESS_NAKS].name = "received_access_naks",
-	[SOFTHCA_RECEIVED_OPERATION_NAKS].name = "received_operation_naks",
-	[SOFTHCA_ICRC_ERRORS].name = "icrc_errors",
-	[SOFTHCA_DROPPED_MALFORMED].name = "dropped_malformed",
-	[SOFTHCA_DROPPED_NO_QP].name = "dropped_no_qp",
-	[SOFTHCA_DROPPED_WRONG_SOURCE].name = "dropped_wrong_source",
-	[SOFTHCA_DROPPED_BAD_PKEY].name = "dropped_bad_pkey",
-	[SOFTHCA_DROPPED_BAD_QKEY].name = "dropped_bad_qkey",
-	[SOFTHCA_DROPPED_UNDELIVERABLE].name = "dropped_undeliverable",
-	[SOFTHCA_DROPPED_BACKLOG].name = "dropped_backlog",
-	[SOFTHCA_DROPPED_NO_ROUTE].name = "dropped_no_route",
-	[SOFTHCA_DROPPED_OVER_MTU].name = "dropped_over_mtu",
-	[SOFTHCA_DROPPED_NO_MEMORY].name = "dropped_no_memory",
-	[SOFTHCA_DROPPED_PORT_DOWN].name = "dropped_port_down",
-	[SOFTHCA_INJECTED_DROPS].name = "injected_drops",
-	[SOFTHCA_INJECTED_DUPLICATES].name = "injected_duplicates",
-	[SOFTHCA_INJECTED_REORDERS].name = "injected_reorders",
-	[SOFTHCA_INJECTED_CORRUPTIONS].name = "injected_corruptions",
-	[SOFTHCA_INJECTED_DELAYS].name = "injected_delays",
-	[SOFTHCA_INJECTED_QP_FAILURES].name = "injected_qp_failures",
-	[SOFTHCA_INJECTED_VERB_FAILURES].name = "injected_verb_failures",
-	[SOFTHCA_INJECTED_FATAL_EVENTS].name = "injected_fatal_events",
-};
+#define DESCRIPTION(counter, text)	{ .name = text },
 
-/* @direction is SOFTHCA_IN or SOFTHCA_OUT, and @bytes is the payload of all @packets. */
-void softhca_count_traffic(const struct softhca_device *dev, enum softhca_traffic direction,
-			   const union ib_gid *peer, u32 dest_qpn, u32 packets, u32 bytes)
-{
-	bool ipv4 = ipv6_addr_v4mapped((const struct in6_addr *)peer);
-	u32 headers = (ipv4 ? IB_IP4_BYTES : IB_GRH_BYTES) + IB_UDP_BYTES + IB_BTH_BYTES +
-		      sizeof(__be32);
-	unsigned int kind = direction | (ipv4 ? SOFTHCA_IPV4 : SOFTHCA_IPV6) |
-			    (dest_qpn == IB_MULTICAST_QPN ? SOFTHCA_MULTICAST : SOFTHCA_UNICAST);
-
-	softhca_count_many(dev, SOFTHCA_TRAFFIC(kind | SOFTHCA_PACKETS), packets);
-	softhca_count_many(dev, SOFTHCA_TRAFFIC(kind | SOFTHCA_OCTETS), bytes + packets * headers);
-}
-
-u64 softhca_counter_read(const struct softhca_device *dev, enum softhca_counter counter)
-{
-	u64 sum = 0;
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		sum += READ_ONCE(per_cpu_ptr(dev->counters, cpu)->value[counter]);
-	return sum;
-}
-SOFTHCA_EXPORT_FOR_TESTS(softhca_counter_read);
+static const struct rdma_stat_desc descriptions[] = { SOFTHCA_NAMED_COUNTERS(DESCRIPTION) };
 
 static struct rdma_hw_stats *softhca_alloc_hw_port_stats(struct ib_device *ibdev, u32 port)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory regions. */
+/* Memory regions, and memory windows of types 1 and 2B. */
 #include "mem/mkey.h"
+#include "verbs/verbs.h"
 
 #define USER_ACCESS	(IB_ACCESS_LOCAL_WRITE | SOFTHCA_ACCESS_REMOTE | IB_ACCESS_MW_BIND | \
 			 IB_ZERO_BASED | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
@@ -8,7 +9,7 @@
 struct softhca_mr {
 	struct ib_mr ibmr;
 	struct softhca_mkey *key;
-	struct softhca_context *tagged_in;
+	struct xarray *tagged_in;
 	u64 iova;	/* as it was given, even if the region is zero-based */
 };
 
@@ -104,12 +105,10 @@ static struct ib_mr *softhca_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 le
 	struct softhca_pages *pages;
 	struct softhca_mr *mr;
 	u64 tag = 0;
-	int err;
+	int err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_REG_MR);
 
-	err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_REG_MR);
-	if (err)
-		return ERR_PTR(err);
-	err = ctx && ctx->abi->reg_mr ? ctx->abi->reg_mr(ctx, udata, &tag) : 0;
+	if (!err && ctx && ctx->abi->reg_mr)
+		err = ctx->abi->reg_mr(ctx, udata, &tag);
 	if (err)
 		return ERR_PTR(err);
 	pages = pin_mr_pages(dev, address, length, iova, tag ? IB_ACCESS_LOCAL_WRITE : access);
@@ -130,8 +129,8 @@ static struct ib_mr *softhca_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 le
 	}
 
 	mr->key->user.tag = tag;
-	mr->tagged_in = ctx;
-	err = xa_err(xa_store(&ctx->tagged_regions, address, mr->key, GFP_KERNEL));
+	mr->tagged_in = &to_sctx(ctx)->tagged_regions;
+	err = xa_err(xa_store(mr->tagged_in, address, mr->key, GFP_KERNEL));
 	if (err) {
 		free_mr(dev, mr);
 		return ERR_PTR(err);
@@ -160,7 +159,7 @@ static int softhca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	if (key->kind == SOFTHCA_MKEY_USER && !invalidate_user_mr(key))
 		return -EBUSY;
 	if (mr->tagged_in)
-		xa_cmpxchg(&mr->tagged_in->tagged_regions, key->user.address, key, NULL, 0);
+		xa_cmpxchg(mr->tagged_in, key->user.address, key, NULL, 0);
 	free_mr(to_sdev(ibmr->device), mr);
 	return 0;
 }
@@ -182,9 +181,8 @@ static struct ib_mr *softhca_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 ad
 	struct softhca_device *dev = to_sdev(ibmr->device);
 	struct softhca_mkey *key = to_mr(ibmr)->key;
 	struct softhca_pages *pages, *old;
-	int err;
+	int err = softhca_fault_in_verb(ibmr->device, SOFTHCA_VERB_REREG_MR);
 
-	err = softhca_fault_in_verb(ibmr->device, SOFTHCA_VERB_REREG_MR);
 	if (err)
 		return ERR_PTR(err);
 	if (to_mr(ibmr)->tagged_in)
@@ -224,9 +222,8 @@ static struct ib_mr *softhca_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, 
 	struct softhca_device *dev = to_sdev(ibpd->device);
 	struct softhca_mkey *key;
 	struct softhca_mr *mr;
-	int err;
+	int err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_ALLOC_MR);
 
-	err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_ALLOC_MR);
 	if (err)
 		return ERR_PTR(err);
 	if (type != IB_MR_TYPE_MEM_REG || !ibpd->device->attrs.max_fast_reg_page_list_len)
@@ -284,4 +281,48 @@ const struct ib_device_ops softhca_mr_ops = {
 
 const struct ib_device_ops softhca_rereg_ops = {
 	.rereg_user_mr = softhca_rereg_user_mr,
+};
+
+struct softhca_mw {
+	struct ib_mw ibmw;
+	struct softhca_mkey *key;
+};
+
+static int softhca_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
+{
+	struct softhca_mw *mw = container_of(ibmw, struct softhca_mw, ibmw);
+	struct softhca_device *dev = to_sdev(ibmw->device);
+	bool type_2 = ibmw->type == IB_MW_TYPE_2;
+	int err = softhca_fault_in_verb(ibmw->device, SOFTHCA_VERB_ALLOC_MW);
+
+	if (err)
+		return err;
+	/* Not every adapter that has them says so in its flags. */
+	if (type_2 && !(dev->model->limits.send_opcodes & BIT_ULL(IB_WR_LOCAL_INV)))
+		return -EOPNOTSUPP;
+	if (!atomic_add_unless(&dev->windows, 1, softhca_max_mw(dev->model)))
+		return -ENOMEM;
+	mw->key = softhca_mkey_alloc(ibmw->pd, type_2 ? SOFTHCA_MKEY_MW_2 : SOFTHCA_MKEY_MW_1);
+	if (!mw->key) {
+		atomic_dec(&dev->windows);
+		return -ENOMEM;
+	}
+	ibmw->rkey = mw->key->value;
+	softhca_mkey_publish(dev, mw->key);
+	return 0;
+}
+
+static int softhca_dealloc_mw(struct ib_mw *ibmw)
+{
+	struct softhca_device *dev = to_sdev(ibmw->device);
+
+	softhca_mkey_free(dev, container_of(ibmw, struct softhca_mw, ibmw)->key);
+	atomic_dec(&dev->windows);
+	return 0;
+}
+
+const struct ib_device_ops softhca_mw_ops = {
+	.alloc_mw = softhca_alloc_mw,
+	.dealloc_mw = softhca_dealloc_mw,
+	INIT_RDMA_OBJ_SIZE(ib_mw, softhca_mw, ibmw),
 };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Queues that outlive their device.
+ * The end of a context and its queues, which may come after the end of their device.
  *
  * When a device is removed, the RDMA core destroys the objects of each process, which may go
  * on posting and polling without a system call. So our halves of its QPs, SRQs and CQs become
@@ -11,6 +11,7 @@
 
 #include "base/device.h"
 #include "doorbell/area.h"
+#include "mem/view.h"
 #include "verbs/orphan.h"
 
 static LIST_HEAD(orphaned_contexts);
@@ -19,55 +20,65 @@ static DEFINE_MUTEX(orphans_lock);
 /* Whether the RDMA core is destroying @object without its process having asked. */
 bool softhca_object_is_orphaned(const struct softhca_object *object)
 {
-	return object->ctx && softhca_device_leaving(object->dev);
+	return object->ctx && READ_ONCE(object->dev->leaving);
+}
+
+void softhca_object_free(struct softhca_object *object)
+{
+	struct softhca_object_priv *sobj = to_sobj(object);
+
+	softhca_object_stop(object);
+	softhca_mem_detach_all(object);
+	kvfree_rcu(sobj, rcu);
 }
 
 /* The RDMA core frees its half of @object when the caller returns. */
 void softhca_object_destroy(struct softhca_object *object, bool orphaned)
 {
-	struct softhca_context *ctx = object->ctx;
+	struct softhca_context_priv *sctx = to_sctx(object->ctx);
+	struct softhca_object_priv *sobj = to_sobj(object);
 
 	/* An orphaned QP points to its CQs and its SRQ, whoever destroys those. */
-	if (!orphaned && (!ctx || list_empty(&ctx->orphans))) {
-		object->release(object);
+	if (!orphaned && (!object->ctx || list_empty(&sctx->orphans))) {
+		softhca_object_free(object);
 		return;
 	}
-	WRITE_ONCE(object->deliver_event, NULL);
-	flush_work(&object->event_work);
-	mutex_lock(&ctx->mmap_lock);
-	list_add_tail(&object->orphan, &ctx->orphans);
-	mutex_unlock(&ctx->mmap_lock);
+	WRITE_ONCE(sobj->event_handler, NULL);
+	flush_work(&sobj->event_work);
+	mutex_lock(&sctx->mmap_lock);
+	list_add_tail(&sobj->orphan, &sctx->orphans);
+	mutex_unlock(&sctx->mmap_lock);
 }
 
 /* The orphans go in the order in which they were destroyed, so each before what it uses. */
 static void softhca_context_release(struct softhca_context *ctx)
 {
+	struct softhca_context_priv *sctx = to_sctx(ctx);
 	struct softhca_device *dev = ctx->object.dev;
-	struct softhca_object *object, *next;
+	struct softhca_object_priv *sobj, *next;
 
 	softhca_doorbells_revoke(ctx);
-	list_for_each_entry_safe(object, next, &ctx->orphans, orphan) {
-		object->release(object);
+	list_for_each_entry_safe(sobj, next, &sctx->orphans, orphan) {
+		softhca_object_free(softhca_object_of(sobj));
 		cond_resched();
 	}
-	xa_destroy(&ctx->qps);
-	softhca_object_detach_all(&ctx->object);
-	xa_destroy(&ctx->mmaps);
-	kvfree(ctx->object.priv);
-	mmdrop(ctx->opener);
-	kfree(ctx);
+	mmdrop(sctx->opener);
+	/* Each entry of the context's xarrays has gone with its owner. */
+	softhca_object_free(&ctx->object);
 	softhca_device_put(dev);
 }
 
 /* Release the contexts that are no longer mapped, and all those of @type. */
 void softhca_release_orphans(const struct softhca_link_type *type)
 {
-	struct softhca_context *ctx, *next;
+	struct softhca_object_priv *sobj, *next;
 
 	mutex_lock(&orphans_lock);
-	list_for_each_entry_safe(ctx, next, &orphaned_contexts, object.orphan) {
+	list_for_each_entry_safe(sobj, next, &orphaned_contexts, orphan) {
+		struct softhca_context *ctx = softhca_object_of(sobj)->ctx;
+
 		if (ctx->object.dev->type == type || !softhca_doorbells_mapped(ctx)) {
-			list_del(&ctx->object.orphan);
+			list_del(&sobj->orphan);
 			softhca_context_release(ctx);
 		}
 	}
@@ -83,13 +94,13 @@ static DECLARE_WORK(orphans_work, softhca_orphans_work);
 
 void softhca_context_close(struct softhca_context *ctx)
 {
-	if (list_empty(&ctx->orphans)) {
+	if (list_empty(&to_sctx(ctx)->orphans)) {
 		softhca_context_release(ctx);
 		return;
 	}
 	softhca_doorbells_notify_unmapped(ctx, &orphans_work);
 	mutex_lock(&orphans_lock);
-	list_add(&ctx->object.orphan, &orphaned_contexts);
+	list_add(&to_sobj(&ctx->object)->orphan, &orphaned_contexts);
 	mutex_unlock(&orphans_lock);
 	softhca_release_orphans(NULL);
 }

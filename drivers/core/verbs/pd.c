@@ -19,11 +19,9 @@ static int softhca_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	struct softhca_pd *pd = to_pd(ibpd);
 	int err;
 
-	err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_ALLOC_PD);
-	if (err)
-		return err;
 	pd->ctx = ctx;
-	err = softhca_table_reserve(&to_sdev(ibpd->device)->pds, &pd->id);
+	err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_ALLOC_PD) ?:
+	      softhca_table_reserve(&to_sdev(ibpd->device)->pds, U32_MAX, 0, &pd->id);
 	if (err || !ctx || !ctx->abi->alloc_pd)
 		return err;
 	err = ctx->abi->alloc_pd(ctx, pd, udata);
@@ -42,12 +40,9 @@ const struct ib_device_ops softhca_pd_ops = {
 static int softhca_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
 	struct softhca_xrcd *xrcd = container_of(ibxrcd, struct softhca_xrcd, ibxrcd);
-	int err;
 
-	err = softhca_fault_in_verb(ibxrcd->device, SOFTHCA_VERB_OPEN_XRCD);
-	if (err)
-		return err;
-	return softhca_table_reserve(&to_sdev(ibxrcd->device)->pds, &xrcd->id);
+	return softhca_fault_in_verb(ibxrcd->device, SOFTHCA_VERB_OPEN_XRCD) ?:
+	       softhca_table_reserve(&to_sdev(ibxrcd->device)->pds, U32_MAX, 0, &xrcd->id);
 }
 
 static int softhca_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)

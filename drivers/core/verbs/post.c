@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Post, poll and arm for kernel consumers, who may call with interrupts off. */
-#include "queue/kernel_format.h"
-#include "queue/qp.h"
+#include "queue/cq.h"
+#include "queue/schedule.h"
+#include "verbs/verbs.h"
 
 static int translate_send_wr(const struct softhca_qp *qp, const struct ib_send_wr *from,
 			     struct softhca_send *to)
@@ -167,30 +168,28 @@ static int softhca_poll_cq(struct ib_cq *ibcq, int wanted, struct ib_wc *wc)
 	unsigned long flags;
 	int taken = 0;
 
-	spin_lock_irqsave(&cq->lock, flags);
+	spin_lock_irqsave(&to_scq(cq)->lock, flags);
 	while (taken < wanted && softhca_kernel_cq_poll(cq, &wc[taken]))
 		taken++;
-	spin_unlock_irqrestore(&cq->lock, flags);
+	spin_unlock_irqrestore(&to_scq(cq)->lock, flags);
 	return taken;
 }
 
 static int softhca_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags request)
 {
 	struct softhca_cq *cq = to_cq(ibcq);
+	struct softhca_cq_priv *scq = to_scq(cq);
 	struct softhca_kernel_cq *state = cq->object.priv;
 	unsigned long flags;
 	bool missed;
 
-	spin_lock_irqsave(&cq->lock, flags);
-	if (request & IB_CQ_NEXT_COMP)
-		state->armed = SOFTHCA_ARM_ANY;
-	else if (state->armed == SOFTHCA_ARM_NONE)
-		state->armed = SOFTHCA_ARM_SOLICITED;
+	spin_lock_irqsave(&scq->lock, flags);
+	softhca_cq_arm(cq, request & IB_CQ_NEXT_COMP ? SOFTHCA_ARM_ANY : SOFTHCA_ARM_SOLICITED);
 	/* Only a completion that is still to come raises this event. */
-	cq->notify_pending = 0;
-	cq->solicited_pending = false;
+	scq->notify_pending = 0;
+	scq->solicited_pending = false;
 	missed = state->count;
-	spin_unlock_irqrestore(&cq->lock, flags);
+	spin_unlock_irqrestore(&scq->lock, flags);
 	return request & IB_CQ_REPORT_MISSED_EVENTS && missed;
 }
 

@@ -1,36 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Creating and destroying queue pairs. */
-#include "doorbell/area.h"
-#include "queue/qp.h"
+/* Creating and destroying queue pairs, and attaching them to multicast groups. */
+#include "link/mcast.h"
+#include "queue/schedule.h"
 #include "verbs/orphan.h"
+#include "verbs/verbs.h"
 
 #define KERNEL_QP_TYPES	(BIT(IB_QPT_SMI) | BIT(IB_QPT_GSI) | BIT(IB_QPT_RC) | BIT(IB_QPT_UC) | \
 			 BIT(IB_QPT_UD) | BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT))
-
-static void softhca_deliver_event(struct softhca_object *object, enum ib_event_type type)
-{
-	struct ib_qp *ibqp = container_of(object, struct softhca_qp, object)->ibqp;
-	struct ib_event event = { .device = ibqp->device, .event = type, .element.qp = ibqp };
-
-	if (ibqp->event_handler)
-		ibqp->event_handler(&event, ibqp->qp_context);
-}
-
-static u32 create_flags(const struct softhca_model *model)
-{
-	return model->attrs.kernel_cap_flags & IBK_BLOCK_MULTICAST_LOOPBACK ?
-	       IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK : 0;
-}
 
 static int check_qp_init_attr(const struct softhca_model *model, const struct softhca_context *ctx,
 			      const struct ib_qp_init_attr *init)
 {
 	u32 max_wr = (ctx ? model->limits.max_ring_wr : 0) ?: model->attrs.max_qp_wr;
 	u32 types = ctx ? model->limits.qp_types : KERNEL_QP_TYPES;
+	u32 flags = model->attrs.kernel_cap_flags & IBK_BLOCK_MULTICAST_LOOPBACK ?
+		    IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK : 0;
 	const struct ib_qp_cap *cap = &init->cap;
 
 	if (init->qp_type >= BITS_PER_TYPE(types) || !(types & BIT(init->qp_type)) ||
-	    init->create_flags & ~create_flags(model) || init->rwq_ind_tbl)
+	    init->create_flags & ~flags || init->rwq_ind_tbl)
 		return -EOPNOTSUPP;
 	if (init->qp_type == IB_QPT_XRC_TGT)
 		return 0;
@@ -45,28 +33,19 @@ static int check_qp_init_attr(const struct softhca_model *model, const struct so
 	return 0;
 }
 
-static void softhca_qp_release(struct softhca_object *object)
+static void softhca_stop_qp(struct softhca_object *object)
 {
-	struct softhca_qp_priv *sqp = container_of(object, struct softhca_qp_priv, qp.object);
-	struct softhca_device *dev = object->dev;
-
 	if (object->ctx)
-		xa_erase(&object->ctx->qps, object->id);
-	softhca_object_unpublish(&dev->qps, object);
-	softhca_qp_stop(sqp);
-	if (!sqp->orphaned)
-		softhca_purge_completions(&sqp->qp);
-	softhca_fault_forget_qp(dev, object->id);
-	softhca_table_release(&dev->qps, object->id);
-	softhca_object_free(object);
+		xa_erase(&to_sctx(object->ctx)->qps, object->id);
+	softhca_qp_stop(container_of(object, struct softhca_qp_priv, qp.object));
+	/* Another QP may get its number, and must not get its injected failure. */
+	softhca_fault_take(object->dev, object->id);
 }
 
 static void init_qp_from_attr(struct softhca_qp *qp, struct ib_qp *ibqp,
 			      const struct ib_qp_init_attr *init)
 {
-	qp->object.deliver_event = softhca_deliver_event;
-	qp->object.release = softhca_qp_release;
-	qp->ibqp = ibqp;
+	softhca_object_set_consumer(&qp->object, ibqp, qp);
 	qp->type = init->qp_type;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	if (qp->type == IB_QPT_XRC_TGT)
@@ -82,14 +61,10 @@ static void init_qp_from_attr(struct softhca_qp *qp, struct ib_qp *ibqp,
 
 static int reserve_qpn(struct softhca_table *qps, struct softhca_qp *qp)
 {
-	u32 xrc_flag = qp->object.model->limits.xrc_target_qpn_flag;
+	u32 flag = qp->type == IB_QPT_XRC_TGT ? qp->object.model->limits.xrc_target_qpn_flag : 0;
+	u32 last = softhca_qp_is_management(qp) ? qp->type == IB_QPT_GSI : U32_MAX;
 
-	if (qp->type == IB_QPT_XRC_TGT && xrc_flag)
-		return softhca_table_reserve_flagged(qps, xrc_flag, &qp->object.id);
-	if (!softhca_qp_is_management(qp))
-		return softhca_table_reserve(qps, &qp->object.id);
-	qp->object.id = qp->type == IB_QPT_GSI;
-	return softhca_table_reserve_exact(qps, qp->object.id);
+	return softhca_object_reserve(&qp->object, qps, last, flag);
 }
 
 static int attach_queues(struct softhca_qp_priv *sqp, struct ib_udata *udata)
@@ -98,14 +73,15 @@ static int attach_queues(struct softhca_qp_priv *sqp, struct ib_udata *udata)
 	struct softhca_context *ctx = qp->object.ctx;
 	int err = 0;
 
+	to_sobj(&qp->object)->stop = softhca_stop_qp;
 	if (qp->type != IB_QPT_XRC_TGT)
 		err = softhca_abi_of(ctx)->create_qp(qp, udata);
 	if (!err)
-		err = softhca_qp_alloc_wqes(sqp);
+		err = softhca_qp_init(sqp);
 	if (!err && ctx)
-		err = xa_insert(&ctx->qps, qp->object.id, qp, GFP_KERNEL);
+		err = xa_insert(&to_sctx(ctx)->qps, qp->object.id, qp, GFP_KERNEL);
 	if (!err && ctx && softhca_qp_is_datagram(qp))
-		xa_set_mark(&ctx->qps, qp->object.id, SOFTHCA_DATAGRAM_QP);
+		xa_set_mark(&to_sctx(ctx)->qps, qp->object.id, SOFTHCA_DATAGRAM_QP);
 	return err;
 }
 
@@ -113,49 +89,41 @@ static int softhca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 			     struct ib_udata *udata)
 {
 	struct softhca_device *dev = to_sdev(ibqp->device);
+	const struct softhca_format *format;
 	struct softhca_context *ctx = NULL;
 	struct softhca_qp_priv *sqp;
 	struct softhca_qp *qp;
 	int err;
 
-	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_CREATE_QP);
-	if (err)
-		return err;
 	/* An XRC target belongs to its domain, and can outlive the context that made it. */
 	if (init->qp_type != IB_QPT_XRC_TGT)
 		ctx = softhca_context_of(udata);
-	err = check_qp_init_attr(dev->model, ctx, init);
+	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_CREATE_QP) ?:
+	      check_qp_init_attr(dev->model, ctx, init);
 	if (err)
 		return err;
-	sqp = softhca_object_alloc(dev, ctx, sizeof(*sqp),
-				   softhca_abi_of(ctx)->format->qp_size);
+	format = softhca_abi_of(ctx)->format;
+	sqp = softhca_object_alloc(dev, ctx, format, dev->transport->qp_size, format->qp_size);
 	if (!sqp)
 		return -ENOMEM;
 	qp = &sqp->qp;
 	init_qp_from_attr(qp, ibqp, init);
-	softhca_qp_init(sqp);
+	sqp->ibqp = ibqp;
+	sqp->transport = dev->transport;
 	sqp->xrcd = init->xrcd;
 	sqp->ignores_own_multicast = init->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 
-	err = reserve_qpn(&dev->qps, qp);
-	if (err)
-		goto free;
-	err = attach_queues(sqp, udata);
-	if (err)
-		goto release_number;
+	err = reserve_qpn(&dev->qps, qp) ?: attach_queues(sqp, udata);
+	if (err) {
+		softhca_object_free(&qp->object);
+		return err;
+	}
 
 	init->cap = qp->cap;
 	ibqp->qp_num = qp->object.id;
 	container_of(ibqp, struct softhca_qp_handle, ibqp)->sqp = sqp;
 	softhca_table_publish(&dev->qps, qp->object.id, &qp->object);
 	return 0;
-
-release_number:
-	softhca_table_release(&dev->qps, qp->object.id);
-free:
-	softhca_qp_stop(sqp);
-	softhca_object_free(&qp->object);
-	return err;
 }
 
 static void softhca_qp_orphan(struct softhca_qp_priv *sqp)
@@ -168,13 +136,12 @@ static void softhca_qp_orphan(struct softhca_qp_priv *sqp)
 	if (qp->state != IB_QPS_RESET)
 		softhca_enter_error(sqp, softhca_wc_error(qp, IB_WC_WR_FLUSH_ERR,
 							  "the device is being removed"));
-	softhca_route_forget(&sqp->route);
+	sqp->transport->forget_route(sqp);
 	qp->pd = &no_pd;
 	WRITE_ONCE(sqp->orphaned, true);
 	softhca_qp_unlock(sqp);
 	/* This also waits for a pass that is still transmitting through the link. */
-	softhca_job_sync(&sqp->job);
-	softhca_drop_packets(sqp);
+	softhca_qp_schedule(sqp, SOFTHCA_WAKE_SYNC);
 }
 
 static int softhca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
@@ -182,10 +149,9 @@ static int softhca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct softhca_qp_priv *sqp = to_sqp(ibqp);
 	struct softhca_object *object = &sqp->qp.object;
 
-	/* What was posted before goes out, even if no one has noticed its doorbell yet. */
-	softhca_job_sync(&sqp->job);
+	softhca_qp_schedule(sqp, SOFTHCA_WAKE_SYNC);
 	if (!softhca_object_is_orphaned(object)) {
-		softhca_qp_release(object);
+		softhca_object_free(object);
 		return 0;
 	}
 	softhca_qp_orphan(sqp);
@@ -197,4 +163,35 @@ const struct ib_device_ops softhca_qp_ops = {
 	.create_qp = softhca_create_qp,
 	.destroy_qp = softhca_destroy_qp,
 	INIT_RDMA_OBJ_SIZE(ib_qp, softhca_qp_handle, ibqp),
+};
+
+static int softhca_attach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
+{
+	struct softhca_device *dev = to_sdev(ibqp->device);
+	int err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_ATTACH_MCAST);
+
+	if (err)
+		return err;
+	mutex_lock(&dev->groups.lock);
+	err = softhca_mcast_add(dev, group, ibqp->qp_num);
+	mutex_unlock(&dev->groups.lock);
+	return err;
+}
+
+static int softhca_detach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid)
+{
+	struct softhca_device *dev = to_sdev(ibqp->device);
+	int err;
+
+	/* What was posted goes out first: once the port has left, a switch may drop the group. */
+	softhca_qp_schedule(to_sqp(ibqp), SOFTHCA_WAKE_SYNC);
+	mutex_lock(&dev->groups.lock);
+	err = softhca_mcast_remove(dev, group, ibqp->qp_num);
+	mutex_unlock(&dev->groups.lock);
+	return err;
+}
+
+const struct ib_device_ops softhca_mcast_ops = {
+	.attach_mcast = softhca_attach_mcast,
+	.detach_mcast = softhca_detach_mcast,
 };

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A queue pair's attributes and its state machine. */
-#include "doorbell/area.h"
-#include "queue/qp.h"
+/* A queue pair's attributes and its state machine, and the verbs that read them. */
+#include <net/netlink.h>
+#include <rdma/restrack.h>
+
+#include "doorbell/poll.h"
+#include "queue/schedule.h"
+#include "verbs/verbs.h"
 
 #define UNSUPPORTED_ATTRS	(~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH | IB_QP_CAP)
 /* No real driver checks a timer code or a retry count, so each is cut to its field. */
@@ -28,34 +32,32 @@ static bool values_allowed(const struct softhca_device *dev, const struct ib_qp_
 		{ IB_QP_DEST_QPN, attr->dest_qp_num, 0, IB_QPN_MASK },
 		{ IB_QP_PATH_MIG_STATE, attr->path_mig_state, IB_MIG_MIGRATED, IB_MIG_MIGRATED },
 	};
-	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(ranges); i++)
+	for (unsigned int i = 0; i < ARRAY_SIZE(ranges); i++)
 		if (mask & ranges[i].attribute &&
 		    (ranges[i].value < ranges[i].min || ranges[i].value > ranges[i].max))
 			return false;
 	return true;
 }
 
-static void store_attributes(struct softhca_qp_priv *sqp, const struct ib_qp_attr *attr,
-			     int mask)
+static void store_attributes(struct softhca_qp_priv *sqp, const struct ib_qp_attr *attr, int mask)
 {
-	struct softhca_qp_attrs *to = &sqp->attrs;
+	struct ib_qp_attr *to = &sqp->attrs;
 
 	if (mask & IB_QP_ACCESS_FLAGS)
-		to->access = attr->qp_access_flags;
+		to->qp_access_flags = attr->qp_access_flags;
 	if (mask & IB_QP_PKEY_INDEX)
 		to->pkey_index = attr->pkey_index;
 	if (mask & IB_QP_QKEY)
 		to->qkey = attr->qkey;
 	if (mask & IB_QP_PATH_MTU)
-		to->mtu = attr->path_mtu;
+		to->path_mtu = attr->path_mtu;
 	if (mask & IB_QP_DEST_QPN)
-		to->dest_qpn = attr->dest_qp_num;
+		to->dest_qp_num = attr->dest_qp_num;
 	if (mask & IB_QP_TIMEOUT)
 		to->timeout = attr->timeout & TIMER_CODE_MASK;
 	if (mask & IB_QP_RETRY_CNT)
-		to->retry_count = attr->retry_cnt & RETRY_COUNT_MASK;
+		to->retry_cnt = attr->retry_cnt & RETRY_COUNT_MASK;
 	if (mask & IB_QP_RNR_RETRY)
 		to->rnr_retry = attr->rnr_retry & RETRY_COUNT_MASK;
 	if (mask & IB_QP_MIN_RNR_TIMER)
@@ -64,27 +66,22 @@ static void store_attributes(struct softhca_qp_priv *sqp, const struct ib_qp_att
 		to->max_rd_atomic = attr->max_rd_atomic;
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
 		to->max_dest_rd_atomic = attr->max_dest_rd_atomic;
-	if (mask & IB_QP_RQ_PSN)
-		sqp->responder.expected_psn = attr->rq_psn & SOFTHCA_PSN_MASK;
-	if (mask & IB_QP_SQ_PSN)
-		softhca_requester_start(sqp, attr->sq_psn & SOFTHCA_PSN_MASK);
+	sqp->transport->modify_qp(sqp, attr, mask);
 }
 
 static void change_state(struct softhca_qp_priv *sqp, enum ib_qp_state next, bool notify)
 {
-	if (next == IB_QPS_RESET) {
-		sqp->qp.was_reset |= sqp->qp.state != IB_QPS_RESET;
-		softhca_qp_reset(sqp);
-	} else if (next == IB_QPS_ERR) {
+	if (next == IB_QPS_ERR) {
 		softhca_trace_error(&sqp->qp, "its owner has moved it to ERR");
 		softhca_enter_error(sqp, IB_WC_WR_FLUSH_ERR);
-	} else {
-		if (next == IB_QPS_SQD && sqp->qp.state == IB_QPS_RTS) {
-			sqp->requester.draining = true;
-			sqp->requester.sqd_notify = notify;
-		}
-		softhca_qp_set_state(&sqp->qp, next);
+		return;
 	}
+	if (next == IB_QPS_SQD && sqp->qp.state == IB_QPS_RTS) {
+		sqp->sq.draining = true;
+		sqp->sq.sqd_notify = notify;
+	}
+	sqp->qp.was_reset |= next == IB_QPS_RESET && sqp->qp.state != IB_QPS_RESET;
+	softhca_qp_set_state(sqp, next);
 }
 
 static int check_change(const struct softhca_qp *qp, struct softhca_qp_change *change,
@@ -103,7 +100,7 @@ static int check_change(const struct softhca_qp *qp, struct softhca_qp_change *c
 }
 
 static int modify_locked(struct softhca_qp_priv *sqp, struct softhca_qp_change *change,
-			 const struct softhca_av *av, struct ib_udata *udata)
+			 struct ib_udata *udata)
 {
 	struct softhca_qp *qp = &sqp->qp;
 	const struct softhca_abi *abi = softhca_abi_of(qp->object.ctx);
@@ -113,24 +110,19 @@ static int modify_locked(struct softhca_qp_priv *sqp, struct softhca_qp_change *
 	int mask, err;
 
 	err = check_change(qp, change, now, next);
+	mask = change->mask;
+	if (!err && abi->modify_qp && udata)
+		err = abi->modify_qp(qp, attr, mask, udata);
 	if (err)
 		return err;
-	mask = change->mask;
-	if (abi->modify_qp && udata) {
-		err = abi->modify_qp(qp, attr, mask, udata);
-		if (err)
-			return err;
-	}
 
 	softhca_qp_lock(sqp);
-	/* The engine may have failed the QP meanwhile, and only these two lead on from there. */
+	/* A pass may have failed the QP meanwhile, and only RESET and ERR lead on from there. */
 	if (qp->state != now && next != IB_QPS_RESET && next != IB_QPS_ERR) {
 		softhca_qp_unlock(sqp);
 		return -EINVAL;
 	}
 	store_attributes(sqp, attr, mask);
-	if (mask & IB_QP_AV)
-		softhca_route_set(&sqp->route, av);
 	change_state(sqp, next, mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify);
 	softhca_qp_unlock(sqp);
 	return 0;
@@ -142,24 +134,17 @@ static int softhca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int ma
 	struct softhca_device *dev = to_sdev(ibqp->device);
 	struct softhca_qp_change change = { *attr, mask, READ_ONCE(dev->port.mtu) };
 	struct softhca_qp_priv *sqp = to_sqp(ibqp);
-	struct softhca_av av;
-	int err;
+	int err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_MODIFY_QP);
 
-	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_MODIFY_QP);
 	if (err)
 		return err;
 	if (mask & UNSUPPORTED_ATTRS)
 		return -EOPNOTSUPP;
-	if (mask & IB_QP_AV) {
-		err = softhca_av_from_attr(dev, &attr->ah_attr, &av);
-		if (err)
-			return err;
-	}
 
 	/* What was posted under the old state runs under it, even if its doorbell is polled. */
-	softhca_job_sync(&sqp->job);
+	softhca_qp_schedule(sqp, SOFTHCA_WAKE_SYNC);
 	mutex_lock(&sqp->modify_lock);
-	err = modify_locked(sqp, &change, &av, udata);
+	err = modify_locked(sqp, &change, udata);
 	mutex_unlock(&sqp->modify_lock);
 	if (sqp->qp.object.ctx && mask & IB_QP_SQ_PSN)
 		softhca_poller_forget_slots(sqp->qp.object.ctx);
@@ -167,42 +152,20 @@ static int softhca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int ma
 	return err;
 }
 
-static void load_attributes(struct softhca_qp_priv *sqp, struct ib_qp_attr *attr)
-{
-	const struct softhca_qp_attrs *from = &sqp->attrs;
-
-	attr->qp_state = sqp->qp.state;
-	attr->cur_qp_state = sqp->qp.state;
-	attr->qp_access_flags = from->access;
-	attr->pkey_index = from->pkey_index;
-	attr->qkey = from->qkey;
-	attr->path_mtu = from->mtu;
-	attr->dest_qp_num = from->dest_qpn;
-	attr->timeout = from->timeout;
-	attr->retry_cnt = from->retry_count;
-	attr->rnr_retry = from->rnr_retry;
-	attr->min_rnr_timer = from->min_rnr_timer;
-	attr->max_rd_atomic = from->max_rd_atomic;
-	attr->max_dest_rd_atomic = from->max_dest_rd_atomic;
-	attr->rq_psn = sqp->responder.expected_psn;
-	attr->sq_psn = sqp->requester.high_psn & SOFTHCA_PSN_MASK;
-	attr->sq_draining = sqp->qp.state == IB_QPS_SQD && sqp->requester.draining;
-	if (!softhca_qp_is_datagram(&sqp->qp))
-		softhca_av_to_attr(sqp->qp.object.dev, &sqp->route.av, &attr->ah_attr);
-}
-
 static int softhca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			    struct ib_qp_init_attr *init)
 {
 	struct softhca_qp_priv *sqp = to_sqp(ibqp);
-	int err;
+	int err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_QUERY_QP);
 
-	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_QUERY_QP);
 	if (err)
 		return err;
-	memset(attr, 0, sizeof(*attr));
 	softhca_qp_lock(sqp);
-	load_attributes(sqp, attr);
+	*attr = sqp->attrs;
+	attr->qp_state = sqp->qp.state;
+	attr->cur_qp_state = sqp->qp.state;
+	attr->sq_draining = sqp->qp.state == IB_QPS_SQD && sqp->sq.draining;
+	sqp->transport->query_qp(sqp, attr);
 	softhca_qp_unlock(sqp);
 	attr->port_num = SOFTHCA_PORT;
 	attr->cap = sqp->qp.cap;
@@ -220,7 +183,28 @@ static int softhca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mas
 	return 0;
 }
 
+/* This is what "rdma resource show qp -dd" adds about a QP. */
+static int softhca_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
+{
+	/* The RDMA core lists a QP until after our half of it has gone. */
+	struct softhca_qp_priv *sqp = softhca_qp_get(to_sdev(ibqp->device), ibqp->qp_num);
+	struct nlattr *table;
+	int err;
+
+	if (!sqp)
+		return 0;
+	table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
+	err = table ? sqp->transport->fill_res(msg, sqp) : -EMSGSIZE;
+	softhca_qp_put(sqp);
+	if (err)
+		nla_nest_cancel(msg, table);
+	else
+		nla_nest_end(msg, table);
+	return err;
+}
+
 const struct ib_device_ops softhca_qp_modify_ops = {
+	.fill_res_qp_entry = softhca_fill_res_qp_entry,
 	.modify_qp = softhca_modify_qp,
 	.query_qp = softhca_query_qp,
 };

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a device says about itself. */
+/* What a device says about itself and its port. */
+#include <rdma/ib_mad.h>
+
 #include "link/link.h"
+#include "verbs/verbs.h"
 
 static int softhca_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 				struct ib_udata *udata)
@@ -37,28 +40,18 @@ static void softhca_get_dev_fw_str(struct ib_device *ibdev, char *version)
 	strscpy(version, to_sdev(ibdev)->model->fw_version, IB_FW_VERSION_NAME_MAX);
 }
 
-static const struct softhca_model *model_of(struct device *device)
-{
-	return rdma_device_to_drv_device(device, struct softhca_device, ibdev)->model;
-}
+#define MODEL_ATTR(name, format, field)							\
+static ssize_t name##_show(struct device *device, struct device_attribute *attr, char *buf)	\
+{											\
+	struct ib_device *ibdev = container_of(device, struct ib_device, dev);		\
+											\
+	return sysfs_emit(buf, format "\n", to_sdev(ibdev)->model->field);		\
+}											\
+static DEVICE_ATTR_RO(name)
 
-static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%s\n", model_of(device)->hca_type);
-}
-static DEVICE_ATTR_RO(hca_type);
-
-static ssize_t board_id_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%s\n", model_of(device)->board_id);
-}
-static DEVICE_ATTR_RO(board_id);
-
-static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%x\n", model_of(device)->attrs.hw_ver);
-}
-static DEVICE_ATTR_RO(hw_rev);
+MODEL_ATTR(hca_type, "%s", hca_type);
+MODEL_ATTR(board_id, "%s", board_id);
+MODEL_ATTR(hw_rev, "%x", attrs.hw_ver);
 
 static struct attribute *identity_attrs[] = {
 	&dev_attr_hca_type.attr,
@@ -69,9 +62,57 @@ static struct attribute *identity_attrs[] = {
 
 static const struct attribute_group identity_group = { .attrs = identity_attrs };
 
+static int softhca_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+{
+	struct softhca_device *dev = to_sdev(ibdev);
+	const struct softhca_port_model *model = &dev->model->port;
+
+	attr->max_mtu = model->max_mtu;
+	attr->active_mtu = READ_ONCE(dev->port.mtu);
+	attr->max_msg_sz = model->max_msg_size;
+	attr->gid_tbl_len = model->gids;
+	attr->pkey_tbl_len = dev->port.num_pkeys;
+	attr->active_width = model->width;
+	attr->active_speed = model->speed;
+	attr->max_vl_num = 1;
+	dev->link->query_port(dev, attr);
+	return 0;
+}
+
+static int softhca_get_port_immutable(struct ib_device *ibdev, u32 port,
+				      struct ib_port_immutable *fixed)
+{
+	struct softhca_device *dev = to_sdev(ibdev);
+
+	fixed->core_cap_flags = dev->link->core_cap_flags;
+	fixed->gid_tbl_len = dev->model->port.gids;
+	fixed->pkey_tbl_len = dev->port.num_pkeys;
+	fixed->max_mad_size = IB_MGMT_MAD_SIZE;
+	return 0;
+}
+
+static int softhca_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+{
+	struct softhca_device *dev = to_sdev(ibdev);
+
+	if (index >= dev->port.num_pkeys)
+		return -EINVAL;
+	*pkey = READ_ONCE(dev->port.pkeys[index]);
+	return 0;
+}
+
+static enum rdma_link_layer softhca_get_link_layer(struct ib_device *ibdev, u32 port)
+{
+	return to_sdev(ibdev)->link->layer;
+}
+
 const struct ib_device_ops softhca_query_ops = {
 	.device_group = &identity_group,
 	.get_dev_fw_str = softhca_get_dev_fw_str,
+	.get_link_layer = softhca_get_link_layer,
+	.get_port_immutable = softhca_get_port_immutable,
 	.modify_device = softhca_modify_device,
 	.query_device = softhca_query_device,
+	.query_pkey = softhca_query_pkey,
+	.query_port = softhca_query_port,
 };

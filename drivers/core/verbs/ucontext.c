@@ -2,10 +2,11 @@
 /* A process's context, and the private halves of its commands. */
 #include <linux/sched/mm.h>
 
-#include "base/device.h"
 #include "doorbell/area.h"
-#include "mem/pages.h"
+#include "link/link.h"
+#include "mem/mmap.h"
 #include "verbs/orphan.h"
+#include "verbs/verbs.h"
 
 int softhca_udata_read(struct ib_udata *udata, void *request, size_t size, size_t required)
 {
@@ -30,46 +31,54 @@ static void softhca_dealloc_ucontext(struct ib_ucontext *ibucontext)
 	softhca_context_close(to_context(ibucontext));
 }
 
-static int open_context(struct softhca_context *ctx, struct ib_udata *udata)
+static int softhca_mmap(struct ib_ucontext *ibucontext, struct vm_area_struct *vma)
 {
-	ctx->object.priv = kvzalloc(ctx->abi->format->context_size, GFP_KERNEL_ACCOUNT);
-	if (!ctx->object.priv)
-		return -ENOMEM;
-	return ctx->abi->open(ctx, udata);
+	struct softhca_context *ctx = to_context(ibucontext);
+	struct softhca_doorbells *area = to_sctx(ctx)->doorbells;
+
+	if (!(vma->vm_flags & VM_SHARED) ||
+	    (ctx->forbids_fork && vma->vm_mm != to_sctx(ctx)->opener))
+		return -EINVAL;
+	if (ctx->forbids_fork)
+		vm_flags_set(vma, VM_DONTCOPY);
+	if (area && area->mmap_key == vma->vm_pgoff)
+		return softhca_doorbells_mmap(area, vma);
+	return softhca_mmap_memory(ctx, vma);
 }
 
 static int softhca_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udata *udata)
 {
 	struct softhca_device *dev = to_sdev(ibucontext->device);
-	struct softhca_context *ctx;
-	int err;
+	const struct softhca_abi *abi = dev->model->abi;
+	struct softhca_context_priv *sctx;
+	int err = softhca_fault_in_verb(ibucontext->device, SOFTHCA_VERB_OPEN_DEVICE);
 
-	err = softhca_fault_in_verb(ibucontext->device, SOFTHCA_VERB_OPEN_DEVICE);
 	if (err)
 		return err;
-	ctx = kzalloc(sizeof(*ctx) + sizeof(*ctx->group), GFP_KERNEL_ACCOUNT);
-	if (!ctx)
+	sctx = softhca_object_alloc(dev, NULL, abi->format, sizeof(*sctx),
+				    abi->format->context_size);
+	if (!sctx)
 		return -ENOMEM;
-	container_of(ibucontext, struct softhca_context_handle, ibucontext)->ctx = ctx;
-	softhca_device_get(dev);
-	ctx->ibdev = &dev->ibdev;
-	ctx->abi = dev->model->abi;
-	softhca_object_init(&ctx->object, dev, ctx);
-	ctx->group = (void *)(ctx + 1);
-	softhca_sched_group_init(ctx->group);
-	INIT_LIST_HEAD(&ctx->orphans);
-	ctx->opener = current->mm;
-	mmgrab(ctx->opener);
-	mutex_init(&ctx->mmap_lock);
-	xa_init_flags(&ctx->mmaps, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
-	xa_init_flags(&ctx->tagged_regions, XA_FLAGS_ACCOUNT);
-	xa_init_flags(&ctx->ahs, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH | XA_FLAGS_ACCOUNT);
+	container_of(ibucontext, struct softhca_context_handle, ibucontext)->ctx = &sctx->ctx;
+	refcount_inc(&dev->users);
+	get_device(&dev->ibdev.dev);
+	sctx->ctx.object.ctx = &sctx->ctx;
+	sctx->ctx.is_infiniband = dev->link->layer == IB_LINK_LAYER_INFINIBAND;
+	sctx->ctx.abi = abi;
+	INIT_LIST_HEAD(&sctx->group.jobs);
+	INIT_LIST_HEAD(&sctx->orphans);
+	sctx->opener = current->mm;
+	mmgrab(sctx->opener);
+	mutex_init(&sctx->mmap_lock);
+	xa_init_flags(&sctx->mmaps, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	xa_init_flags(&sctx->tagged_regions, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&sctx->ahs, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH | XA_FLAGS_ACCOUNT);
 	/* Softirqs take this lock and not the others, so lockdep needs a class for it. */
-	spin_lock_init(&ctx->ahs.xa_lock);
-	xa_init_flags(&ctx->qps, XA_FLAGS_ACCOUNT);
-	xa_init_flags(&ctx->notifying_cqs, XA_FLAGS_ACCOUNT);
+	spin_lock_init(&sctx->ahs.xa_lock);
+	xa_init_flags(&sctx->qps, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&sctx->notifying_cqs, XA_FLAGS_ACCOUNT);
 
-	err = open_context(ctx, udata);
+	err = abi->open(&sctx->ctx, udata);
 	if (err)
 		softhca_dealloc_ucontext(ibucontext);
 	return err;

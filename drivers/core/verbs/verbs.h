@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From the RDMA core's objects to ours, and what the files of verbs offer each other. */
+/* From the RDMA core's objects to ours, and the tables of verbs. */
 #ifndef SOFTHCA_VERBS_VERBS_H
 #define SOFTHCA_VERBS_VERBS_H
 
-#include "base/device.h"
-#include "base/trace.h"
+#include <rdma/uverbs_ioctl.h>
 
-struct softhca_qp_priv;
+#include "queue/kernel_format.h"
 
+/* The RDMA core allocates and frees these handles. Our objects can outlive them. */
 struct softhca_cq_handle {
 	struct ib_cq ibcq;
 	struct softhca_cq *cq;
@@ -23,9 +23,27 @@ struct softhca_qp_handle {
 	struct softhca_qp_priv *sqp;
 };
 
-static inline struct softhca_pd *to_pd(struct ib_pd *ibpd)
+struct softhca_context_handle {
+	struct ib_ucontext ibucontext;
+	struct softhca_context *ctx;
+};
+
+static inline struct softhca_context *to_context(struct ib_ucontext *ibucontext)
 {
-	return ibpd ? container_of(ibpd, struct softhca_pd, ibpd) : NULL;
+	return container_of(ibucontext, struct softhca_context_handle, ibucontext)->ctx;
+}
+
+static inline struct softhca_context *softhca_context_of(struct ib_udata *udata)
+{
+	struct softhca_context_handle *handle =
+		rdma_udata_to_drv_context(udata, struct softhca_context_handle, ibucontext);
+
+	return handle ? handle->ctx : NULL;
+}
+
+static inline const struct softhca_abi *softhca_abi_of(const struct softhca_context *ctx)
+{
+	return ctx ? ctx->abi : &softhca_kernel_abi;
 }
 
 static inline struct softhca_ah *to_ah(struct ib_ah *ibah)
@@ -48,39 +66,21 @@ static inline struct softhca_qp_priv *to_sqp(struct ib_qp *ibqp)
 	return container_of(ibqp, struct softhca_qp_handle, ibqp)->sqp;
 }
 
-/* Say why a work request or a QP is about to fail. */
-static inline void softhca_trace_error(const struct softhca_qp *qp, const char *reason)
-{
-	trace_softhca_error(qp->object.dev, qp->object.id, reason);
-}
-
-static inline enum ib_wc_status softhca_wc_error(const struct softhca_qp *qp,
-						 enum ib_wc_status status, const char *reason)
-{
-	softhca_trace_error(qp, reason);
-	return status;
-}
-
-static inline void softhca_qp_set_state(struct softhca_qp *qp, enum ib_qp_state state)
-{
-	trace_softhca_qp_state(qp, state);
-	WRITE_ONCE(qp->state, state);
-}
-
-int softhca_av_from_attr(const struct softhca_device *dev, const struct rdma_ah_attr *attr,
-			 struct softhca_av *av);
-void softhca_av_to_attr(struct softhca_device *dev, const struct softhca_av *av,
-			struct rdma_ah_attr *attr);
-
-bool softhca_cq_post(struct softhca_cq *cq, const struct softhca_wc *wc);
-void softhca_cq_doorbell(struct softhca_cq *cq, const u64 *value);
-void softhca_cq_purge(struct softhca_cq *cq, const struct softhca_qp *qp);
-
-bool softhca_srq_fetch(struct softhca_srq *srq, struct softhca_wqe *wqe);
-void softhca_srq_doorbell(struct softhca_srq *srq, u64 value);
-
-void softhca_mcast_deliver(struct softhca_device *dev, const union ib_gid *group,
-			   struct sk_buff *skb);
-bool softhca_mcast_is_joined(struct softhca_device *dev, const union ib_gid *group);
+extern const struct ib_device_ops softhca_ah_ops;
+extern const struct ib_device_ops softhca_counter_ops;
+extern const struct ib_device_ops softhca_cq_ops;
+extern const struct ib_device_ops softhca_mcast_ops;
+extern const struct ib_device_ops softhca_mr_ops;
+extern const struct ib_device_ops softhca_mw_ops;
+extern const struct ib_device_ops softhca_pd_ops;
+extern const struct ib_device_ops softhca_pma_ops;
+extern const struct ib_device_ops softhca_post_ops;
+extern const struct ib_device_ops softhca_qp_modify_ops;
+extern const struct ib_device_ops softhca_qp_ops;
+extern const struct ib_device_ops softhca_query_ops;
+extern const struct ib_device_ops softhca_rereg_ops;
+extern const struct ib_device_ops softhca_srq_ops;
+extern const struct ib_device_ops softhca_ucontext_ops;
+extern const struct ib_device_ops softhca_xrcd_ops;
 
 #endif

@@ -148,7 +148,7 @@ static const struct softhca_model e810 = {
 	.abi = &irdma_abi,
 };
 
-SOFTHCA_LINK_TYPE(irdma_type, "irdma", &e810, IB_LINK_LAYER_ETHERNET);
+SOFTHCA_LINK_TYPE(irdma_type, "irdma", &e810, SOFTHCA_ROCE_V2);
 module_softhca_types(&irdma_type);
 
 MODULE_DESCRIPTION("Software Intel E810 RDMA adapter");

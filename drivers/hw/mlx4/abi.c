@@ -95,7 +95,7 @@ static int mlx4_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *a
 	if (err)
 		return err;
 
-	mlx4_start_cq(cq, attr->flags, softhca_is_infiniband(&cq->object));
+	mlx4_start_cq(cq, attr->flags, cq->object.ctx->is_infiniband);
 	return reply_number(udata, cq->object.id);
 }
 
@@ -142,7 +142,7 @@ static int mlx4_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 	size = mlx4_lay_out_qp(qp, request.log_sq_bb_count, request.log_sq_stride);
 	if (size < 0)
 		return size;
-	mqp->infiniband = softhca_is_infiniband(&qp->object);
+	mqp->infiniband = qp->object.ctx->is_infiniband;
 
 	err = pin_ring(&qp->object, &mqp->buffer, request.buf_addr, size, false);
 	if (err || !softhca_qp_has_rq(qp))

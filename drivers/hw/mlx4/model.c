@@ -146,8 +146,8 @@ static const struct softhca_model connectx = {
 	.abi = &mlx4_abi,
 };
 
-SOFTHCA_LINK_TYPE(mlx4_roce, "mlx4", &connectx, IB_LINK_LAYER_ETHERNET);
-SOFTHCA_LINK_TYPE(mlx4_ib, "mlx4-ib", &connectx, IB_LINK_LAYER_INFINIBAND);
+SOFTHCA_LINK_TYPE(mlx4_roce, "mlx4", &connectx, SOFTHCA_ROCE_V2);
+SOFTHCA_LINK_TYPE(mlx4_ib, "mlx4-ib", &connectx, SOFTHCA_INFINIBAND);
 module_softhca_types(&mlx4_roce, &mlx4_ib);
 
 MODULE_DESCRIPTION("Software Mellanox ConnectX adapters");

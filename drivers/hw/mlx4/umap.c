@@ -35,7 +35,7 @@ static int umap_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *a
 	if (err)
 		return err;
 
-	mlx4_start_cq(cq, attr->flags, softhca_is_infiniband(&cq->object));
+	mlx4_start_cq(cq, attr->flags, cq->object.ctx->is_infiniband);
 	return describe_cq(cq, &cq->ring, udata);
 }
 
@@ -118,7 +118,7 @@ static int umap_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 	if (size < 0)
 		return size;
 	mlnx_umap_limit_caps(qp);
-	mqp->infiniband = softhca_is_infiniband(&qp->object);
+	mqp->infiniband = qp->object.ctx->is_infiniband;
 
 	err = mlnx_umap_alloc_ring(&qp->object, &mqp->buffer, MLNX_UMAP_QPMEM_RSRC, size);
 	if (err)

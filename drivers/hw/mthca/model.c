@@ -132,10 +132,10 @@ static const struct softhca_model arbel_model = {
 	.abi = &arbel_abi,
 };
 
-SOFTHCA_LINK_TYPE(tavor, "tavor", &tavor_model, IB_LINK_LAYER_ETHERNET);
-SOFTHCA_LINK_TYPE(arbel, "arbel", &arbel_model, IB_LINK_LAYER_ETHERNET);
-SOFTHCA_LINK_TYPE(tavor_ib, "tavor-ib", &tavor_model, IB_LINK_LAYER_INFINIBAND);
-SOFTHCA_LINK_TYPE(arbel_ib, "arbel-ib", &arbel_model, IB_LINK_LAYER_INFINIBAND);
+SOFTHCA_LINK_TYPE(tavor, "tavor", &tavor_model, SOFTHCA_ROCE_V2);
+SOFTHCA_LINK_TYPE(arbel, "arbel", &arbel_model, SOFTHCA_ROCE_V2);
+SOFTHCA_LINK_TYPE(tavor_ib, "tavor-ib", &tavor_model, SOFTHCA_INFINIBAND);
+SOFTHCA_LINK_TYPE(arbel_ib, "arbel-ib", &arbel_model, SOFTHCA_INFINIBAND);
 module_softhca_types(&tavor, &arbel, &tavor_ib, &arbel_ib);
 
 MODULE_DESCRIPTION("Software RDMA adapters with the user ABI of Mellanox Tavor and Arbel");

@@ -76,7 +76,7 @@ static const struct softhca_model ocrdma_model = {
 	.abi = &ocrdma_abi,
 };
 
-SOFTHCA_LINK_TYPE(ocrdma_type, "ocrdma", &ocrdma_model, IB_LINK_LAYER_ETHERNET);
+SOFTHCA_LINK_TYPE(ocrdma_type, "ocrdma", &ocrdma_model, SOFTHCA_ROCE_V2);
 module_softhca_types(&ocrdma_type);
 
 MODULE_DESCRIPTION("Software RDMA adapter with the Emulex OneConnect user ABI");

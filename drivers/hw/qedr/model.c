@@ -80,7 +80,7 @@ static const struct softhca_model qedr_model = {
 	.abi = &qedr_abi,
 };
 
-SOFTHCA_LINK_TYPE(qedr_type, "qedr", &qedr_model, IB_LINK_LAYER_ETHERNET);
+SOFTHCA_LINK_TYPE(qedr_type, "qedr", &qedr_model, SOFTHCA_ROCE_V2);
 module_softhca_types(&qedr_type);
 
 MODULE_DESCRIPTION("Software RDMA adapter with the QLogic FastLinQ user ABI");

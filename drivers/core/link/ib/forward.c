@@ -43,9 +43,8 @@ static void replicate_multicast(struct softhca_ib_port *arrival, struct sk_buff 
 	struct softhca_ib_switch *sw = to_switch(arrival->node);
 	const u16 *masks = sw->tables.multicast[group];
 	struct sk_buff *copy;
-	unsigned int number;
 
-	for (number = 1; number <= SOFTHCA_IB_SWITCH_PORTS; number++) {
+	for (unsigned int number = 1; number <= SOFTHCA_IB_SWITCH_PORTS; number++) {
 		if (number == arrival->number ||
 		    !(READ_ONCE(masks[number / SOFTHCA_IB_MASK_BITS]) &
 		      BIT(number % SOFTHCA_IB_MASK_BITS)))
@@ -139,7 +138,7 @@ struct softhca_ib_adapter *softhca_ib_reach(struct softhca_ib_adapter *from, u16
 	return to_adapter(end->node);
 }
 
-/* The direct link has stood in for packets. Each is counted with the least of headers. */
+/* The direct path has stood in for packets. Each counts with an LRH, a BTH and an ICRC. */
 void softhca_ib_count_direct(struct softhca_device *from, struct softhca_device *to, u32 packets,
 			     u32 bytes)
 {

@@ -11,12 +11,11 @@ static struct softhca_ib_choice up_to(u8 best)
 void softhca_ib_node_init(struct softhca_ib_node *node, enum ib_mtu mtu, u8 width, u8 speed)
 {
 	struct softhca_ib_port *port = node->ports;
-	unsigned int number;
 
 	node->prefix = cpu_to_be64(SOFTHCA_IB_DEFAULT_PREFIX);
 	node->pkeys[0] = IB_DEFAULT_PKEY_FULL;
 	node->capabilities |= IB_PORT_TRAP_SUP | IB_PORT_SYS_IMAGE_GUID_SUP;
-	for (number = !node->tables; number <= node->num_ports; number++, port++) {
+	for (unsigned int number = !node->tables; number <= node->num_ports; number++, port++) {
 		port->node = node;
 		port->number = number;
 		/* A switch's management port has no link to wait for. */
@@ -40,13 +39,11 @@ struct softhca_ib_port *softhca_ib_find_port(struct softhca_ib_node *node, u8 nu
 
 bool softhca_ib_has_gid(const struct softhca_ib_node *node, const union ib_gid *gid)
 {
-	unsigned int i;
-
 	if (!gid->global.interface_id ||
 	    (gid->global.subnet_prefix != READ_ONCE(node->prefix) &&
 	     gid->global.subnet_prefix != cpu_to_be64(SOFTHCA_IB_DEFAULT_PREFIX)))
 		return false;
-	for (i = 0; i < node->num_guids; i++)
+	for (unsigned int i = 0; i < node->num_guids; i++)
 		if (gid->global.interface_id == READ_ONCE(node->guids[i]))
 			return true;
 	return false;

@@ -192,27 +192,27 @@ void softhca_ib_set_present(struct softhca_ib_port *port, bool present);
 void softhca_ib_raise_trap(struct softhca_ib_node *node, u16 number);
 bool softhca_ib_build_trap(const struct softhca_ib_node *node, struct ib_smp *smp);
 
-/* agent.c */
+/* mad/agent.c */
 enum softhca_ib_mad_result softhca_ib_agent(struct softhca_ib_port *arrival, struct ib_mad *mad);
 bool softhca_ib_switch_agent(struct softhca_ib_port *arrival, struct ib_mad *mad);
 
 /* The functions for attributes return a status, and leave the present value in the MAD. */
 
-/* sma.c */
+/* mad/sma.c */
 u16 softhca_ib_sma(struct softhca_ib_port *arrival, struct ib_smp *smp);
 
-/* sma_port.c */
+/* mad/sma_port.c */
 u16 softhca_ib_port_info(struct softhca_ib_port *arrival, struct ib_smp *smp);
 
-/* sma_switch.c */
+/* mad/sma_switch.c */
 u16 softhca_ib_switch_info(struct softhca_ib_node *node, struct ib_smp *smp);
 u16 softhca_ib_unicast_table(struct softhca_ib_tables *tables, struct ib_smp *smp);
 u16 softhca_ib_multicast_table(struct softhca_ib_tables *tables, struct ib_smp *smp);
 
-/* pma.c */
+/* mad/pma.c */
 u16 softhca_ib_pma(struct softhca_ib_node *node, struct ib_mad *mad);
 
-/* directed.c */
+/* mad/directed.c */
 bool softhca_ib_switch_smp(struct softhca_ib_port *arrival, u16 slid, struct ib_smp *smp,
 			   struct softhca_ib_hop *next);
 

@@ -2,6 +2,7 @@
 /* An adapter's InfiniBand port, between the RDMA core and the adapter's node. */
 #include <rdma/ib_sysfs.h>
 
+#include "base/pci_sysfs.h"
 #include "link/ib/switch.h"
 
 #define CAPABILITIES	(IB_PORT_CAP_MASK_NOTICE_SUP | IB_PORT_CLIENT_REG_SUP | \
@@ -79,7 +80,7 @@ static void softhca_ib_netdev_changed(struct softhca_device *dev, unsigned long 
 	struct softhca_ib_adapter *adapter = dev->link_state;
 
 	spin_lock_irq(&adapter->sw->lock);
-	softhca_ib_set_present(&adapter->port, !softhca_port_forced_down(dev));
+	softhca_ib_set_present(&adapter->port, !READ_ONCE(dev->faults.port_down));
 	spin_unlock_irq(&adapter->sw->lock);
 	softhca_ib_switch_kick(adapter->sw);
 }
@@ -93,7 +94,7 @@ static u16 add_violations(struct softhca_device *dev, enum softhca_counter count
 	return softhca_ib_violations(value, *seen - before);
 }
 
-/* The transport is what checks keys. */
+/* The transport checks P_Keys and Q_Keys, so the violations come from its counters. */
 static void collect_violations(struct softhca_ib_adapter *adapter)
 {
 	struct softhca_ib_node *node = &adapter->node;
@@ -139,7 +140,7 @@ static int softhca_ib_query_gid(struct ib_device *ibdev, u32 port, int index, un
 	return 0;
 }
 
-/* A manager that has yet to find the port reads all of it then. */
+/* A subnet manager that has yet to find the port needs no trap: it will read all of it. */
 static void raise_local_change_trap(struct softhca_ib_adapter *adapter)
 {
 	lockdep_assert_held(&adapter->sw->lock);
@@ -233,7 +234,14 @@ static const struct ib_device_ops ib_ops = {
 	.query_gid = softhca_ib_query_gid,
 };
 
+static bool softhca_ib_is_source(const struct softhca_av *av, const union ib_gid *sgid, u16 slid)
+{
+	return slid == av->dlid;
+}
+
 const struct softhca_link_ops softhca_ib_link_ops = {
+	.layer = IB_LINK_LAYER_INFINIBAND,
+	.pci_class = PCI_CLASS_NETWORK_INFINIBAND,
 	.core_cap_flags = RDMA_CORE_PORT_IBA_IB,
 	.ops = &ib_ops,
 	.attach = softhca_ib_attach,
@@ -245,6 +253,7 @@ const struct softhca_link_ops softhca_ib_link_ops = {
 	.set_crc = softhca_ib_set_crc,
 	.transmit = softhca_ib_transmit,
 	.rx_info = softhca_ib_rx_info,
+	.is_source = softhca_ib_is_source,
 	.count_direct = softhca_ib_count_direct,
 	.description_changed = softhca_ib_description_changed,
 };

@@ -14,14 +14,13 @@ static void softhca_ib_switch_upkeep(struct work_struct *work)
 {
 	struct softhca_ib_switch *sw = container_of(work, struct softhca_ib_switch, upkeep.work);
 	struct softhca_ib_port *peer;
-	unsigned int number;
 
-	queue_delayed_work(softhca_event_wq, &sw->upkeep, UPKEEP_PERIOD);
+	queue_delayed_work(softhca_wq[SOFTHCA_WQ_EVENT], &sw->upkeep, UPKEEP_PERIOD);
 	rcu_read_lock();
 	local_bh_disable();
 	softhca_ib_trunks_keepalive(sw);
 	softhca_ib_send_trap(sw, &sw->node);
-	for (number = 1; number <= SOFTHCA_IB_SWITCH_PORTS; number++) {
+	for (unsigned int number = 1; number <= SOFTHCA_IB_SWITCH_PORTS; number++) {
 		peer = rcu_dereference(sw->ports[number].peer);
 		if (peer)
 			softhca_ib_send_trap(sw, peer->node);

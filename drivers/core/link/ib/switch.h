@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The InfiniBand link. Each netdev that has such adapters has a switch, with a cable to
+ * The InfiniBand link layer. Each netdev that has such adapters has a switch, with a cable to
  * each of them and, if allowed, a trunk to each switch that it hears on the netdev's segment.
  *
  * A packet crosses a host's cables and switch in one call, under RCU with softirqs off.
@@ -107,10 +107,10 @@ static inline void softhca_ib_discard(struct softhca_ib_port *port, struct sk_bu
 	kfree_skb(skb);
 }
 
-/* Have traps and trunks seen to now. */
+/* Send the pending traps and trunk keepalives now. */
 static inline void softhca_ib_switch_kick(struct softhca_ib_switch *sw)
 {
-	mod_delayed_work(softhca_event_wq, &sw->upkeep, 0);
+	mod_delayed_work(softhca_wq[SOFTHCA_WQ_EVENT], &sw->upkeep, 0);
 }
 
 /* switch.c */
@@ -124,11 +124,11 @@ struct softhca_ib_adapter *softhca_ib_reach(struct softhca_ib_adapter *from, u16
 void softhca_ib_count_direct(struct softhca_device *from, struct softhca_device *to, u32 packets,
 			     u32 bytes);
 
-/* management.c */
+/* mad/switch.c */
 void softhca_ib_switch_receive(struct softhca_ib_port *arrival, struct sk_buff *skb);
 void softhca_ib_send_trap(struct softhca_ib_switch *sw, struct softhca_ib_node *node);
 
-/* packets.c */
+/* txrx.c */
 int softhca_ib_resolve(struct softhca_device *dev, struct softhca_route *route);
 struct sk_buff *softhca_ib_alloc_skb(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
 				     size_t size);

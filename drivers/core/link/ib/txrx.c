@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an adapter sends and receives. */
 #include "link/ib/switch.h"
-#include "verbs/verbs.h"
+#include "link/mcast.h"
 
 /* Nothing is cached: the tables are read for every packet and every copy. */
 int softhca_ib_resolve(struct softhca_device *dev, struct softhca_route *route)
@@ -133,7 +133,7 @@ void softhca_ib_adapter_receive(struct softhca_ib_adapter *adapter, struct sk_bu
 		group = grh->dgid;
 	skb_trim(skb, skb->len - SOFTHCA_IB_CRC_BYTES);
 	skb_pull(skb, softhca_ib_headers_size(grh));
-	softhca_receive(adapter->dev, skb, multicast ? &group : NULL);
+	adapter->dev->transport->receive(adapter->dev, skb, multicast ? &group : NULL);
 }
 
 void softhca_ib_rx_info(const struct softhca_device *dev, const struct sk_buff *skb,

@@ -6,6 +6,7 @@
 #include <rdma/ib_mad.h>
 
 #include "base/pci_sysfs.h"
+#include "link/impair.h"
 #include "link/roce/port.h"
 
 LIST_HEAD(softhca_roce_ports);
@@ -18,7 +19,7 @@ static void follow_netdev(struct softhca_device *dev)
 	WRITE_ONCE(dev->port.netdev_mtu, mtu);
 	WRITE_ONCE(dev->port.mtu, min(mtu, dev->model->port.max_mtu));
 	softhca_port_set_active(dev, netif_running(dev->netdev) && netif_carrier_ok(dev->netdev) &&
-				     !softhca_port_forced_down(dev));
+				     !READ_ONCE(dev->faults.port_down));
 }
 
 /* A device has the addresses of the netdevs above its own, such as VLANs, as well. */
@@ -154,7 +155,14 @@ static const struct ib_device_ops roce_ops = {
 	.get_netdev = softhca_roce_get_netdev,
 };
 
+static bool softhca_roce_is_source(const struct softhca_av *av, const union ib_gid *sgid, u16 slid)
+{
+	return softhca_gid_equal(sgid, &av->dgid);
+}
+
 const struct softhca_link_ops softhca_roce_link_ops = {
+	.layer = IB_LINK_LAYER_ETHERNET,
+	.pci_class = PCI_CLASS_NETWORK_ETHERNET,
 	.core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
 	.ops = &roce_ops,
 	.attach = softhca_roce_attach,
@@ -167,6 +175,7 @@ const struct softhca_link_ops softhca_roce_link_ops = {
 	.transmit = softhca_roce_transmit,
 	.crc_ok = softhca_roce_crc_ok,
 	.rx_info = softhca_roce_rx_info,
+	.is_source = softhca_roce_is_source,
 	.join = softhca_roce_join,
 	.leave = softhca_roce_leave,
 };

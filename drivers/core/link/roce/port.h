@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The RoCEv2 link. */
+/* The RoCEv2 link layer. */
 #ifndef SOFTHCA_LINK_ROCE_PORT_H
 #define SOFTHCA_LINK_ROCE_PORT_H
 
@@ -86,11 +86,11 @@ static inline bool softhca_roce_is_tagged(u32 hash, const struct softhca_device 
 	return !((hash ^ dev->ibdev.index) & SOFTHCA_ROCE_TAG);
 }
 
-/* roce.c */
+/* port.c */
 int softhca_roce_init(void);
 void softhca_roce_exit(void);
 
-/* roce_address.c */
+/* gid.c */
 int softhca_roce_add_gid(const struct ib_gid_attr *attr, void **context);
 int softhca_roce_del_gid(const struct ib_gid_attr *attr, void **context);
 void softhca_roce_free_addresses(struct softhca_roce_port *port);
@@ -99,19 +99,19 @@ struct softhca_roce_address *softhca_roce_find(const struct net *net, int ifinde
 					       u32 tag, const union ib_gid *gid);
 struct softhca_roce_address *softhca_roce_find_again(const struct softhca_roce_address *deleted);
 
-/* roce_groups.c */
+/* mcast.c */
 int softhca_roce_join(struct softhca_device *dev, const union ib_gid *gid);
 void softhca_roce_leave(struct softhca_device *dev, const union ib_gid *gid);
 void softhca_roce_rejoin(struct softhca_roce_port *port);
 
-/* roce_send.c */
+/* tx.c */
 int softhca_roce_resolve(struct softhca_device *dev, struct softhca_route *route);
 struct sk_buff *softhca_roce_alloc_skb(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
 				       size_t size);
 void softhca_roce_set_crc(struct sk_buff *skb);
 void softhca_roce_transmit(struct softhca_device *dev, struct sk_buff *skb);
 
-/* roce_receive.c */
+/* rx.c */
 int softhca_roce_hook(struct net *net);
 void softhca_roce_unhook(struct net *net);
 void softhca_roce_set_tap(struct softhca_roce_port *port, bool wanted);

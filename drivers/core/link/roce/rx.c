@@ -12,9 +12,8 @@
 #include <net/route.h>
 #include <rdma/ib_addr.h>
 
+#include "link/mcast.h"
 #include "link/roce/port.h"
-#include "proto/ib_hdr.h"
-#include "verbs/verbs.h"
 
 #define NO_VLAN	0xffff
 
@@ -109,22 +108,24 @@ static bool is_for_rival(struct softhca_device *dev, const struct sk_buff *skb)
 	       !softhca_object_find(&dev->qps, softhca_bth_qpn(bth));
 }
 
-/* Return: why @skb is dropped, or SOFTHCA_COUNTERS. */
-static enum softhca_counter check_roce_packet(const struct softhca_device *dev,
-					      const struct net_device *netdev, struct sk_buff *skb)
+/* Return: whether @skb is fit for the transport. If not, it has been dropped. */
+static bool check_roce_packet(struct softhca_device *dev, const struct net_device *netdev,
+			      struct sk_buff *skb)
 {
 	enum softhca_network network = softhca_roce_network(skb);
 
 	if (!READ_ONCE(dev->port.active))
-		return SOFTHCA_DROPPED_PORT_DOWN;
-	if (skb->len < network + SOFTHCA_BTH_BYTES + SOFTHCA_ICRC_BYTES || skb->len > SZ_8K ||
-	    ntohs(udp_header(skb)->len) != skb->len - network + sizeof(struct udphdr))
-		return SOFTHCA_DROPPED_MALFORMED;
-	if (skb->len > READ_ONCE(netdev->mtu))
-		return SOFTHCA_DROPPED_OVER_MTU;
-	if (skb_linearize(skb))
-		return SOFTHCA_DROPPED_NO_MEMORY;
-	return SOFTHCA_COUNTERS;
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_PORT_DOWN);
+	else if (skb->len < network + SOFTHCA_BTH_BYTES + SOFTHCA_ICRC_BYTES || skb->len > SZ_8K ||
+		 ntohs(udp_header(skb)->len) != skb->len - network + sizeof(struct udphdr))
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_MALFORMED);
+	else if (skb->len > READ_ONCE(netdev->mtu))
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
+	else if (skb_linearize(skb))
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_NO_MEMORY);
+	else
+		return true;
+	return false;
 }
 
 /* Under RCU. @skb starts at its IP header. Return: whether it was ours, and is consumed. */
@@ -133,7 +134,6 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex, bool from_wire)
 	struct net_device *netdev = skb->dev;
 	struct softhca_roce_address *address;
 	struct softhca_device *dev = NULL;
-	enum softhca_counter reason;
 	union ib_gid sgid, dgid;
 	bool multicast;
 
@@ -152,11 +152,8 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex, bool from_wire)
 	if (!dev)
 		return false;
 
-	reason = check_roce_packet(dev, netdev, skb);
-	if (reason != SOFTHCA_COUNTERS) {
-		softhca_drop(dev, skb, reason);
+	if (!check_roce_packet(dev, netdev, skb))
 		return true;
-	}
 	/* It may wait in a backlog, so it keeps no hold on the stack. */
 	skb_orphan(skb);
 	skb_dst_drop(skb);
@@ -165,7 +162,7 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex, bool from_wire)
 	ROCE_CB(skb)->vlan_id = rdma_vlan_dev_vlan_id(netdev);
 	skb_trim(skb, skb->len - SOFTHCA_ICRC_BYTES);
 	skb_pull(skb, softhca_roce_network(skb));
-	softhca_receive(dev, skb, multicast ? &dgid : NULL);
+	dev->transport->receive(dev, skb, multicast ? &dgid : NULL);
 	return true;
 }
 
@@ -206,30 +203,14 @@ static unsigned int softhca_roce_local_out(void *unused, struct sk_buff *skb,
 
 /* Last, so that firewall rules apply as they would to a socket, and NAT has been done. */
 static const struct nf_hook_ops hooks[] = {
-	{
-		.hook = softhca_roce_local_in,
-		.pf = NFPROTO_IPV4,
-		.hooknum = NF_INET_LOCAL_IN,
-		.priority = NF_IP_PRI_LAST,
-	},
-	{
-		.hook = softhca_roce_local_in,
-		.pf = NFPROTO_IPV6,
-		.hooknum = NF_INET_LOCAL_IN,
-		.priority = NF_IP6_PRI_LAST,
-	},
-	{
-		.hook = softhca_roce_local_out,
-		.pf = NFPROTO_IPV4,
-		.hooknum = NF_INET_LOCAL_OUT,
-		.priority = NF_IP_PRI_LAST,
-	},
-	{
-		.hook = softhca_roce_local_out,
-		.pf = NFPROTO_IPV6,
-		.hooknum = NF_INET_LOCAL_OUT,
-		.priority = NF_IP6_PRI_LAST,
-	},
+	{ .hook = softhca_roce_local_in, .pf = NFPROTO_IPV4,
+	  .hooknum = NF_INET_LOCAL_IN, .priority = NF_IP_PRI_LAST },
+	{ .hook = softhca_roce_local_in, .pf = NFPROTO_IPV6,
+	  .hooknum = NF_INET_LOCAL_IN, .priority = NF_IP6_PRI_LAST },
+	{ .hook = softhca_roce_local_out, .pf = NFPROTO_IPV4,
+	  .hooknum = NF_INET_LOCAL_OUT, .priority = NF_IP_PRI_LAST },
+	{ .hook = softhca_roce_local_out, .pf = NFPROTO_IPV6,
+	  .hooknum = NF_INET_LOCAL_OUT, .priority = NF_IP6_PRI_LAST },
 };
 
 int softhca_roce_hook(struct net *net)

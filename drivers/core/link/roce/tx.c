@@ -52,7 +52,7 @@ static struct dst_entry *route_ipv6(struct softhca_route *route, int ifindex)
 
 static bool route_is_current(struct softhca_route *route, u32 generation)
 {
-	/* With no dst it is a route within the direct link's reach. */
+	/* With no dst it is a route within the direct path's reach. */
 	if (route->generation != generation ||
 	    (route->peer && READ_ONCE(softhca_direct)) != !route->dst)
 		return false;
@@ -203,7 +203,7 @@ void softhca_roce_transmit(struct softhca_device *dev, struct sk_buff *skb)
 	    (skb_dst(skb) && skb->len > dst_mtu(skb_dst(skb)))) {
 		softhca_drop(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
 	} else if (!skb_dst(skb)) {
-		/* It must keep its place among the direct link's copies, so it skips the stack. */
+		/* It must keep its place among the direct path's copies, so it skips the stack. */
 		if (!softhca_roce_input(skb, skb->dev->ifindex, false))
 			softhca_drop(dev, skb, SOFTHCA_DROPPED_NO_ROUTE);
 	} else if (skb->protocol == htons(ETH_P_IP)) {

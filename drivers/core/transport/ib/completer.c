@@ -1,35 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The requester's receiving side: responses, retries, and retiring what is done. */
-#include "queue/qp.h"
+/* The requester's receiving side: ACKs, NAKs, responses, retries, and completing requests. */
+#include "transport/ib/completer.h"
+#include "transport/ib/execute.h"
+#include "transport/ib/rx.h"
 
 #define ENDLESS_RNR_RETRY	7
 #define RNR_BACKOFF_US		10U
 /* Software answers later than silicon, so the shortest timeouts would fire in vain. */
 #define MIN_ACK_TIMEOUT_US	10000
 
-static struct softhca_send_wqe *oldest_wqe(const struct softhca_requester *requester)
+static struct softhca_ibt_wqe *oldest_wqe(const struct softhca_qp_priv *sqp)
 {
-	struct softhca_send_wqe *request = softhca_sq_wqe(requester, requester->head);
+	struct softhca_send_wqe *wqe = softhca_sq_oldest(sqp);
 
-	return requester->head != requester->tail && request->started ? request : NULL;
+	return wqe ? to_ibt_wqe(wqe) : NULL;
 }
 
 /* Complete the requests that are acknowledged in full, or have failed, oldest first. */
 void softhca_complete_acked(struct softhca_qp_priv *sqp)
 {
-	struct softhca_requester *requester = &sqp->requester;
-	struct softhca_send_wqe *request;
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
+	struct softhca_ibt_wqe *wqe;
 
-	while ((request = oldest_wqe(requester))) {
-		if (request->wr.wqe.status != IB_WC_SUCCESS) {
-			softhca_fail_requester(sqp, request->wr.wqe.status);
+	while ((wqe = oldest_wqe(sqp))) {
+		if (wqe->base.wr.wqe.status != IB_WC_SUCCESS) {
+			softhca_fail_requester(sqp, wqe->base.wr.wqe.status);
 			return;
 		}
-		if (requester->unacked_psn - request->first_psn < request->packets)
+		if (requester->unacked_psn - wqe->first_psn < wqe->packets)
 			return;
-		softhca_complete_send(sqp, &request->wr);
-		if (requester->cursor == requester->head++)
-			requester->cursor = requester->head;
+		softhca_complete_send(sqp, &wqe->base.wr);
+		if (sqp->sq.sending == sqp->sq.completed++)
+			sqp->sq.sending = sqp->sq.completed;
 	}
 }
 
@@ -42,7 +44,7 @@ void softhca_restart_ack_timer(struct softhca_qp_priv *sqp)
 {
 	u64 timeout_us = div_u64(4096ULL << sqp->attrs.timeout, NSEC_PER_USEC);
 
-	sqp->requester.ack_deadline =
+	to_ibt(sqp)->requester.ack_deadline =
 		jiffies + 1 +
 		usecs_to_jiffies(clamp_t(u64, timeout_us, MIN_ACK_TIMEOUT_US, UINT_MAX));
 }
@@ -50,7 +52,7 @@ void softhca_restart_ack_timer(struct softhca_qp_priv *sqp)
 /* The oldest @packets, all of one request, have arrived. */
 void softhca_packets_acked(struct softhca_qp_priv *sqp, u32 packets)
 {
-	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
 	requester->unacked_psn += packets;
 	/* After going back, an answer to the earlier attempt can overtake the new one. */
@@ -67,9 +69,11 @@ void softhca_packets_acked(struct softhca_qp_priv *sqp, u32 packets)
 		softhca_restart_ack_timer(sqp);
 }
 
-static void rewind_psn(struct softhca_requester *requester)
+static void rewind_psn(struct softhca_qp_priv *sqp)
 {
-	requester->cursor = requester->head;
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
+
+	sqp->sq.sending = sqp->sq.completed;
 	requester->next_psn = requester->unacked_psn;
 	requester->reads = 0;
 	requester->cwnd = max_t(u32, requester->cwnd / 2, SOFTHCA_MIN_CWND);
@@ -78,16 +82,16 @@ static void rewind_psn(struct softhca_requester *requester)
 /* Send again from the oldest unacknowledged packet, which uses up a retry. */
 static void retry_or_fail(struct softhca_qp_priv *sqp, const char *or_else)
 {
-	if (sqp->requester.retries++ >= sqp->attrs.retry_count)
+	if (to_ibt(sqp)->requester.retries++ >= sqp->attrs.retry_cnt)
 		fail_wqe(sqp, IB_WC_RETRY_EXC_ERR, or_else);
 	else
-		rewind_psn(&sqp->requester);
+		rewind_psn(sqp);
 }
 
 /* Further NAKs that arrive before anything has been sent again are about the same attempt. */
 static void handle_sequence_error(struct softhca_qp_priv *sqp)
 {
-	if (sqp->requester.next_psn != sqp->requester.unacked_psn)
+	if (to_ibt(sqp)->requester.next_psn != to_ibt(sqp)->requester.unacked_psn)
 		retry_or_fail(sqp, "a packet was lost, at every try");
 }
 
@@ -100,7 +104,7 @@ static u32 rnr_delay_us(u8 code)
 
 static void handle_rnr_nak(struct softhca_qp_priv *sqp, u8 code)
 {
-	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
 	/* The NAK gives only the shortest wait. Backing off leaves the peer CPU time to post. */
 	u32 delay_us = max(rnr_delay_us(code), RNR_BACKOFF_US << requester->rnr_retries);
 
@@ -120,7 +124,7 @@ static void handle_rnr_nak(struct softhca_qp_priv *sqp, u8 code)
 		fail_wqe(sqp, IB_WC_RNR_RETRY_EXC_ERR, "the peer had no receive, at every try");
 		return;
 	}
-	rewind_psn(requester);
+	rewind_psn(sqp);
 	requester->retries = 0;
 	requester->rnr_waiting = true;
 }
@@ -157,15 +161,15 @@ void softhca_handle_nak(struct softhca_qp_priv *sqp, u8 syndrome)
  */
 static bool acknowledge_before(struct softhca_qp_priv *sqp, u32 end)
 {
-	struct softhca_requester *requester = &sqp->requester;
-	struct softhca_send_wqe *request;
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
+	struct softhca_ibt_wqe *wqe;
 
 	while (requester->unacked_psn != end) {
-		request = oldest_wqe(requester);
-		if (!request || softhca_wr_reads(&request->wr))
+		wqe = oldest_wqe(sqp);
+		if (!wqe || softhca_wr_reads(&wqe->base.wr))
 			return false;
 		softhca_packets_acked(sqp, min(end - requester->unacked_psn,
-					       request->first_psn + request->packets -
+					       wqe->first_psn + wqe->packets -
 					       requester->unacked_psn));
 		softhca_complete_acked(sqp);
 	}
@@ -173,17 +177,17 @@ static bool acknowledge_before(struct softhca_qp_priv *sqp, u32 end)
 }
 
 static enum ib_wc_status store_response(struct softhca_qp_priv *sqp,
-					const struct softhca_send_wqe *request,
+					const struct softhca_ibt_wqe *wqe,
 					struct softhca_packet *packet, struct softhca_sgl *payload)
 {
-	u32 offset = (sqp->requester.unacked_psn - request->first_psn) <<
+	u32 offset = (to_ibt(sqp)->requester.unacked_psn - wqe->first_psn) <<
 		     softhca_mtu_shift(sqp);
-	u32 length = min_t(u32, request->wr.wqe.length - offset, softhca_mtu(sqp));
-	struct softhca_sgl sink = softhca_wr_sgl(sqp, &request->wr, offset);
+	u32 length = min_t(u32, wqe->base.wr.wqe.length - offset, softhca_mtu(sqp));
+	struct softhca_sgl sink = softhca_wr_sgl(sqp, &wqe->base.wr, offset);
 
-	if (packet->flags & SOFTHCA_HAS_ORIG_DATA && softhca_wr_is_atomic(&request->wr))
+	if (packet->flags & SOFTHCA_HAS_ORIG_DATA && softhca_wr_is_atomic(&wqe->base.wr))
 		payload->bytes = &packet->orig_data;
-	else if (packet->flags & SOFTHCA_HAS_ORIG_DATA || request->wr.opcode != IB_WR_RDMA_READ ||
+	else if (packet->flags & SOFTHCA_HAS_ORIG_DATA || wqe->base.wr.opcode != IB_WR_RDMA_READ ||
 		 packet->length != length)
 		return softhca_wc_error(&sqp->qp, IB_WC_BAD_RESP_ERR,
 					"the response does not fit the request");
@@ -194,16 +198,16 @@ static enum ib_wc_status store_response(struct softhca_qp_priv *sqp,
 static void handle_data_response(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
 				 struct softhca_sgl *payload)
 {
-	struct softhca_requester *requester = &sqp->requester;
-	struct softhca_send_wqe *request = oldest_wqe(requester);
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
+	struct softhca_ibt_wqe *wqe = oldest_wqe(sqp);
 	u32 received;
 
-	if (!request)
+	if (!wqe)
 		return;
-	request->wr.wqe.status = store_response(sqp, request, packet, payload);
-	received = requester->unacked_psn + 1 - request->first_psn;
+	wqe->base.wr.wqe.status = store_response(sqp, wqe, packet, payload);
+	received = requester->unacked_psn + 1 - wqe->first_psn;
 	if (requester->reads &&
-	    (received == request->packets || received % SOFTHCA_READ_SEGMENT == 0))
+	    (received == wqe->packets || received % SOFTHCA_READ_SEGMENT == 0))
 		requester->reads--;
 	softhca_packets_acked(sqp, 1);
 	softhca_complete_acked(sqp);
@@ -212,7 +216,7 @@ static void handle_data_response(struct softhca_qp_priv *sqp, struct softhca_pac
 static void handle_response(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
 			    struct softhca_sgl *payload)
 {
-	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
 	bool has_data = packet->flags & (SOFTHCA_READ_RESPONSE | SOFTHCA_HAS_ORIG_DATA);
 	bool is_nak = packet->syndrome & SOFTHCA_SYNDROME_KIND;
 	u32 ahead = (packet->psn - requester->unacked_psn) & SOFTHCA_PSN_MASK;
@@ -223,10 +227,10 @@ static void handle_response(struct softhca_qp_priv *sqp, struct softhca_packet *
 		return;
 
 	if (!acknowledge_before(sqp, psn + !(has_data || is_nak))) {
-		if (oldest_wqe(requester) && softhca_seq_err_is_new(&requester->seq_err, psn))
+		if (oldest_wqe(sqp) && softhca_seq_err_is_new(&requester->seq_err, psn))
 			handle_sequence_error(sqp);
 	} else if (is_nak) {
-		if (oldest_wqe(requester))
+		if (oldest_wqe(sqp))
 			softhca_handle_nak(sqp, packet->syndrome);
 	} else if (has_data) {
 		handle_data_response(sqp, packet, payload);
@@ -235,14 +239,12 @@ static void handle_response(struct softhca_qp_priv *sqp, struct softhca_packet *
 
 void softhca_handle_responses(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
-	struct softhca_rx_info info;
-	struct softhca_packet packet;
-	struct softhca_sgl payload;
+	struct softhca_rx_packet rx;
 	struct sk_buff *skb;
 
-	while (pass->budget > 0 && (skb = softhca_backlog_take(sqp, &sqp->responses))) {
-		if (softhca_rx_accept(sqp, skb, &packet, &payload, &info))
-			handle_response(sqp, &packet, &payload);
+	while (pass->budget > 0 && (skb = softhca_backlog_take(sqp, &to_ibt(sqp)->responses))) {
+		if (softhca_rx_accept(sqp, skb, &rx))
+			handle_response(sqp, &rx.packet, &rx.payload);
 		softhca_pass_charge(pass, 0);
 		consume_skb(skb);
 	}
@@ -251,7 +253,7 @@ void softhca_handle_responses(struct softhca_qp_priv *sqp, struct softhca_pass *
 /* A timeout of 0 means for ever. */
 static bool awaits_ack(const struct softhca_qp_priv *sqp)
 {
-	const struct softhca_requester *requester = &sqp->requester;
+	const struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
 	return requester->unacked_psn != requester->high_psn && !requester->rnr_waiting &&
 	       sqp->attrs.timeout;
@@ -259,7 +261,7 @@ static bool awaits_ack(const struct softhca_qp_priv *sqp)
 
 void softhca_check_timers(struct softhca_qp_priv *sqp)
 {
-	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
 	if (requester->rnr_waiting && !ktime_before(ktime_get(), requester->rnr_deadline)) {
 		requester->rnr_waiting = false;
@@ -278,5 +280,5 @@ void softhca_check_timers(struct softhca_qp_priv *sqp)
 void softhca_arm_timers(struct softhca_qp_priv *sqp)
 {
 	if (awaits_ack(sqp))
-		timer_reduce(&sqp->timer, sqp->requester.ack_deadline);
+		timer_reduce(&to_ibt(sqp)->ack_timer, to_ibt(sqp)->requester.ack_deadline);
 }

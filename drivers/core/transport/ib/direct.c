@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The direct link: a requester hands its peer's responder a run of packets as one,
+ * The direct path: a requester hands its peer's responder a run of packets as one,
  * with its own memory as the payload, so each byte is copied once.
  *
  * It takes only the plain case. Whatever else happens (no such QP, another PSN or
  * MTU, packets still in flight) is left to real packets, whose rules then apply.
  */
-#include <linux/moduleparam.h>
-
 #include "transport/ib/direct.h"
-
-bool softhca_direct = true;
-module_param_named(direct, softhca_direct, bool, 0644);
-MODULE_PARM_DESC(direct, "Copy straight between QPs of one namespace or subnet (default on)");
+#include "transport/ib/execute.h"
 
 /* A copy ends before the next begins, so only packets can show that too many are outstanding. */
 static bool exceeds_resources(const struct softhca_qp_priv *target,
@@ -26,17 +21,19 @@ static bool exceeds_resources(const struct softhca_qp_priv *target,
 static bool responder_expects(struct softhca_qp_priv *target, const struct softhca_qp_priv *source,
 			      const struct softhca_packet *packet)
 {
-	const struct softhca_responder *responder = &target->responder;
+	const struct softhca_responder *responder = &to_ibt(target)->responder;
+	const struct softhca_route *route = &to_ibt(source)->route;
 
 	return !target->stopped && softhca_qp_receives(&target->qp) &&
 	       target->qp.type != IB_QPT_XRC_INI &&
 	       softhca_service(&target->qp) == softhca_service(&source->qp) &&
-	       packet->psn == responder->expected_psn && target->attrs.mtu == source->attrs.mtu &&
-	       target->attrs.dest_qpn == source->qp.object.id &&
-	       softhca_comes_from_peer(target, &source->route.sgid, source->route.slid) &&
+	       packet->psn == responder->expected_psn &&
+	       target->attrs.path_mtu == source->attrs.path_mtu &&
+	       target->attrs.dest_qp_num == source->qp.object.id &&
+	       softhca_is_from_peer(target, &route->sgid, route->slid) &&
 	       softhca_pkeys_match(packet->pkey, softhca_pkey(target)) &&
 	       !exceeds_resources(target, source, packet) &&
-	       !responder->read_resp.active && skb_queue_empty_lockless(&target->requests);
+	       !responder->read_resp.active && skb_queue_empty_lockless(&to_ibt(target)->requests);
 }
 
 static __always_inline void count_traffic(struct softhca_device *from, struct softhca_device *to,
@@ -59,7 +56,7 @@ static void count_exchange(struct softhca_qp_priv *sqp, struct softhca_device *p
 	u32 answer = packet->flags & SOFTHCA_READ && syndrome == SOFTHCA_SYNDROME_ACK ?
 		     packet->dma_length : 0;
 	struct softhca_device *dev = sqp->qp.object.dev;
-	const union ib_gid *gid = &sqp->route.av.dgid;
+	const union ib_gid *gid = &to_ibt(sqp)->route.av.dgid;
 
 	trace_softhca_packet_direct(&sqp->qp, packet);
 	count_traffic(dev, peer, gid, softhca_packets_for(sqp, packet->length), packet->length);
@@ -70,26 +67,26 @@ static void count_exchange(struct softhca_qp_priv *sqp, struct softhca_device *p
 		softhca_count_nak(peer, syndrome, true);
 }
 
-/* Return: the responder's syndrome, or SOFTHCA_NOT_EXECUTED. */
-u8 softhca_direct_request(struct softhca_qp_priv *sqp, struct softhca_device *peer,
+/* Return: the responder's syndrome, or a negative errno if packets must be sent instead. */
+int softhca_direct_request(struct softhca_qp_priv *sqp, struct softhca_device *peer,
 			  struct softhca_packet *packet, const struct softhca_sgl *data)
 {
 	struct softhca_object *object = softhca_object_find(&peer->qps, packet->dest_qpn);
-	u8 syndrome = SOFTHCA_NOT_EXECUTED;
 	struct softhca_qp_priv *target;
+	int syndrome = -EAGAIN;
 
-	lockdep_assert_held(&sqp->requester.lock);
+	lockdep_assert_held(&sqp->sq.lock);
 
 	if (!object)
 		return syndrome;
 	/* No reference is needed: RCU keeps its memory, and it stops only under this lock. */
 	target = container_of(object, struct softhca_qp_priv, qp.object);
-	spin_lock(&target->responder.lock);
+	spin_lock(&target->rq.lock);
 	if (responder_expects(target, sqp, packet))
 		syndrome = softhca_execute(target, packet, data);
-	spin_unlock(&target->responder.lock);
+	spin_unlock(&target->rq.lock);
 
-	if (syndrome != SOFTHCA_NOT_EXECUTED)
+	if (syndrome >= 0)
 		count_exchange(sqp, peer, packet, syndrome);
 	return syndrome;
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The direct link, as a requester sees it. */
+/* The direct path, as a requester sees it. */
 #ifndef SOFTHCA_TRANSPORT_IB_DIRECT_H
 #define SOFTHCA_TRANSPORT_IB_DIRECT_H
 
-#include "queue/qp.h"
+#include "transport/ib/qp.h"
 
 static inline bool softhca_allows_direct(const struct softhca_device *dev)
 {
@@ -18,15 +18,15 @@ static inline struct softhca_device *softhca_direct_peer(struct softhca_qp_priv 
 	struct softhca_device *dev = sqp->qp.object.dev, *peer;
 
 	if (!READ_ONCE(softhca_direct) ||
-	    (!pass->resolved && dev->link->resolve(dev, &sqp->route)))
+	    (!pass->resolved && dev->link->resolve(dev, &to_ibt(sqp)->route)))
 		return NULL;
 	pass->resolved = true;
 	/* Packets that may be too long for the link must meet it. */
-	peer = sqp->attrs.mtu <= sqp->route.mtu ? sqp->route.peer : NULL;
+	peer = sqp->attrs.path_mtu <= to_ibt(sqp)->route.mtu ? to_ibt(sqp)->route.peer : NULL;
 	return peer && softhca_allows_direct(dev) && softhca_allows_direct(peer) ? peer : NULL;
 }
 
-u8 softhca_direct_request(struct softhca_qp_priv *sqp, struct softhca_device *peer,
+int softhca_direct_request(struct softhca_qp_priv *sqp, struct softhca_device *peer,
 			  struct softhca_packet *packet, const struct softhca_sgl *data);
 
 #endif

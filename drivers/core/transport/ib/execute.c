@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Carrying out the request that a connected responder expects next. Packets and the
- * direct link both come here, so their checks, errors and completions are the same.
+ * direct path both come here, so their checks, errors and completions are the same.
  */
-#include "queue/qp.h"
+#include "mem/mkey.h"
+#include "transport/ib/execute.h"
 
 void softhca_count_nak(struct softhca_device *dev, u8 syndrome, bool sent)
 {
@@ -17,19 +18,18 @@ void softhca_count_nak(struct softhca_device *dev, u8 syndrome, bool sent)
 }
 
 /*
- * The request is at fault. UC only loses the message. A reliable connection ends, which the
- * receive in hand reports if there is one, and an asynchronous event otherwise.
+ * The request is at fault. UC only loses the message. A reliable QP fails, which the receive
+ * in hand reports, or else an asynchronous event. Return: @nak, for the caller to send.
  */
-u8 softhca_responder_error(struct softhca_qp_priv *sqp, u8 nak, const char *reason)
+u8 softhca_reject_request(struct softhca_qp_priv *sqp, u8 nak, const char *reason)
 {
 	bool denied = nak == IB_NAK_REMOTE_ACCESS_ERROR;
 
 	softhca_trace_error(&sqp->qp, reason);
 	if (!softhca_qp_is_reliable(&sqp->qp))
 		return nak;
-	if (sqp->responder.has_recv) {
-		softhca_fail_responder(sqp, denied ? IB_WC_LOC_ACCESS_ERR :
-							IB_WC_REM_INV_REQ_ERR);
+	if (sqp->rq.has_wqe) {
+		softhca_fail_responder(sqp, denied ? IB_WC_LOC_ACCESS_ERR : IB_WC_REM_INV_REQ_ERR);
 		return nak;
 	}
 	softhca_object_event(&sqp->qp.object,
@@ -38,14 +38,14 @@ u8 softhca_responder_error(struct softhca_qp_priv *sqp, u8 nak, const char *reas
 	return nak;
 }
 
-static u8 nak_access(struct softhca_qp_priv *sqp, const char *reason)
+static u8 reject_access(struct softhca_qp_priv *sqp, const char *reason)
 {
-	return softhca_responder_error(sqp, IB_NAK_REMOTE_ACCESS_ERROR, reason);
+	return softhca_reject_request(sqp, IB_NAK_REMOTE_ACCESS_ERROR, reason);
 }
 
-static u8 nak_invalid(struct softhca_qp_priv *sqp, const char *reason)
+static u8 reject_invalid(struct softhca_qp_priv *sqp, const char *reason)
 {
-	return softhca_responder_error(sqp, IB_NAK_INVALID_REQUEST, reason);
+	return softhca_reject_request(sqp, IB_NAK_INVALID_REQUEST, reason);
 }
 
 /* The receive in hand is at fault, and its completion tells of it. */
@@ -56,7 +56,7 @@ static u8 fail_receive(struct softhca_qp_priv *sqp, enum ib_wc_status status)
 					     IB_NAK_REMOTE_OPERATIONAL_ERROR;
 }
 
-static u8 rnr_nak(const struct softhca_qp_priv *sqp)
+static u8 rnr_syndrome(const struct softhca_qp_priv *sqp)
 {
 	return IB_RNR_NAK | sqp->attrs.min_rnr_timer;
 }
@@ -67,11 +67,11 @@ static void complete_message(const struct softhca_rx_target *rx,
 	const struct softhca_qp_priv *sqp = rx->sqp;
 	struct softhca_wc wc = {
 		.ib.opcode = packet->flags & SOFTHCA_SEND ? IB_WC_RECV : IB_WC_RECV_RDMA_WITH_IMM,
-		.ib.byte_len = sqp->responder.offset,
+		.ib.byte_len = to_ibt(sqp)->responder.offset,
 		.ib.ex.imm_data = packet->imm_data,
-		.ib.src_qp = sqp->attrs.dest_qpn,
-		.ib.slid = sqp->route.av.dlid,
-		.ib.sl = sqp->route.av.sl,
+		.ib.src_qp = sqp->attrs.dest_qp_num,
+		.ib.slid = to_ibt(sqp)->route.av.dlid,
+		.ib.sl = to_ibt(sqp)->route.av.sl,
 		.ib.pkey_index = sqp->attrs.pkey_index,
 		.solicited = packet->solicited,
 		.wire_opcode = packet->opcode,
@@ -86,16 +86,16 @@ static void complete_message(const struct softhca_rx_target *rx,
 	softhca_complete_recv(rx, &wc);
 }
 
-static u8 execute_send(const struct softhca_rx_target *rx, const struct softhca_packet *packet,
+static int execute_send(const struct softhca_rx_target *rx, const struct softhca_packet *packet,
 		       const struct softhca_sgl *payload)
 {
 	struct softhca_qp_priv *sqp = rx->sqp;
-	struct softhca_responder *responder = &sqp->responder;
-	const struct softhca_wqe *recv = &responder->recv;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
+	const struct softhca_wqe *recv = &sqp->rq.wqe;
 	struct softhca_sgl sink;
 
 	if (!softhca_fetch_recv(rx))
-		return rnr_nak(sqp);
+		return rnr_syndrome(sqp);
 	if (recv->status != IB_WC_SUCCESS)
 		return fail_receive(sqp, recv->status);
 	if ((u64)responder->offset + packet->length >
@@ -107,7 +107,7 @@ static u8 execute_send(const struct softhca_rx_target *rx, const struct softhca_
 			       IB_ACCESS_LOCAL_WRITE);
 	switch (softhca_copy(&sink, payload, packet->length)) {
 	case SOFTHCA_BAD_SOURCE:
-		return SOFTHCA_NOT_EXECUTED;
+		return -EFAULT;
 	case SOFTHCA_BAD_DESTINATION:
 		return fail_receive(sqp, IB_WC_LOC_PROT_ERR);
 	case SOFTHCA_COPIED:
@@ -115,18 +115,18 @@ static u8 execute_send(const struct softhca_rx_target *rx, const struct softhca_
 	}
 	if (packet->flags & SOFTHCA_HAS_IETH &&
 	    !softhca_mkey_invalidate(&sqp->qp, rx->pd, packet->invalidate_rkey))
-		return nak_access(sqp, "this QP cannot invalidate that key");
+		return reject_access(sqp, "this QP cannot invalidate that key");
 	responder->offset += packet->length;
 	if (packet->flags & SOFTHCA_LAST)
 		complete_message(rx, packet);
 	return SOFTHCA_SYNDROME_ACK;
 }
 
-static u8 execute_write(const struct softhca_rx_target *rx, const struct softhca_packet *packet,
+static int execute_write(const struct softhca_rx_target *rx, const struct softhca_packet *packet,
 			const struct softhca_sgl *payload)
 {
 	struct softhca_qp_priv *sqp = rx->sqp;
-	struct softhca_responder *responder = &sqp->responder;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 	struct softhca_sgl sink;
 	u32 left;
 
@@ -135,9 +135,9 @@ static u8 execute_write(const struct softhca_rx_target *rx, const struct softhca
 						      packet->rkey };
 	left = responder->target.length - responder->offset;
 	if (packet->flags & SOFTHCA_LAST ? packet->length != left : packet->length >= left)
-		return nak_invalid(sqp, "the packets do not add up to the WRITE's length");
-	if (!(sqp->attrs.access & IB_ACCESS_REMOTE_WRITE))
-		return nak_invalid(sqp, "this QP does not allow remote writes");
+		return reject_invalid(sqp, "the packets do not add up to the WRITE's length");
+	if (!(sqp->attrs.qp_access_flags & IB_ACCESS_REMOTE_WRITE))
+		return reject_invalid(sqp, "this QP does not allow remote writes");
 
 	/* The key is checked for the whole message with each piece, and never for an empty one. */
 	sink = softhca_remote_sgl(rx, &responder->target, responder->offset,
@@ -145,17 +145,17 @@ static u8 execute_write(const struct softhca_rx_target *rx, const struct softhca
 	if (packet->flags & SOFTHCA_HAS_IMM) {
 		/* On a wire, an earlier packet would meet the key before any took a receive. */
 		if (packet->length > softhca_mtu(sqp) && !softhca_sgl_valid(&sink))
-			return nak_access(sqp, "the WRITE's key was refused");
+			return reject_access(sqp, "the WRITE's key was refused");
 		if (!softhca_fetch_recv(rx))
-			return rnr_nak(sqp);
-		if (responder->recv.status != IB_WC_SUCCESS)
-			return fail_receive(sqp, responder->recv.status);
+			return rnr_syndrome(sqp);
+		if (sqp->rq.wqe.status != IB_WC_SUCCESS)
+			return fail_receive(sqp, sqp->rq.wqe.status);
 	}
 	switch (softhca_copy(&sink, payload, packet->length)) {
 	case SOFTHCA_BAD_SOURCE:
-		return SOFTHCA_NOT_EXECUTED;
+		return -EFAULT;
 	case SOFTHCA_BAD_DESTINATION:
-		return nak_access(sqp, "the WRITE's key was refused");
+		return reject_access(sqp, "the WRITE's key was refused");
 	case SOFTHCA_COPIED:
 		break;
 	}
@@ -168,9 +168,8 @@ static u8 execute_write(const struct softhca_rx_target *rx, const struct softhca
 static struct softhca_resource *take_resource(struct softhca_qp_priv *sqp,
 					      const struct softhca_packet *packet)
 {
-	struct softhca_responder *responder = &sqp->responder;
-	struct softhca_resource *resource =
-		softhca_resource(responder, responder->resources_taken++);
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
+	struct softhca_resource *resource = softhca_resource(sqp, responder->resources_taken++);
 
 	resource->psn = packet->psn;
 	resource->flags = packet->flags & (SOFTHCA_READ | SOFTHCA_ATOMIC);
@@ -186,16 +185,16 @@ static u8 execute_atomic(const struct softhca_rx_target *rx, struct softhca_pack
 	struct softhca_qp_priv *sqp = rx->sqp;
 
 	if (sqp->qp.object.model->attrs.atomic_cap == IB_ATOMIC_NONE ||
-	    !(sqp->attrs.access & IB_ACCESS_REMOTE_ATOMIC))
-		return nak_invalid(sqp, "this QP does not allow atomics");
+	    !(sqp->attrs.qp_access_flags & IB_ACCESS_REMOTE_ATOMIC))
+		return reject_invalid(sqp, "this QP does not allow atomics");
 	if (!IS_ALIGNED(packet->address, sizeof(u64)))
-		return nak_invalid(sqp, "the atomic's address is unaligned");
+		return reject_invalid(sqp, "the atomic's address is unaligned");
 	if (!softhca_atomic(&target, is_swap, packet->compare, packet->swap_add,
 			    &packet->orig_data))
-		return nak_access(sqp, "the atomic's key was refused");
+		return reject_access(sqp, "the atomic's key was refused");
 
 	take_resource(sqp, packet)->orig_data = packet->orig_data;
-	sqp->responder.resources_freed = sqp->responder.resources_taken;
+	to_ibt(sqp)->responder.resources_freed = to_ibt(sqp)->responder.resources_taken;
 	return SOFTHCA_SYNDROME_ACK;
 }
 
@@ -203,9 +202,8 @@ static u8 execute_atomic(const struct softhca_rx_target *rx, struct softhca_pack
 bool softhca_continues_read(const struct softhca_qp_priv *sqp,
 			    const struct softhca_packet *packet)
 {
-	const struct softhca_responder *responder = &sqp->responder;
-	const struct softhca_resource *last =
-		softhca_resource(responder, responder->resources_taken - 1);
+	const struct softhca_responder *responder = &to_ibt(sqp)->responder;
+	const struct softhca_resource *last = softhca_resource(sqp, responder->resources_taken - 1);
 	u32 length = last->source.length;
 
 	return packet->flags & last->flags & SOFTHCA_READ && length &&
@@ -216,28 +214,28 @@ bool softhca_continues_read(const struct softhca_qp_priv *sqp,
 	       (u64)length + packet->dma_length <= sqp->qp.object.model->port.max_msg_size;
 }
 
-/* On the direct link the data goes to @sink now. With none, the responder replies later. */
-static u8 execute_read(const struct softhca_rx_target *rx, const struct softhca_packet *packet,
+/* On the direct path the data goes to @sink now. With none, the responder replies later. */
+static int execute_read(const struct softhca_rx_target *rx, const struct softhca_packet *packet,
 		       const struct softhca_sgl *sink)
 {
 	struct ib_sge range = { packet->address, packet->read_left, packet->rkey };
 	struct softhca_sgl source = softhca_remote_sgl(rx, &range, 0, IB_ACCESS_REMOTE_READ);
 	struct softhca_qp_priv *sqp = rx->sqp;
-	struct softhca_responder *responder = &sqp->responder;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 
-	if (!(sqp->attrs.access & IB_ACCESS_REMOTE_READ))
-		return nak_invalid(sqp, "this QP does not allow remote reads");
+	if (!(sqp->attrs.qp_access_flags & IB_ACCESS_REMOTE_READ))
+		return reject_invalid(sqp, "this QP does not allow remote reads");
 	switch (sink ? softhca_copy(sink, &source, packet->dma_length) : SOFTHCA_COPIED) {
 	case SOFTHCA_BAD_SOURCE:
-		return nak_access(sqp, "the READ's key was refused");
+		return reject_access(sqp, "the READ's key was refused");
 	case SOFTHCA_BAD_DESTINATION:
-		return SOFTHCA_NOT_EXECUTED;
+		return -EFAULT;
 	case SOFTHCA_COPIED:
 		break;
 	}
 
 	if (softhca_continues_read(sqp, packet)) {
-		softhca_resource(responder, responder->resources_taken - 1)->source.length +=
+		softhca_resource(sqp, responder->resources_taken - 1)->source.length +=
 			packet->dma_length;
 	} else {
 		range.length = packet->dma_length;
@@ -248,19 +246,19 @@ static u8 execute_read(const struct softhca_rx_target *rx, const struct softhca_
 	return SOFTHCA_SYNDROME_ACK;
 }
 
-static u8 execute_on_target(const struct softhca_rx_target *rx, struct softhca_packet *packet,
+static int execute_on_target(const struct softhca_rx_target *rx, struct softhca_packet *packet,
 			    const struct softhca_sgl *data)
 {
 	struct softhca_qp_priv *sqp = rx->sqp;
-	struct softhca_responder *responder = &sqp->responder;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 	u16 continues = packet->flags & SOFTHCA_FIRST ? 0 :
 			packet->flags & (SOFTHCA_SEND | SOFTHCA_WRITE);
 
 	if (continues != responder->operation ||
 	    (packet->flags & SOFTHCA_HAS_RETH &&
 	     packet->dma_length > sqp->qp.object.model->port.max_msg_size) ||
-	    (rx->srq && responder->has_recv && rx->srq->object.id != responder->recv_srqn))
-		return nak_invalid(sqp, "the packet does not continue its message, or is too long");
+	    (rx->srq && sqp->rq.has_wqe && rx->srq->object.id != sqp->rq.srqn))
+		return reject_invalid(sqp, "the packet is out of its message, or too long");
 	if (!continues)
 		responder->offset = 0;
 
@@ -269,7 +267,7 @@ static u8 execute_on_target(const struct softhca_rx_target *rx, struct softhca_p
 	if (packet->flags & SOFTHCA_WRITE)
 		return execute_write(rx, packet, data);
 	if (!sqp->attrs.max_dest_rd_atomic)
-		return nak_invalid(sqp, "max_dest_rd_atomic is 0");
+		return reject_invalid(sqp, "max_dest_rd_atomic is 0");
 	if (packet->flags & SOFTHCA_ATOMIC)
 		return execute_atomic(rx, packet);
 	return execute_read(rx, packet, data);
@@ -277,7 +275,7 @@ static u8 execute_on_target(const struct softhca_rx_target *rx, struct softhca_p
 
 static void advance_psn(struct softhca_qp_priv *sqp, const struct softhca_packet *packet)
 {
-	struct softhca_responder *responder = &sqp->responder;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 	u32 length = packet->flags & SOFTHCA_READ ? packet->dma_length : packet->length;
 
 	responder->expected_psn = (packet->psn + softhca_packets_for(sqp, length)) &
@@ -286,22 +284,25 @@ static void advance_psn(struct softhca_qp_priv *sqp, const struct softhca_packet
 	responder->operation = packet->flags & (SOFTHCA_SEND | SOFTHCA_WRITE);
 	if (packet->flags & SOFTHCA_LAST) {
 		responder->operation = 0;
-		responder->msn++;
+		sqp->rq.msn++;
 		if (packet->flags & (SOFTHCA_WRITE | SOFTHCA_READ))
 			softhca_count(sqp->qp.object.dev, packet->flags & SOFTHCA_WRITE ?
 				      SOFTHCA_RECEIVED_WRITES : SOFTHCA_RECEIVED_READS);
 	}
 }
 
-/* @data is the payload or, for a READ on the direct link, where the answer goes. */
-u8 softhca_execute(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
+/*
+ * @data is the payload or, for a READ on the direct path, where the answer goes.
+ * Return: the AETH syndrome, or -EFAULT if a key of @data was refused and nothing was done.
+ */
+int softhca_execute(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
 		   const struct softhca_sgl *data)
 {
-	struct softhca_responder *responder = &sqp->responder;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 	struct softhca_rx_target rx;
-	u8 syndrome;
+	int syndrome;
 
-	lockdep_assert_held(&responder->lock);
+	lockdep_assert_held(&sqp->rq.lock);
 
 	if (sqp->qp.state == IB_QPS_RTR && !responder->established)
 		softhca_object_event(&sqp->qp.object, IB_EVENT_COMM_EST);
@@ -311,12 +312,12 @@ u8 softhca_execute(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
 		syndrome = execute_on_target(&rx, packet, data);
 		softhca_rx_target_put(&rx);
 	} else {
-		syndrome = nak_invalid(sqp, "the XRC domain has no such SRQ");
+		syndrome = reject_invalid(sqp, "the XRC domain has no such SRQ");
 	}
 
 	if (syndrome == SOFTHCA_SYNDROME_ACK) {
 		advance_psn(sqp, packet);
-	} else if (syndrome != SOFTHCA_NOT_EXECUTED && !softhca_qp_is_reliable(&sqp->qp)) {
+	} else if (syndrome >= 0 && !softhca_qp_is_reliable(&sqp->qp)) {
 		softhca_count(sqp->qp.object.dev, SOFTHCA_DROPPED_UNDELIVERABLE);
 		responder->operation = 0;
 	}

@@ -1,36 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The requester's sending side: starting requests, and cutting them into packets. */
-#include "queue/qp.h"
+#include "transport/ib/completer.h"
 #include "transport/ib/direct.h"
+#include "transport/ib/requester.h"
+#include "transport/ib/tx.h"
+#include "transport/ib/ud.h"
 
 /* Often enough that the smallest window always holds a packet that asks for an ACK. */
 #define ACK_INTERVAL	(SOFTHCA_MIN_CWND / 2)
 
-void softhca_requester_start(struct softhca_qp_priv *sqp, u32 psn)
-{
-	struct softhca_requester *requester = &sqp->requester;
-
-	requester->unacked_psn = psn;
-	requester->next_psn = psn;
-	requester->high_psn = psn;
-	requester->cwnd = SOFTHCA_INITIAL_CWND;
-}
-
 static bool must_wait(const struct softhca_qp_priv *sqp, const struct softhca_send *wr)
 {
-	const struct softhca_requester *requester = &sqp->requester;
+	const struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
 	if (READ_ONCE(sqp->qp.state) != IB_QPS_RTS)
 		return true;
 	/* An earlier request may yet be sent again through the key that this one ends. */
 	if (wr->opcode == IB_WR_LOCAL_INV)
-		return requester->head != requester->cursor;
+		return sqp->sq.completed != sqp->sq.sending;
 	return wr->flags & IB_SEND_FENCE && requester->reads;
-}
-
-static enum ib_wc_status mkey_status(const struct softhca_qp *qp, bool done, const char *or_else)
-{
-	return done ? IB_WC_SUCCESS : softhca_wc_error(qp, IB_WC_MW_BIND_ERR, or_else);
 }
 
 /*
@@ -38,35 +26,21 @@ static enum ib_wc_status mkey_status(const struct softhca_qp *qp, bool done, con
  * are checked now. Those of a READ or an atomic are checked when its response arrives, as on
  * an adapter, so the request has its remote effect whatever they are.
  */
-static enum ib_wc_status start_wqe(struct softhca_qp_priv *sqp, struct softhca_send_wqe *request)
+static enum ib_wc_status start_wqe(struct softhca_qp_priv *sqp, struct softhca_ibt_wqe *wqe)
 {
-	const struct softhca_send *wr = &request->wr;
 	const struct softhca_qp *qp = &sqp->qp;
+	struct softhca_send *wr = &wqe->base.wr;
 	struct softhca_sgl data;
 
-	request->started = true;
-	request->first_psn = sqp->requester.next_psn;
-	switch ((int)wr->opcode) {
-	case SOFTHCA_WR_NOP:
-		return IB_WC_SUCCESS;
-	case IB_WR_BIND_MW:
-		return mkey_status(qp, softhca_mw_bind(qp, wr),
-				   "the window or the region does not allow this bind");
-	case IB_WR_REG_MR:
-		return mkey_status(qp, softhca_mkey_register(qp, wr),
-				   "the key is not a free fast-registration key of this PD");
-	case IB_WR_LOCAL_INV:
-		return mkey_status(qp, softhca_mkey_invalidate(qp, qp->pd, wr->invalidate_rkey),
-				   "this QP cannot invalidate that key");
-	}
-
+	wqe->first_psn = to_ibt(sqp)->requester.next_psn;
+	if (softhca_execute_local(qp, wr))
+		return wr->wqe.status;
 	if (softhca_wr_reads(wr) && !sqp->attrs.max_rd_atomic)
 		return softhca_wc_error(qp, IB_WC_LOC_QP_OP_ERR, "max_rd_atomic is 0");
 	data = softhca_wr_sgl(sqp, wr, 0);
 	if (!softhca_wr_reads(wr) && !softhca_sgl_valid(&data))
 		return IB_WC_LOC_PROT_ERR;
-	request->packets = softhca_qp_is_datagram(qp) ? 1 :
-			   softhca_packets_for(sqp, wr->wqe.length);
+	wqe->packets = softhca_qp_is_datagram(qp) ? 1 : softhca_packets_for(sqp, wr->wqe.length);
 	return IB_WC_SUCCESS;
 }
 
@@ -91,7 +65,7 @@ static u8 request_operation(enum ib_wr_opcode opcode, bool first, bool last)
 	return base + (first ? IB_OPCODE_SEND_ONLY : IB_OPCODE_SEND_LAST) + has_imm;
 }
 
-/* A piece of a message: one packet, a READ segment, or a run on the direct link. */
+/* A piece of a message: one packet, a READ segment, or a run on the direct path. */
 struct segment {
 	struct softhca_packet packet;
 	struct softhca_sgl data;
@@ -101,13 +75,13 @@ struct segment {
 
 /* From next_psn to the end of the message, or to a multiple of @unit bytes within it. */
 static __always_inline void build_segment(struct softhca_qp_priv *sqp,
-					  const struct softhca_send_wqe *request, u32 unit,
+					  const struct softhca_ibt_wqe *wqe, u32 unit,
 					  struct segment *seg)
 {
-	u32 psn = sqp->requester.next_psn;
-	u32 offset = (psn - request->first_psn) << softhca_mtu_shift(sqp);
+	u32 psn = to_ibt(sqp)->requester.next_psn;
+	u32 offset = (psn - wqe->first_psn) << softhca_mtu_shift(sqp);
 	struct softhca_packet *packet = &seg->packet;
-	const struct softhca_send *wr = &request->wr;
+	const struct softhca_send *wr = &wqe->base.wr;
 	bool last;
 
 	seg->bytes = min_t(u32, wr->wqe.length - offset, unit - (offset & (unit - 1)));
@@ -117,7 +91,7 @@ static __always_inline void build_segment(struct softhca_qp_priv *sqp,
 
 	*packet = (struct softhca_packet) {
 		.pkey = softhca_pkey(sqp),
-		.dest_qpn = sqp->attrs.dest_qpn,
+		.dest_qpn = sqp->attrs.dest_qp_num,
 		.psn = psn & SOFTHCA_PSN_MASK,
 		.ack_request = softhca_qp_is_reliable(&sqp->qp) &&
 			       (last || psn % ACK_INTERVAL == 0),
@@ -142,7 +116,7 @@ static __always_inline void build_segment(struct softhca_qp_priv *sqp,
 
 static void mark_sent(struct softhca_qp_priv *sqp, u32 packets)
 {
-	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
 	if (requester->next_psn != requester->high_psn)
 		softhca_count(sqp->qp.object.dev, SOFTHCA_RETRANSMITTED_PACKETS);
@@ -151,17 +125,17 @@ static void mark_sent(struct softhca_qp_priv *sqp, u32 packets)
 		requester->high_psn = requester->next_psn;
 }
 
-/* Return: false if the peer's responder would rather have packets. */
+/* Return: false if the direct path cannot take this segment, which then goes as packets. */
 static bool send_directly(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
-			  struct softhca_send_wqe *request, struct softhca_device *peer)
+			  struct softhca_ibt_wqe *wqe, struct softhca_device *peer)
 {
 	struct segment seg;
-	u8 syndrome;
+	int syndrome;
 
-	build_segment(sqp, request, SOFTHCA_PASS_BYTES, &seg);
-	seg.packet.read_left = request->wr.wqe.length - seg.data.offset;
+	build_segment(sqp, wqe, SOFTHCA_PASS_BYTES, &seg);
+	seg.packet.read_left = wqe->base.wr.wqe.length - seg.data.offset;
 	syndrome = softhca_direct_request(sqp, peer, &seg.packet, &seg.data);
-	if (syndrome == SOFTHCA_NOT_EXECUTED)
+	if (syndrome < 0)
 		return false;
 	softhca_pass_charge(pass, seg.bytes);
 
@@ -169,11 +143,11 @@ static bool send_directly(struct softhca_qp_priv *sqp, struct softhca_pass *pass
 		softhca_handle_nak(sqp, syndrome);
 		return true;
 	}
-	if (softhca_wr_is_atomic(&request->wr)) {
+	if (softhca_wr_is_atomic(&wqe->base.wr)) {
 		struct softhca_sgl original = { .bytes = &seg.packet.orig_data };
 
 		if (softhca_copy(&seg.data, &original, sizeof(u64)) != SOFTHCA_COPIED)
-			request->wr.wqe.status = IB_WC_LOC_PROT_ERR;
+			wqe->base.wr.wqe.status = IB_WC_LOC_PROT_ERR;
 	}
 	mark_sent(sqp, seg.packets);
 	softhca_packets_acked(sqp, seg.packets);
@@ -182,10 +156,10 @@ static bool send_directly(struct softhca_qp_priv *sqp, struct softhca_pass *pass
 
 /* Return: false if an acknowledgement must come first. */
 static bool send_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
-			struct softhca_send_wqe *request)
+			struct softhca_ibt_wqe *wqe)
 {
-	struct softhca_requester *requester = &sqp->requester;
-	bool reads = softhca_wr_reads(&request->wr);
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
+	bool reads = softhca_wr_reads(&wqe->base.wr);
 	struct segment seg;
 
 	if (!softhca_qp_is_reliable(&sqp->qp) && softhca_must_pause(sqp, pass))
@@ -194,9 +168,9 @@ static bool send_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 	    (reads && requester->reads >= sqp->attrs.max_rd_atomic))
 		return false;
 
-	build_segment(sqp, request, softhca_mtu(sqp) * (reads ? SOFTHCA_READ_SEGMENT : 1), &seg);
-	if (softhca_tx_packet(sqp, pass, &seg.packet, &seg.data) == SOFTHCA_TX_BAD_DATA) {
-		request->wr.wqe.status = IB_WC_LOC_PROT_ERR;
+	build_segment(sqp, wqe, softhca_mtu(sqp) * (reads ? SOFTHCA_READ_SEGMENT : 1), &seg);
+	if (softhca_tx_packet(sqp, pass, &seg.packet, &seg.data) == -EFAULT) {
+		wqe->base.wr.wqe.status = IB_WC_LOC_PROT_ERR;
 		return true;
 	}
 	if (requester->unacked_psn == requester->high_psn)
@@ -209,15 +183,15 @@ static bool send_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 }
 
 static bool send_segment(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
-			 struct softhca_send_wqe *request)
+			 struct softhca_ibt_wqe *wqe)
 {
-	struct softhca_requester *requester = &sqp->requester;
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
 	struct softhca_device *peer;
 
 	if (softhca_qp_is_datagram(&sqp->qp)) {
 		if (softhca_must_pause(sqp, pass))
 			return false;
-		softhca_send_datagram(sqp, pass, &request->wr);
+		wqe->base.wr.wqe.status = softhca_send_datagram(sqp, pass, &wqe->base.wr);
 		mark_sent(sqp, 1);
 		softhca_packets_acked(sqp, 1);
 		return true;
@@ -226,40 +200,40 @@ static bool send_segment(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 	/* A copy must not overtake a packet, so packets drain before copies resume. */
 	peer = softhca_direct_peer(sqp, pass);
 	if (peer && requester->next_psn == requester->unacked_psn) {
-		if (skb_queue_empty(&pass->output) && send_directly(sqp, pass, request, peer))
+		if (skb_queue_empty(&pass->output) && send_directly(sqp, pass, wqe, peer))
 			return true;
-	} else if (peer && requester->next_psn == request->first_psn) {
+	} else if (peer && requester->next_psn == wqe->first_psn) {
 		return false;
 	}
-	return send_packet(sqp, pass, request);
+	return send_packet(sqp, pass, wqe);
 }
 
 /* Return: whether anything happened. */
 static bool requester_step(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
-	struct softhca_requester *requester = &sqp->requester;
-	struct softhca_send_wqe *request;
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
+	struct softhca_ibt_wqe *wqe;
 
 	if (requester->rnr_waiting ||
-	    (requester->cursor == requester->tail && !softhca_fetch_send(sqp)))
+	    (sqp->sq.sending == sqp->sq.fetched && !softhca_fetch_send(sqp)))
 		return false;
-	request = softhca_sq_wqe(requester, requester->cursor);
-	if (!request->started) {
-		if (must_wait(sqp, &request->wr))
+	wqe = to_ibt_wqe(softhca_sq_wqe(sqp, sqp->sq.sending));
+	if (!wqe->base.started) {
+		if (must_wait(sqp, &wqe->base.wr))
 			return false;
-		if (request->wr.wqe.status == IB_WC_SUCCESS)
-			request->wr.wqe.status = start_wqe(sqp, request);
-		request->started = true;
-		if (!request->packets)
+		if (wqe->base.wr.wqe.status == IB_WC_SUCCESS)
+			wqe->base.wr.wqe.status = start_wqe(sqp, wqe);
+		wqe->base.started = true;
+		if (!wqe->packets)
 			softhca_pass_charge(pass, 0);
 	}
 
 	/* A failed request holds up the rest until it is the oldest, and can be reported. */
-	if (request->wr.wqe.status != IB_WC_SUCCESS)
-		return requester->cursor == requester->head;
-	if (requester->next_psn - request->first_psn < request->packets)
-		return send_segment(sqp, pass, request);
-	requester->cursor++;
+	if (wqe->base.wr.wqe.status != IB_WC_SUCCESS)
+		return sqp->sq.sending == sqp->sq.completed;
+	if (requester->next_psn - wqe->first_psn < wqe->packets)
+		return send_segment(sqp, pass, wqe);
+	sqp->sq.sending++;
 	return true;
 }
 
@@ -270,39 +244,17 @@ static bool is_sending(const struct softhca_qp *qp)
 	return state == IB_QPS_RTS || state == IB_QPS_SQD;
 }
 
-static void check_drained(struct softhca_qp_priv *sqp)
-{
-	struct softhca_requester *requester = &sqp->requester;
-
-	if (requester->head != requester->tail &&
-	    softhca_sq_wqe(requester, requester->head)->started)
-		return;
-	requester->draining = false;
-	if (requester->sqd_notify)
-		softhca_object_event(&sqp->qp.object, IB_EVENT_SQ_DRAINED);
-}
-
 void softhca_requester_run(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
 	struct softhca_qp *qp = &sqp->qp;
 
-	lockdep_assert_held(&sqp->requester.lock);
-
-	if (!kfifo_is_empty(&sqp->db_fifo))
-		softhca_sq_drain_doorbells(sqp);
 	/* Responses come first, so that a late pass does not look like a silent peer. */
-	if (!skb_queue_empty_lockless(&sqp->responses))
+	if (!skb_queue_empty_lockless(&to_ibt(sqp)->responses))
 		softhca_handle_responses(sqp, pass);
 	if (is_sending(qp) && pass->budget > 0)
 		softhca_check_timers(sqp);
 	while (is_sending(qp) && pass->budget > 0 && requester_step(sqp, pass))
 		softhca_complete_acked(sqp);
-
-	if (READ_ONCE(qp->state) >= IB_QPS_SQE) {
-		softhca_flush_sends(sqp, IB_WC_WR_FLUSH_ERR);
-		return;
-	}
-	softhca_arm_timers(sqp);
-	if (sqp->requester.draining)
-		check_drained(sqp);
+	if (is_sending(qp))
+		softhca_arm_timers(sqp);
 }

@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The responder on the wire: sequence checks, duplicates and answers. */
-#include "queue/qp.h"
+/* The responder on the wire: PSN checks, duplicates, and sending ACKs, NAKs and responses. */
+#include "transport/ib/execute.h"
+#include "transport/ib/responder.h"
+#include "transport/ib/rx.h"
+#include "transport/ib/tx.h"
+#include "transport/ib/ud.h"
 
 static struct softhca_packet response_packet(const struct softhca_qp_priv *sqp, u8 operation,
 					     u32 psn, u8 syndrome)
 {
 	struct softhca_packet packet = {
 		.pkey = softhca_pkey(sqp),
-		.dest_qpn = sqp->attrs.dest_qpn,
+		.dest_qpn = sqp->attrs.dest_qp_num,
 		.psn = psn,
 		.syndrome = syndrome,
-		.msn = sqp->responder.msn,
+		.msn = sqp->rq.msn,
 	};
 
 	softhca_packet_set_opcode(&packet, softhca_service(&sqp->qp) | operation);
@@ -29,10 +33,10 @@ static void send_aeth(struct softhca_qp_priv *sqp, struct softhca_pass *pass, u3
 /* Responses leave in order, so any other one is preceded by this. */
 static void send_due_ack(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
-	if (!sqp->responder.ack_due)
+	if (!to_ibt(sqp)->responder.ack_due)
 		return;
-	sqp->responder.ack_due = false;
-	send_aeth(sqp, pass, sqp->responder.ack_psn, SOFTHCA_SYNDROME_ACK);
+	to_ibt(sqp)->responder.ack_due = false;
+	send_aeth(sqp, pass, to_ibt(sqp)->responder.ack_psn, SOFTHCA_SYNDROME_ACK);
 }
 
 static void owe_ack(struct softhca_responder *responder, const struct softhca_packet *request)
@@ -44,6 +48,7 @@ static void owe_ack(struct softhca_responder *responder, const struct softhca_pa
 	responder->ack_due = true;
 }
 
+/* Every NAK packet is sent here. On the direct path, a NAK is only a return value. */
 static void send_nak(struct softhca_qp_priv *sqp, struct softhca_pass *pass, u32 psn, u8 syndrome)
 {
 	send_due_ack(sqp, pass);
@@ -64,7 +69,7 @@ static void send_atomic_ack(struct softhca_qp_priv *sqp, struct softhca_pass *pa
 static void start_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 			    const struct softhca_packet *read, bool replay)
 {
-	struct softhca_responder *responder = &sqp->responder;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 
 	send_due_ack(sqp, pass);
 	responder->read_resp.replay = replay;
@@ -92,7 +97,7 @@ static u8 read_resp_operation(bool first, bool last)
 
 static void send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
-	typeof(sqp->responder.read_resp) *resp = &sqp->responder.read_resp;
+	struct softhca_read_resp *resp = &to_ibt(sqp)->responder.read_resp;
 	u32 left = resp->source.length - resp->offset;
 	bool last = left <= softhca_mtu(sqp);
 	struct softhca_packet packet;
@@ -106,44 +111,39 @@ static void send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 	if (softhca_rx_target_get(&rx, sqp, resp->srqn)) {
 		source = softhca_remote_sgl(&rx, &resp->source, resp->offset,
 					    IB_ACCESS_REMOTE_READ);
-		readable = softhca_tx_packet(sqp, pass, &packet, &source) != SOFTHCA_TX_BAD_DATA;
+		readable = softhca_tx_packet(sqp, pass, &packet, &source) != -EFAULT;
 		softhca_rx_target_put(&rx);
 	}
 	/*
-	 * The network may repeat a READ long after it has completed and its key has gone,
-	 * so this QP goes on. A requester heeds the NAK only if it still awaits the data.
+	 * A refused key fails the QP, unless the READ is a duplicate, whose key may rightly have
+	 * gone. A requester heeds the NAK only if it still awaits the data.
 	 */
-	if (!readable && resp->replay) {
-		end_read_resp(&sqp->responder);
-		send_nak(sqp, pass, resp->psn, IB_NAK_REMOTE_ACCESS_ERROR);
-		return;
-	}
 	if (!readable) {
-		send_nak(sqp, pass, resp->psn,
-			 softhca_responder_error(sqp, IB_NAK_REMOTE_ACCESS_ERROR,
-						 "the READ's key was refused"));
-		return;
+		if (!resp->replay)
+			softhca_reject_request(sqp, IB_NAK_REMOTE_ACCESS_ERROR,
+					       "the READ's key was refused");
+		send_nak(sqp, pass, resp->psn, IB_NAK_REMOTE_ACCESS_ERROR);
 	}
 	resp->psn = (resp->psn + 1) & SOFTHCA_PSN_MASK;
 	resp->offset += packet.length;
-	if (last)
-		end_read_resp(&sqp->responder);
+	if (last || !readable)
+		end_read_resp(&to_ibt(sqp)->responder);
 }
 
 /* A requester that has gone back would discard the rest of a long reply. */
 static void abandon_stale_read_resp(struct softhca_qp_priv *sqp)
 {
-	struct softhca_responder *responder = &sqp->responder;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 	struct sk_buff *skb, *retry = NULL;
 	unsigned long flags;
 
 	if (responder->read_resp.source.length <= SOFTHCA_READ_SEGMENT * softhca_mtu(sqp))
 		return;
-	spin_lock_irqsave(&sqp->requests.lock, flags);
-	skb_queue_walk(&sqp->requests, skb)
+	spin_lock_irqsave(&to_ibt(sqp)->requests.lock, flags);
+	skb_queue_walk(&to_ibt(sqp)->requests, skb)
 		if (softhca_psn_distance(softhca_bth_psn(skb->data), responder->read_resp.psn) < 0)
 			retry = skb;
-	spin_unlock_irqrestore(&sqp->requests.lock, flags);
+	spin_unlock_irqrestore(&to_ibt(sqp)->requests.lock, flags);
 	/* The responder's lock keeps it queued. */
 	if (retry && softhca_rx_would_accept(sqp, retry))
 		end_read_resp(responder);
@@ -170,38 +170,37 @@ static bool is_duplicate_of(const struct softhca_qp_priv *sqp, const struct soft
 static void answer_duplicate(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 			     const struct softhca_packet *packet)
 {
-	struct softhca_responder *responder = &sqp->responder;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 	const struct softhca_resource *original;
-	u32 age;
 
 	softhca_count(sqp->qp.object.dev, SOFTHCA_DUPLICATE_REQUESTS);
 	if (!(packet->flags & (SOFTHCA_READ | SOFTHCA_ATOMIC))) {
 		owe_ack(responder, packet);
 		return;
 	}
-	for (age = 1; age <= responder->num_resources; age++) {
-		original = softhca_resource(responder, responder->resources_taken - age);
+	for (u32 age = 1; age <= to_ibt(sqp)->num_resources; age++) {
+		original = softhca_resource(sqp, responder->resources_taken - age);
 		if (!is_duplicate_of(sqp, packet, original))
 			continue;
 		if (packet->flags & SOFTHCA_ATOMIC)
 			send_atomic_ack(sqp, pass, packet->psn, original->orig_data);
-		else if (sqp->attrs.access & IB_ACCESS_REMOTE_READ)
+		else if (sqp->attrs.qp_access_flags & IB_ACCESS_REMOTE_READ)
 			start_read_resp(sqp, pass, packet, true);
 		return;
 	}
 }
 
-static u8 execute_packet(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
+static int execute_packet(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
 			 const struct softhca_sgl *payload)
 {
 	u32 mtu = softhca_mtu(sqp);
 
 	if (packet->flags & SOFTHCA_UNSUPPORTED)
-		return softhca_responder_error(sqp, IB_NAK_INVALID_REQUEST,
-					       "the opcode is not supported");
+		return softhca_reject_request(sqp, IB_NAK_INVALID_REQUEST,
+					      "the opcode is not supported");
 	if (packet->flags & SOFTHCA_LAST ? packet->length > mtu : packet->length != mtu)
-		return softhca_responder_error(sqp, IB_NAK_INVALID_REQUEST,
-					       "the packet does not fit the path MTU");
+		return softhca_reject_request(sqp, IB_NAK_INVALID_REQUEST,
+					      "the packet does not fit the path MTU");
 	return softhca_execute(sqp, packet, packet->flags & SOFTHCA_READ ? NULL : payload);
 }
 
@@ -212,7 +211,7 @@ static u8 execute_packet(struct softhca_qp_priv *sqp, struct softhca_packet *pac
 static bool lacks_resource(const struct softhca_qp_priv *sqp,
 			   const struct softhca_packet *packet, const struct sk_buff *skb)
 {
-	s32 held = sqp->responder.resources_taken - softhca_freed_on_arrival(skb);
+	s32 held = to_ibt(sqp)->responder.resources_taken - softhca_resources_freed_at(skb);
 
 	return packet->flags & (SOFTHCA_READ | SOFTHCA_ATOMIC) &&
 	       held >= sqp->attrs.max_dest_rd_atomic && !softhca_continues_read(sqp, packet);
@@ -222,9 +221,9 @@ static void receive_reliable(struct softhca_qp_priv *sqp, struct softhca_pass *p
 			     const struct sk_buff *skb, struct softhca_packet *packet,
 			     const struct softhca_sgl *payload)
 {
-	struct softhca_responder *responder = &sqp->responder;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 	s32 ahead = softhca_psn_distance(packet->psn, responder->expected_psn);
-	u8 syndrome;
+	int syndrome;
 
 	if (ahead < 0) {
 		answer_duplicate(sqp, pass, packet);
@@ -237,9 +236,8 @@ static void receive_reliable(struct softhca_qp_priv *sqp, struct softhca_pass *p
 	}
 
 	if (lacks_resource(sqp, packet, skb))
-		syndrome = softhca_responder_error(
-			sqp, IB_NAK_INVALID_REQUEST,
-			"more READs and atomics than max_dest_rd_atomic allows");
+		syndrome = softhca_reject_request(sqp, IB_NAK_INVALID_REQUEST,
+						  "more are outstanding than max_dest_rd_atomic");
 	else
 		syndrome = execute_packet(sqp, packet, payload);
 	if (syndrome != SOFTHCA_SYNDROME_ACK) {
@@ -259,7 +257,7 @@ static void receive_reliable(struct softhca_qp_priv *sqp, struct softhca_pass *p
 static void receive_uc(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
 		       const struct softhca_sgl *payload)
 {
-	struct softhca_responder *responder = &sqp->responder;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 
 	if (packet->flags & SOFTHCA_FIRST || packet->psn != responder->expected_psn)
 		responder->operation = 0;
@@ -272,44 +270,42 @@ static void receive_uc(struct softhca_qp_priv *sqp, struct softhca_packet *packe
  */
 void softhca_receive_unreliable(struct softhca_qp_priv *sqp, const struct sk_buff *skb)
 {
-	struct softhca_rx_info info;
-	struct softhca_packet packet;
-	struct softhca_sgl payload;
+	struct softhca_rx_packet rx;
 
-	spin_lock(&sqp->responder.lock);
-	if (softhca_rx_accept(sqp, skb, &packet, &payload, &info)) {
+	spin_lock(&sqp->rq.lock);
+	if (softhca_rx_accept(sqp, skb, &rx)) {
 		if (softhca_qp_is_datagram(&sqp->qp))
-			softhca_receive_datagram(sqp, &packet, &payload, &info);
+			softhca_receive_datagram(sqp, &rx.packet, &rx.payload, &rx.info);
 		else
-			receive_uc(sqp, &packet, &payload);
+			receive_uc(sqp, &rx.packet, &rx.payload);
 	}
-	spin_unlock(&sqp->responder.lock);
+	spin_unlock(&sqp->rq.lock);
 }
 
 /* A READ is answered in full before the next request is looked at, which keeps all in order. */
 void softhca_responder_run(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
-	struct softhca_responder *responder = &sqp->responder;
-	struct softhca_rx_info info;
-	struct softhca_packet packet;
-	struct softhca_sgl payload;
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
+	struct softhca_rx_packet rx;
 	struct sk_buff *skb;
 
-	lockdep_assert_held(&responder->lock);
+	lockdep_assert_held(&sqp->rq.lock);
 
-	if (responder->read_resp.active)
+	if (sqp->qp.state == IB_QPS_ERR)
+		end_read_resp(responder);
+	else if (responder->read_resp.active)
 		abandon_stale_read_resp(sqp);
 	while (pass->budget > 0) {
 		if (responder->read_resp.active) {
 			send_read_resp(sqp, pass);
 			continue;
 		}
-		skb = softhca_backlog_take(sqp, &sqp->requests);
+		skb = softhca_backlog_take(sqp, &to_ibt(sqp)->requests);
 		if (!skb)
 			break;
 		softhca_pass_charge(pass, 0);
-		if (softhca_rx_accept(sqp, skb, &packet, &payload, &info))
-			receive_reliable(sqp, pass, skb, &packet, &payload);
+		if (softhca_rx_accept(sqp, skb, &rx))
+			receive_reliable(sqp, pass, skb, &rx.packet, &rx.payload);
 		consume_skb(skb);
 	}
 	send_due_ack(sqp, pass);

@@ -3,7 +3,8 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
-#include "queue/qp.h"
+#include "transport/ib/tx.h"
+#include "transport/ib/ud.h"
 
 /* A request's Q_Key with this bit stands for the QP's own. */
 #define CONTROLLED_QKEY	BIT(31)
@@ -13,7 +14,7 @@ static u32 port_mtu(const struct softhca_device *dev)
 	return ib_mtu_enum_to_int(READ_ONCE(dev->port.mtu));
 }
 
-static enum ib_wc_status send_ud_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+enum ib_wc_status softhca_send_datagram(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 					const struct softhca_send *wr)
 {
 	struct softhca_sgl payload = softhca_wr_sgl(sqp, wr, 0);
@@ -22,7 +23,7 @@ static enum ib_wc_status send_ud_packet(struct softhca_qp_priv *sqp, struct soft
 		.solicited = wr->flags & IB_SEND_SOLICITED,
 		.pkey = softhca_pkey(sqp),
 		.dest_qpn = wr->ud.qpn & IB_QPN_MASK,
-		.psn = sqp->requester.next_psn,
+		.psn = to_ibt(sqp)->requester.next_psn,
 		.length = wr->wqe.length,
 		.qkey = wr->ud.qkey & CONTROLLED_QKEY ? sqp->attrs.qkey : wr->ud.qkey,
 		.src_qpn = sqp->qp.object.id,
@@ -39,38 +40,31 @@ static enum ib_wc_status send_ud_packet(struct softhca_qp_priv *sqp, struct soft
 	}
 	softhca_packet_set_opcode(&packet, wr->opcode == IB_WR_SEND ? IB_OPCODE_UD_SEND_ONLY :
 					   IB_OPCODE_UD_SEND_ONLY_WITH_IMMEDIATE);
-	if (memcmp(&sqp->route.av, &wr->ud.av, sizeof(wr->ud.av)))
-		softhca_route_set(&sqp->route, &wr->ud.av);
+	if (memcmp(&to_ibt(sqp)->route.av, &wr->ud.av, sizeof(wr->ud.av)))
+		softhca_route_set(&to_ibt(sqp)->route, &wr->ud.av);
 
 	switch (softhca_tx_packet(sqp, pass, &packet, &payload)) {
-	case SOFTHCA_TX_BAD_ADDRESS:
+	case -EINVAL:
 		/* The connection manager's QP must survive an address that has just gone. */
 		if (softhca_qp_is_management(&sqp->qp))
 			return IB_WC_SUCCESS;
 		return softhca_wc_error(&sqp->qp, IB_WC_LOC_QP_OP_ERR,
 					"the address lacks a GRH or names no source GID");
-	case SOFTHCA_TX_BAD_DATA:
+	case -EFAULT:
 		return IB_WC_LOC_PROT_ERR;
 	default:
 		return IB_WC_SUCCESS;
 	}
 }
 
-void softhca_send_datagram(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
-			   struct softhca_send *wr)
-{
-	wr->wqe.status = send_ud_packet(sqp, pass, wr);
-}
-
 /* QP1 serves every partition of its port. Return: the P_Key's index, or -1. */
 static int find_pkey(const struct softhca_qp_priv *sqp, u16 pkey)
 {
 	const struct softhca_port *port = &sqp->qp.object.dev->port;
-	int i;
 
 	if (sqp->qp.type != IB_QPT_GSI)
 		return sqp->attrs.pkey_index;
-	for (i = 0; i < port->num_pkeys; i++)
+	for (int i = 0; i < port->num_pkeys; i++)
 		if (softhca_pkeys_match(pkey, READ_ONCE(port->pkeys[i])))
 			return i;
 	return -1;
@@ -81,7 +75,7 @@ static enum ib_wc_status store_datagram(const struct softhca_rx_target *rx, u32 
 					const struct softhca_sgl *payload,
 					struct softhca_rx_info *info)
 {
-	const struct softhca_wqe *recv = &rx->sqp->responder.recv;
+	const struct softhca_wqe *recv = &rx->sqp->rq.wqe;
 	struct softhca_sgl header = { .bytes = &info->header };
 	struct softhca_sgl sink;
 
@@ -90,8 +84,7 @@ static enum ib_wc_status store_datagram(const struct softhca_rx_target *rx, u32 
 	if (recv->length < sizeof(info->header) + length)
 		return softhca_wc_error(&rx->sqp->qp, IB_WC_LOC_LEN_ERR,
 					"the receive is too short for the datagram and its GRH");
-	sink = softhca_wqe_sgl(&rx->sqp->qp, softhca_recv_pd(rx), recv, 0,
-			       IB_ACCESS_LOCAL_WRITE);
+	sink = softhca_wqe_sgl(&rx->sqp->qp, softhca_recv_pd(rx), recv, 0, IB_ACCESS_LOCAL_WRITE);
 	if (info->wc_flags & IB_WC_GRH &&
 	    softhca_copy(&sink, &header, sizeof(info->header)) != SOFTHCA_COPIED)
 		return IB_WC_LOC_PROT_ERR;

@@ -69,13 +69,12 @@ static u16 port_counters(struct softhca_ib_node *node, struct ib_pma_mad *mad)
 	struct ib_pma_portcounters *request = (void *)mad->data;
 	struct softhca_ib_port *port = softhca_ib_find_port(node, request->port_select);
 	size_t selectors = offsetofend(struct ib_pma_portcounters, counter_select);
-	unsigned int i;
 	u64 value;
 
 	if (!port)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
 	memset(mad->data + selectors, 0, sizeof(mad->data) - selectors);
-	for (i = 0; i < ARRAY_SIZE(fields); i++) {
+	for (unsigned int i = 0; i < ARRAY_SIZE(fields); i++) {
 		if (fields[i].attribute != mad->mad_hdr.attr_id)
 			continue;
 		value = field_total(port, &fields[i]);

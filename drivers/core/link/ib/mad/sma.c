@@ -55,11 +55,10 @@ static u16 guid_info(struct softhca_ib_node *node, struct ib_smp *smp)
 {
 	u64 first = (u64)be32_to_cpu(smp->attr_mod) * GUIDS_PER_BLOCK;
 	__be64 *block = (void *)smp->data;
-	unsigned int i;
 
 	if (first >= node->num_guids)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
-	for (i = 0; i < GUIDS_PER_BLOCK; i++) {
+	for (unsigned int i = 0; i < GUIDS_PER_BLOCK; i++) {
 		if (first + i >= node->num_guids) {
 			block[i] = 0;
 		} else if (smp->method == IB_MGMT_METHOD_GET || first + i == 0) {

@@ -56,13 +56,12 @@ u16 softhca_ib_switch_info(struct softhca_ib_node *node, struct ib_smp *smp)
 u16 softhca_ib_unicast_table(struct softhca_ib_tables *tables, struct ib_smp *smp)
 {
 	u32 block = be32_to_cpu(smp->attr_mod);
-	unsigned int i;
 	u8 *entries;
 
 	if (block >= SOFTHCA_IB_FIRST_MLID / LIDS_PER_BLOCK)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
 	entries = &tables->unicast[block * LIDS_PER_BLOCK];
-	for (i = 0; i < LIDS_PER_BLOCK; i++) {
+	for (unsigned int i = 0; i < LIDS_PER_BLOCK; i++) {
 		if (smp->method == IB_MGMT_METHOD_SET)
 			WRITE_ONCE(entries[i], smp->data[i]);
 		smp->data[i] = entries[i];

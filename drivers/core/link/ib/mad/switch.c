@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Management datagrams that pass through no QP: a switch's own, and every node's traps. */
 #include "link/ib/switch.h"
-#include "queue/qp.h"
 
 /* @packet says between which QPs, and with which keys. */
 static struct sk_buff *alloc_mad_skb(const struct softhca_route *route,
@@ -55,13 +54,11 @@ static void receive_smp(struct softhca_ib_port *arrival, const struct softhca_lr
 /* Return: the switch's own P_Key for the packet's partition, or 0 if either key is wrong. */
 static u16 check_keys(struct softhca_ib_node *node, const struct softhca_packet *packet)
 {
-	unsigned int i;
-
 	if (packet->qkey != IB_QP1_QKEY) {
 		node->qkey_violations = softhca_ib_violations(node->qkey_violations, 1);
 		return 0;
 	}
-	for (i = 0; i < node->num_pkeys; i++)
+	for (unsigned int i = 0; i < node->num_pkeys; i++)
 		if (softhca_pkeys_match(packet->pkey, node->pkeys[i]))
 			return node->pkeys[i];
 	node->pkey_violations = softhca_ib_violations(node->pkey_violations, 1);

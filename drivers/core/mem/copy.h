@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SOFTHCA_MEM_COPY_H
+#define SOFTHCA_MEM_COPY_H
+
+#include "mem/mkey.h"
+
+/**
+ * struct softhca_sgl - one side of a copy
+ * @bytes: a kernel buffer; if NULL, the list is used
+ * @offset: where in the buffer or the list to start
+ * @access: what @qp needs, in @pd, of each key in the list; 0 is a local read
+ */
+struct softhca_sgl {
+	void *bytes;
+	const struct ib_sge *sge;
+	u32 num_sge;
+	u32 offset;
+	unsigned int access;
+	const struct softhca_qp *qp;
+	const struct softhca_pd *pd;
+};
+
+enum softhca_copy_result {
+	SOFTHCA_COPIED,
+	SOFTHCA_BAD_SOURCE,
+	SOFTHCA_BAD_DESTINATION,
+};
+
+static inline struct softhca_sgl softhca_wqe_sgl(const struct softhca_qp *qp,
+						 const struct softhca_pd *pd,
+						 const struct softhca_wqe *wqe, u32 offset,
+						 unsigned int access)
+{
+	return (struct softhca_sgl) {
+		.bytes = wqe->is_inline ? wqe->bytes : NULL,
+		.sge = wqe->sge,
+		.num_sge = wqe->num_sge,
+		.offset = offset,
+		.access = access,
+		.qp = qp,
+		.pd = pd,
+	};
+}
+
+bool softhca_sgl_valid(const struct softhca_sgl *data);
+enum softhca_copy_result softhca_copy(const struct softhca_sgl *to,
+				      const struct softhca_sgl *from, u32 length);
+bool softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare, u64 swap_add,
+		    u64 *original);
+
+#endif

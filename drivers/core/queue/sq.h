@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SOFTHCA_QUEUE_SQ_H
+#define SOFTHCA_QUEUE_SQ_H
+
+#include "queue/qp.h"
+
+/* So many unsignalled requests for each signalled one make a stream. */
+#define SOFTHCA_STREAM_RUN	16
+
+/* The private copy of a send request. The transport's state and then its data follow it. */
+struct softhca_send_wqe {
+	struct softhca_send wr;
+	bool started;
+};
+
+static inline struct softhca_send_wqe *softhca_sq_wqe(const struct softhca_qp_priv *sqp, u32 count)
+{
+	return sqp->sq.slots + (count & (sqp->sq.num_slots - 1)) * sqp->sq.slot_size;
+}
+
+/* Return: the oldest request that has not completed, if it has been started. */
+static inline struct softhca_send_wqe *softhca_sq_oldest(const struct softhca_qp_priv *sqp)
+{
+	struct softhca_send_wqe *wqe = softhca_sq_wqe(sqp, sqp->sq.completed);
+
+	return sqp->sq.completed != sqp->sq.fetched && wqe->started ? wqe : NULL;
+}
+
+/*
+ * Whether the program seems to wait for nothing: it asks for few CQEs, and gets no messages.
+ * Datagrams never count, since a program may free their addresses right after posting.
+ */
+static inline bool softhca_is_streaming(const struct softhca_qp_priv *sqp)
+{
+	return READ_ONCE(sqp->sq.unsignaled_run) >= SOFTHCA_STREAM_RUN &&
+	       !softhca_qp_is_datagram(&sqp->qp);
+}
+
+static inline bool softhca_wr_is_atomic(const struct softhca_send *wr)
+{
+	return wr->opcode == IB_WR_ATOMIC_CMP_AND_SWP || wr->opcode == IB_WR_ATOMIC_FETCH_AND_ADD;
+}
+
+/* Whether its answer carries data, so that no ACK can stand in for it. */
+static inline bool softhca_wr_reads(const struct softhca_send *wr)
+{
+	return wr->opcode == IB_WR_RDMA_READ || softhca_wr_is_atomic(wr);
+}
+
+static inline struct softhca_sgl softhca_wr_sgl(const struct softhca_qp_priv *sqp,
+						const struct softhca_send *wr, u32 offset)
+{
+	return softhca_wqe_sgl(&sqp->qp, sqp->qp.pd, &wr->wqe, offset,
+			       softhca_wr_reads(wr) ? IB_ACCESS_LOCAL_WRITE : 0);
+}
+
+void softhca_sq_drain_doorbells(struct softhca_qp_priv *sqp);
+void softhca_sq_doorbell(struct softhca_qp_priv *sqp, u64 doorbell);
+bool softhca_fetch_send(struct softhca_qp_priv *sqp);
+bool softhca_execute_local(const struct softhca_qp *qp, struct softhca_send *wr);
+void softhca_complete_send(struct softhca_qp_priv *sqp, const struct softhca_send *wr);
+void softhca_flush_sends(struct softhca_qp_priv *sqp, enum ib_wc_status status);
+
+#endif

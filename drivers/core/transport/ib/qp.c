@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The InfiniBand transport's table of operations, and the life of its state in a QP. */
+#include <rdma/restrack.h>
+
+#include "queue/ah.h"
+#include "queue/schedule.h"
+#include "transport/ib/requester.h"
+#include "transport/ib/responder.h"
+#include "transport/ib/rx.h"
+#include "transport/ib/tx.h"
+
+#define BULK_PACKETS	16
+
+static void softhca_ack_timer_expired(struct timer_list *timer)
+{
+	softhca_qp_schedule(&container_of(timer, struct softhca_ibt_qp, ack_timer)->sqp,
+			    SOFTHCA_WAKE_TIMEOUT);
+}
+
+static int softhca_ibt_init_qp(struct softhca_qp_priv *sqp)
+{
+	struct softhca_ibt_qp *ibt = to_ibt(sqp);
+
+	skb_queue_head_init(&ibt->requests);
+	skb_queue_head_init(&ibt->responses);
+	timer_setup(&ibt->ack_timer, softhca_ack_timer_expired, 0);
+	if (softhca_qp_is_reliable(&sqp->qp))
+		ibt->num_resources = roundup_pow_of_two(sqp->qp.object.model->attrs.max_qp_rd_atom);
+	ibt->resources = kcalloc(ibt->num_resources, sizeof(*ibt->resources), GFP_KERNEL_ACCOUNT);
+	return ibt->resources ? 0 : -ENOMEM;
+}
+
+static void softhca_ibt_forget_route(struct softhca_qp_priv *sqp)
+{
+	softhca_route_forget(&to_ibt(sqp)->route);
+}
+
+static void softhca_ibt_release_qp(struct softhca_qp_priv *sqp)
+{
+	timer_delete_sync(&to_ibt(sqp)->ack_timer);
+	softhca_ibt_forget_route(sqp);
+	softhca_drop_packets(sqp);
+	kfree_skb(to_ibt(sqp)->marker);
+	kfree(to_ibt(sqp)->resources);
+}
+
+static void softhca_ibt_modify_qp(struct softhca_qp_priv *sqp, const struct ib_qp_attr *attr,
+				  int mask)
+{
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
+
+	if (mask & IB_QP_RQ_PSN)
+		to_ibt(sqp)->responder.expected_psn = attr->rq_psn & SOFTHCA_PSN_MASK;
+	if (mask & IB_QP_SQ_PSN) {
+		requester->unacked_psn = attr->sq_psn & SOFTHCA_PSN_MASK;
+		requester->next_psn = requester->unacked_psn;
+		requester->high_psn = requester->unacked_psn;
+		requester->cwnd = SOFTHCA_INITIAL_CWND;
+	}
+	if (mask & IB_QP_AV) {
+		softhca_ibt_forget_route(sqp);
+		softhca_av_from_attr(&to_ibt(sqp)->route.av, &attr->ah_attr);
+	}
+}
+
+static void softhca_ibt_query_qp(struct softhca_qp_priv *sqp, struct ib_qp_attr *attr)
+{
+	attr->rq_psn = to_ibt(sqp)->responder.expected_psn;
+	attr->sq_psn = to_ibt(sqp)->requester.high_psn & SOFTHCA_PSN_MASK;
+	if (!softhca_qp_is_datagram(&sqp->qp))
+		softhca_av_to_attr(sqp->qp.object.dev, &to_ibt(sqp)->route.av, &attr->ah_attr);
+}
+
+static void softhca_ibt_reset_qp(struct softhca_qp_priv *sqp)
+{
+	struct softhca_ibt_qp *ibt = to_ibt(sqp);
+
+	memset(&ibt->requester, 0, sizeof(ibt->requester));
+	memset(&ibt->responder, 0, sizeof(ibt->responder));
+	memset(ibt->resources, 0, ibt->num_resources * sizeof(*ibt->resources));
+	softhca_route_set(&ibt->route, &(struct softhca_av){});
+	softhca_drop_packets(sqp);
+}
+
+/* Only passes start and continue a READ response, so this needs no lock. */
+static bool softhca_ibt_has_requests(const struct softhca_qp_priv *sqp)
+{
+	return !skb_queue_empty_lockless(&to_ibt(sqp)->requests) ||
+	       READ_ONCE(to_ibt(sqp)->responder.read_resp.active);
+}
+
+static bool softhca_ibt_has_bulk_traffic(const struct softhca_qp_priv *sqp)
+{
+	const struct softhca_requester *requester = &to_ibt(sqp)->requester;
+
+	return skb_queue_len_lockless(&to_ibt(sqp)->requests) > BULK_PACKETS ||
+	       READ_ONCE(requester->high_psn) - READ_ONCE(requester->unacked_psn) > BULK_PACKETS;
+}
+
+/* The QP may be running, so the figures need not agree with each other. */
+static int softhca_ibt_fill_res(struct sk_buff *msg, const struct softhca_qp_priv *sqp)
+{
+	const struct softhca_requester *requester = &to_ibt(sqp)->requester;
+	const struct softhca_responder *responder = &to_ibt(sqp)->responder;
+	const struct {
+		const char *name;
+		u32 value;
+	} figures[] = {
+		{ "unacked-psn", READ_ONCE(requester->unacked_psn) & SOFTHCA_PSN_MASK },
+		{ "next-psn", READ_ONCE(requester->next_psn) & SOFTHCA_PSN_MASK },
+		{ "expected-psn", READ_ONCE(responder->expected_psn) },
+		{ "msn", READ_ONCE(sqp->rq.msn) & SOFTHCA_PSN_MASK },
+		{ "window", READ_ONCE(requester->cwnd) },
+		{ "sq-fetched", READ_ONCE(sqp->sq.fetched) },
+		{ "sq-sent", READ_ONCE(sqp->sq.sending) },
+		{ "sq-completed", READ_ONCE(sqp->sq.completed) },
+		{ "rq-completed", READ_ONCE(sqp->rq.completed) },
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(figures); i++)
+		if (rdma_nl_put_driver_u32(msg, figures[i].name, figures[i].value))
+			return -EMSGSIZE;
+	return 0;
+}
+
+const struct softhca_transport_ops softhca_ib_transport = {
+	.qp_size = sizeof(struct softhca_ibt_qp),
+	.wqe_size = sizeof(struct softhca_ibt_wqe),
+	.init_qp = softhca_ibt_init_qp,
+	.release_qp = softhca_ibt_release_qp,
+	.modify_qp = softhca_ibt_modify_qp,
+	.query_qp = softhca_ibt_query_qp,
+	.reset_qp = softhca_ibt_reset_qp,
+	.forget_route = softhca_ibt_forget_route,
+	.run_requester = softhca_requester_run,
+	.run_responder = softhca_responder_run,
+	.has_requests = softhca_ibt_has_requests,
+	.has_bulk_traffic = softhca_ibt_has_bulk_traffic,
+	.transmit = softhca_transmit,
+	.receive = softhca_receive,
+	.fill_res = softhca_ibt_fill_res,
+};
