@@ -61,7 +61,7 @@ struct softhca_device {
 	atomic_t windows;
 	struct softhca_mcast_table groups;
 	struct softhca_faults faults;
-	bool leaving;		/* the RDMA core is destroying what consumers have left */
+	struct task_struct *remover;	/* is removing or moving it; only compared */
 
 	/* Under the lock of the list of devices. */
 	struct list_head node;

@@ -81,7 +81,7 @@ void softhca_sched_charge(u64 start)
 }
 
 /* Return: whether the caller must see to another pass. */
-static bool softhca_job_pass(struct softhca_job *job)
+static bool __softhca_job_pass(struct softhca_job *job)
 {
 	int state = atomic_read(&job->state), next;
 
@@ -97,6 +97,19 @@ static bool softhca_job_pass(struct softhca_job *job)
 		atomic_or(JOB_WANTED, &job->state);
 	WRITE_ONCE(job->passes, job->passes + 1);
 	return atomic_fetch_andnot(JOB_RUNNING, &job->state) & JOB_WANTED;
+}
+
+/* A task that waits for a pass may have a higher priority, so none is preempted midway. */
+static bool softhca_job_pass(struct softhca_job *job)
+{
+	bool more;
+
+	if (job->may_sleep)
+		return __softhca_job_pass(job);
+	local_bh_disable();
+	more = __softhca_job_pass(job);
+	local_bh_enable();
+	return more;
 }
 
 /* Ask for a pass. Return: whether the caller must put @job on a list. */
@@ -309,9 +322,7 @@ void softhca_job_run(struct softhca_job *job)
 	bool more;
 
 	do {
-		local_bh_disable();
 		more = softhca_job_pass(job);
-		local_bh_enable();
 	} while (more && --passes && !need_resched());
 	if (more)
 		softhca_job_queue(job);

@@ -27,12 +27,13 @@ struct softhca_sched_group {
 
 /**
  * struct softhca_job - work that is done in bounded passes, never two at once
- * @run: does one pass, and returns whether work is left. It may sleep only if the job is
- *	never given to softhca_job_run() or softhca_job_queue_softirq().
+ * @run: does one pass, with softirqs off, and returns whether work is left
+ * @may_sleep: @run has softirqs on instead, and only workers may run the job
  * @expects_more: a worker that has a CPU to itself waits a moment for the next request
  */
 struct softhca_job {
 	bool (*run)(struct softhca_job *job);
+	bool may_sleep;
 	bool expects_more;
 	/* private: */
 	bool in_group;

@@ -81,16 +81,16 @@ static int softhca_client_add(struct ib_device *ibdev)
 		return -EOPNOTSUPP;
 	dev = to_sdev(ibdev);
 	/* No event can be raised during a move, so the RDMA core must read the port again. */
-	if (dev->leaving)
+	if (dev->remover)
 		softhca_device_event(dev, READ_ONCE(dev->port.active) ? IB_EVENT_PORT_ACTIVE :
 									IB_EVENT_PORT_ERR);
-	WRITE_ONCE(dev->leaving, false);
+	WRITE_ONCE(dev->remover, NULL);
 	return 0;
 }
 
 static void softhca_client_remove(struct ib_device *ibdev, void *unused)
 {
-	WRITE_ONCE(to_sdev(ibdev)->leaving, true);
+	WRITE_ONCE(to_sdev(ibdev)->remover, current);
 }
 
 /* The newest client is told first, so this one knows before uverbs destroys anything. */

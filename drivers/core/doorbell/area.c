@@ -284,6 +284,7 @@ int softhca_doorbells_create(struct softhca_context *ctx, u64 offset)
 	mutex_init(&area->lock);
 	xa_init_flags(&area->pages, XA_FLAGS_ACCOUNT);
 	softhca_job_init(&area->poller.job, &to_sctx(ctx)->group, softhca_poller_pass);
+	area->poller.job.may_sleep = true;
 	to_sctx(ctx)->doorbells = area;
 	ctx->traps_doorbells = SOFTHCA_CAN_TRAP;
 	return 0;

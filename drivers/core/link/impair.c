@@ -41,7 +41,6 @@ static bool softhca_impair_pass(struct softhca_job *sender)
 	struct sk_buff *skb;
 	unsigned int i;
 
-	local_bh_disable();
 	for (i = 0; i < BATCH; i++) {
 		spin_lock_irq(&dev->faults.lock);
 		skb = dequeue_due(&dev->faults);
@@ -53,7 +52,6 @@ static bool softhca_impair_pass(struct softhca_job *sender)
 		dev->link->transmit(dev, skb);
 		dev_put(netdev);
 	}
-	local_bh_enable();
 	return i == BATCH;
 }
 

@@ -41,9 +41,7 @@ static bool moderation_holds_event(struct softhca_cq *cq)
 /* This is a job because a kernel consumer's handler must never run twice at once. */
 static bool softhca_cq_notifier_pass(struct softhca_job *job)
 {
-	local_bh_disable();
 	call_comp_handler(container_of(job, struct softhca_cq_priv, notifier)->ibcq);
-	local_bh_enable();
 	return false;
 }
 

@@ -68,7 +68,7 @@ bool softhca_rx_target_get_xrc(struct softhca_rx_target *rx, struct softhca_qp_p
 	if (!object)
 		return false;
 	srq = container_of(object, struct softhca_srq, object);
-	if (to_ssrq(srq)->xrcd != sqp->xrcd) {
+	if (READ_ONCE(to_ssrq(srq)->xrcd) != sqp->xrcd) {
 		softhca_object_put(object);
 		return false;
 	}
@@ -102,6 +102,9 @@ static void flush_own_receives(const struct softhca_rx_target *rx, enum ib_wc_st
 	const struct softhca_qp *qp = &rx->sqp->qp;
 	u32 left = softhca_flush_limit(qp->cap.max_recv_wr);
 
+	/* One multicast packet can fail hundreds of QPs, so each one's pass flushes the rest. */
+	if (status != IB_WC_WR_FLUSH_ERR && qp->object.format->flush != SOFTHCA_FLUSH_QUEUE)
+		left = 1;
 	/* Pairs with a kernel consumer's post: we see the request, or it sees the state. */
 	smp_mb();
 	while (left && softhca_fetch_recv(rx)) {

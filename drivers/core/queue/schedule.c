@@ -91,7 +91,6 @@ bool softhca_qp_pass(struct softhca_job *job)
 	bool more;
 
 	__skb_queue_head_init(&pass.output);
-	local_bh_disable();
 	if (READ_ONCE(sqp->abort_requested))
 		abort_now(sqp);
 	more = run_sq(sqp, &pass);
@@ -100,7 +99,6 @@ bool softhca_qp_pass(struct softhca_job *job)
 		sqp->transport->transmit(sqp->qp.object.dev, skb);
 	WRITE_ONCE(sqp->busy_passes, sqp->busy_passes + pass.progress);
 	WRITE_ONCE(job->expects_more, softhca_is_streaming(sqp));
-	local_bh_enable();
 	return more;
 }
 

@@ -62,7 +62,7 @@ static int softhca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	if (cq->object.ctx)
 		xa_erase(&to_sctx(cq->object.ctx)->notifying_cqs, cq->object.id);
 	softhca_cq_silence(cq);
-	softhca_object_destroy(&cq->object, softhca_object_is_orphaned(&cq->object));
+	softhca_object_destroy(&cq->object);
 	return 0;
 }
 

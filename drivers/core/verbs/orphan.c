@@ -17,10 +17,10 @@
 static LIST_HEAD(orphaned_contexts);
 static DEFINE_MUTEX(orphans_lock);
 
-/* Whether the RDMA core is destroying @object without its process having asked. */
+/* The task that removes a device destroys all that a context has left, and no process asked. */
 bool softhca_object_is_orphaned(const struct softhca_object *object)
 {
-	return object->ctx && READ_ONCE(object->dev->leaving);
+	return object->ctx && READ_ONCE(object->dev->remover) == current;
 }
 
 void softhca_object_free(struct softhca_object *object)
@@ -33,13 +33,12 @@ void softhca_object_free(struct softhca_object *object)
 }
 
 /* The RDMA core frees its half of @object when the caller returns. */
-void softhca_object_destroy(struct softhca_object *object, bool orphaned)
+void softhca_object_destroy(struct softhca_object *object)
 {
 	struct softhca_context_priv *sctx = to_sctx(object->ctx);
 	struct softhca_object_priv *sobj = to_sobj(object);
 
-	/* An orphaned QP points to its CQs and its SRQ, whoever destroys those. */
-	if (!orphaned && (!object->ctx || list_empty(&sctx->orphans))) {
+	if (!softhca_object_is_orphaned(object)) {
 		softhca_object_free(object);
 		return;
 	}

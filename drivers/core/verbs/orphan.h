@@ -6,7 +6,7 @@
 
 bool softhca_object_is_orphaned(const struct softhca_object *object);
 void softhca_object_free(struct softhca_object *object);
-void softhca_object_destroy(struct softhca_object *object, bool orphaned);
+void softhca_object_destroy(struct softhca_object *object);
 void softhca_context_close(struct softhca_context *ctx);
 void softhca_release_orphans(const struct softhca_link_type *type);
 

@@ -139,6 +139,9 @@ static void softhca_qp_orphan(struct softhca_qp_priv *sqp)
 	sqp->transport->forget_route(sqp);
 	qp->pd = &no_pd;
 	WRITE_ONCE(sqp->orphaned, true);
+	/* The provider may free its rings, so a timer of the QP's earlier life must not fire. */
+	hrtimer_try_to_cancel(&sqp->job.timer);
+	sqp->rq.next_flush = 0;
 	softhca_qp_unlock(sqp);
 	/* This also waits for a pass that is still transmitting through the link. */
 	softhca_qp_schedule(sqp, SOFTHCA_WAKE_SYNC);
@@ -150,12 +153,9 @@ static int softhca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct softhca_object *object = &sqp->qp.object;
 
 	softhca_qp_schedule(sqp, SOFTHCA_WAKE_SYNC);
-	if (!softhca_object_is_orphaned(object)) {
-		softhca_object_free(object);
-		return 0;
-	}
-	softhca_qp_orphan(sqp);
-	softhca_object_destroy(object, true);
+	if (softhca_object_is_orphaned(object))
+		softhca_qp_orphan(sqp);
+	softhca_object_destroy(object);
 	return 0;
 }
 

@@ -54,9 +54,9 @@ static int softhca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 
 static int softhca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
-	struct softhca_object *object = &to_srq(ibsrq)->object;
-
-	softhca_object_destroy(object, softhca_object_is_orphaned(object));
+	/* An orphan keeps its number, but must match no XRC domain. */
+	WRITE_ONCE(to_ssrq(to_srq(ibsrq))->xrcd, NULL);
+	softhca_object_destroy(&to_srq(ibsrq)->object);
 	return 0;
 }
 

@@ -169,7 +169,7 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex, bool from_wire)
 static unsigned int softhca_roce_local_in(void *unused, struct sk_buff *skb,
 					  const struct nf_hook_state *state)
 {
-	bool looped = skb->dev->flags & IFF_LOOPBACK;
+	bool looped = skb->dev->flags & IFF_LOOPBACK, ours;
 	int ifindex;
 
 	if (!is_roce(skb))
@@ -177,7 +177,11 @@ static unsigned int softhca_roce_local_in(void *unused, struct sk_buff *skb,
 	/* Under a VRF, the first of each pair is the link. */
 	ifindex = state->pf == NFPROTO_IPV4 ? inet_sdif(skb) ?: inet_iif(skb) :
 					      inet6_sdif(skb) ?: inet6_iif(skb);
-	return softhca_roce_input(skb, ifindex, !looped) ? NF_STOLEN : NF_ACCEPT;
+	/* A packet that NFQUEUE reinjects may come here with softirqs on. */
+	local_bh_disable();
+	ours = softhca_roce_input(skb, ifindex, !looped);
+	local_bh_enable();
+	return ours ? NF_STOLEN : NF_ACCEPT;
 }
 
 /*

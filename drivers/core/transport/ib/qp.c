@@ -13,8 +13,10 @@
 
 static void softhca_ack_timer_expired(struct timer_list *timer)
 {
-	softhca_qp_schedule(&container_of(timer, struct softhca_ibt_qp, ack_timer)->sqp,
-			    SOFTHCA_WAKE_TIMEOUT);
+	struct softhca_qp_priv *sqp = &container_of(timer, struct softhca_ibt_qp, ack_timer)->sqp;
+
+	if (!READ_ONCE(sqp->orphaned))
+		softhca_qp_schedule(sqp, SOFTHCA_WAKE_TIMEOUT);
 }
 
 static int softhca_ibt_init_qp(struct softhca_qp_priv *sqp)
