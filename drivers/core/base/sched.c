@@ -8,8 +8,10 @@
  *   worker has high priority while its CPU has budget left, and normal priority otherwise.
  *
  * The budget is the share of a CPU that we may take ahead of the tasks that want it. Once it
- * is spent, everything that we do there competes as a single ordinary thread.
+ * is spent, a worker competes as an ordinary thread. Such a thread outweighs a cgroup's tasks,
+ * which divide one weight between CPUs, so a worker also rests to stay under a ceiling.
  */
+#include <linux/delay.h>
 #include <linux/interrupt.h>
 #include <linux/irq_poll.h>
 #include <linux/sched/clock.h>
@@ -26,15 +28,20 @@
 
 #define INLINE_PASSES	8
 #define BUDGET_PERCENT	40
+#define CEILING_PERCENT	55
 /* An unspent budget adds up over this long. */
 #define BUDGET_WINDOW	(25 * NSEC_PER_MSEC)
+/* A shorter rest would cost more in context switches than it gives. */
+#define MIN_REST_US	3000
 #define WORKER_SPIN_NS	(30 * NSEC_PER_USEC)
 /* Each kind of poll of a group happens this often at most, however many jobs wait. */
 #define POLL_SPACING	(2 * NSEC_PER_MSEC)
 #define MAX_BACKOFF	(10 * NSEC_PER_MSEC)
 
 struct sched_cpu {
-	u64 budget_full_at;	/* on local_clock() */
+	/* When, on local_clock(), all time that has been charged at each share is paid off. */
+	u64 budget_full_at;
+	u64 ceiling_clear_at;
 	struct irq_poll softirq;
 	spinlock_t lock;	/* jobs */
 	struct list_head jobs;
@@ -67,17 +74,22 @@ static bool has_budget(void)
 	return budget_debt(local_clock()) < BUDGET_WINDOW;
 }
 
+static u64 add_debt(u64 paid_at, u64 now, u64 cost)
+{
+	return min_t(u64, max(paid_at, now) + cost, now + 2 * BUDGET_WINDOW);
+}
+
 /* Take the time from @start, on local_clock(), out of this CPU's budget. */
 void softhca_sched_charge(u64 start)
 {
-	u64 now = local_clock();
-	s64 debt = max_t(s64, budget_debt(now), 0) +
-		   max_t(s64, now - start, 0) * 100 / BUDGET_PERCENT;
+	struct sched_cpu *cpu = raw_cpu_ptr(&sched_cpus);
+	u64 now = local_clock(), used = max_t(s64, now - start, 0) * 100;
 
 	/* A CPU that no other task wants costs nothing. */
 	if (is_idle_task(current) || (in_task() && single_task_running()))
 		return;
-	this_cpu_write(sched_cpus.budget_full_at, now + min_t(s64, debt, 2 * BUDGET_WINDOW));
+	cpu->budget_full_at = add_debt(cpu->budget_full_at, now, used / BUDGET_PERCENT);
+	cpu->ceiling_clear_at = add_debt(cpu->ceiling_clear_at, now, used / CEILING_PERCENT);
 }
 
 /* Return: whether the caller must see to another pass. */
@@ -252,10 +264,15 @@ static bool must_change_priority(const struct sched_worker *worker)
 static void softhca_worker(struct work_struct *work)
 {
 	struct sched_worker *worker = container_of(work, struct sched_worker, work);
+	s64 rest_us;
 
 	while (!must_change_priority(worker)) {
 		if (!softhca_worker_pass(worker))
 			return;
+		rest_us = (s64)(this_cpu_read(sched_cpus.ceiling_clear_at) - local_clock() -
+				BUDGET_WINDOW) / NSEC_PER_USEC;
+		if (rest_us > MIN_REST_US && !single_task_running())
+			fsleep(rest_us);
 		cond_resched();
 	}
 	start_worker(worker, !worker->high_priority);

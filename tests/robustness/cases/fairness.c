@@ -192,7 +192,8 @@ TEST(fairness, idle_in_error, ON_REQUEST)
 
 	for (size_t i = 0; i < count; i++)
 		MUST(end_set_state(ends[i], IBV_QPS_ERR));
-	sleep(1);
+	/* In its first seconds in ERR, each QP is looked at three times out of turn. */
+	sleep(6);
 	expect_cpu_below(2, sleep_a_second, NULL);
 	if (has_bug(local, BUG_NO_POST_IN_ERR))
 		return;
