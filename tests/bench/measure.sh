@@ -122,6 +122,8 @@ fio_rate()
 
 row_nvme()
 {
+	# These cards have no fast registration, which the NVMe-oF client needs.
+	[[ $subject != @(tavor|arbel) ]] || return 0
 	if [[ ! -b $DISK ]]; then
 		add_disk
 		add_nvme_subsystem
