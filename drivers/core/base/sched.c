@@ -16,6 +16,7 @@
 #include <linux/irq_poll.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/stat.h>
+#include <linux/tick.h>
 #include <linux/wait_bit.h>
 #include <linux/workqueue.h>
 
@@ -32,7 +33,8 @@
 /* An unspent budget adds up over this long. */
 #define BUDGET_WINDOW	(25 * NSEC_PER_MSEC)
 /* A shorter rest would cost more in context switches than it gives. */
-#define MIN_REST_US	3000
+#define REST_US		3000
+#define NO_REST_PERIOD	(100 * NSEC_PER_MSEC)
 #define WORKER_SPIN_NS	(30 * NSEC_PER_USEC)
 /* Each kind of poll of a group happens this often at most, however many jobs wait. */
 #define POLL_SPACING	(2 * NSEC_PER_MSEC)
@@ -42,6 +44,7 @@ struct sched_cpu {
 	/* When, on local_clock(), all time that has been charged at each share is paid off. */
 	u64 budget_full_at;
 	u64 ceiling_clear_at;
+	u64 no_rest_until;
 	struct irq_poll softirq;
 	spinlock_t lock;	/* jobs */
 	struct list_head jobs;
@@ -261,18 +264,30 @@ static bool must_change_priority(const struct sched_worker *worker)
 	return worker->high_priority ? !has_budget() : budget_debt(local_clock()) <= 0;
 }
 
+static void rest_above_ceiling(void)
+{
+	int id = raw_smp_processor_id();
+	struct sched_cpu *cpu = per_cpu_ptr(&sched_cpus, id);
+	u64 now = local_clock(), idle_us;
+
+	if (cpu->ceiling_clear_at < now + BUDGET_WINDOW || now < cpu->no_rest_until ||
+	    single_task_running())
+		return;
+	idle_us = get_cpu_idle_time_us(id, NULL);
+	usleep_range(REST_US, REST_US + REST_US / 8);
+	/* If the CPU fell idle, the rivals were our own, or have had all that they wanted. */
+	if (get_cpu_idle_time_us(id, NULL) - idle_us > REST_US / 4)
+		cpu->no_rest_until = now + NO_REST_PERIOD;
+}
+
 static void softhca_worker(struct work_struct *work)
 {
 	struct sched_worker *worker = container_of(work, struct sched_worker, work);
-	s64 rest_us;
 
 	while (!must_change_priority(worker)) {
 		if (!softhca_worker_pass(worker))
 			return;
-		rest_us = (s64)(this_cpu_read(sched_cpus.ceiling_clear_at) - local_clock() -
-				BUDGET_WINDOW) / NSEC_PER_USEC;
-		if (rest_us > MIN_REST_US && !single_task_running())
-			fsleep(rest_us);
+		rest_above_ceiling();
 		cond_resched();
 	}
 	start_worker(worker, !worker->high_priority);
