@@ -39,12 +39,23 @@ static void send_due_ack(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 	send_aeth(sqp, pass, to_ibt(sqp)->responder.ack_psn, SOFTHCA_SYNDROME_ACK);
 }
 
-static void owe_ack(struct softhca_responder *responder, const struct softhca_packet *request)
+static void owe_ack(struct softhca_qp_priv *sqp, const struct softhca_packet *request)
 {
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
+	const struct softhca_resource *last = softhca_resource(sqp, responder->resources_taken - 1);
+	u32 latest = (responder->expected_psn - 1) & SOFTHCA_PSN_MASK;
+
 	if (!request->ack_request && !(request->flags & SOFTHCA_LAST))
 		return;
-	/* A duplicate too is answered with the latest PSN, which is all that has been done. */
-	responder->ack_psn = (responder->expected_psn - 1) & SOFTHCA_PSN_MASK;
+	/*
+	 * A duplicate gets the latest PSN too, unless a READ or an atomic came after it. Some
+	 * requesters complete those on an ACK, without the data.
+	 */
+	if (request->psn == latest || !last->flags ||
+	    softhca_psn_distance(last->psn, request->psn) < 0)
+		responder->ack_psn = latest;
+	else if (!responder->ack_due)
+		responder->ack_psn = request->psn;
 	responder->ack_due = true;
 }
 
@@ -175,7 +186,7 @@ static void answer_duplicate(struct softhca_qp_priv *sqp, struct softhca_pass *p
 
 	softhca_count(sqp->qp.object.dev, SOFTHCA_DUPLICATE_REQUESTS);
 	if (!(packet->flags & (SOFTHCA_READ | SOFTHCA_ATOMIC))) {
-		owe_ack(responder, packet);
+		owe_ack(sqp, packet);
 		return;
 	}
 	for (u32 age = 1; age <= to_ibt(sqp)->num_resources; age++) {
@@ -249,7 +260,7 @@ static void receive_reliable(struct softhca_qp_priv *sqp, struct softhca_pass *p
 	} else if (packet->flags & SOFTHCA_ATOMIC) {
 		send_atomic_ack(sqp, pass, packet->psn, packet->orig_data);
 	} else {
-		owe_ack(responder, packet);
+		owe_ack(sqp, packet);
 	}
 }
 
