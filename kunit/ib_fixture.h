@@ -3,7 +3,8 @@
 #ifndef SOFTHCA_KUNIT_IB_FIXTURE_H
 #define SOFTHCA_KUNIT_IB_FIXTURE_H
 
-#include "link/ib/node.h"
+#include "link/ib/mad/agent.h"
+#include "link/ib/mad/directed.h"
 
 #define SUBNET_CABLED_PORT	5
 #define SUBNET_PKEYS		40

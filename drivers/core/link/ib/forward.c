@@ -3,7 +3,10 @@
  * Packets on cables and in the switch. It cuts through and has one data lane, so it
  * changes nothing in a packet, and both CRCs are checked where the packet ends.
  */
-#include "link/ib/switch.h"
+#include "link/ib/forward.h"
+#include "link/ib/mad/switch.h"
+#include "link/ib/trunk.h"
+#include "link/ib/txrx.h"
 
 #define LEAST_OVERHEAD	(sizeof(struct softhca_lrh) + SOFTHCA_BTH_BYTES + SOFTHCA_ICRC_BYTES)
 

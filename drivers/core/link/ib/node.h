@@ -2,8 +2,8 @@
 /*
  * An InfiniBand node, adapter or switch, as its management agents see it.
  *
- * Nothing declared here locks, allocates or sends. The caller holds the lock of the
- * node's switch. Packets are forwarded without it, so what they read is stored with
+ * Neither these functions nor the agents lock, allocate or send. The caller holds the lock
+ * of the node's switch. Packets are forwarded without it, so what they read is stored with
  * WRITE_ONCE().
  */
 #ifndef SOFTHCA_LINK_IB_NODE_H
@@ -136,18 +136,6 @@ struct softhca_ib_node {
 	u64 trap_id;
 };
 
-/* Where a switch sends an SMP: out of @port, or if that is 0, to @dlid by its table. */
-struct softhca_ib_hop {
-	u8 port;
-	u16 dlid;
-};
-
-enum softhca_ib_mad_result {
-	SOFTHCA_IB_REPLY,	/* the request has been turned into its response */
-	SOFTHCA_IB_CONSUMED,
-	SOFTHCA_IB_NOT_OURS,	/* untouched, for a manager or another agent */
-};
-
 static inline bool softhca_ib_is_multicast(u16 lid)
 {
 	return lid >= SOFTHCA_IB_FIRST_MLID && lid != SOFTHCA_IB_PERMISSIVE;
@@ -180,7 +168,6 @@ static inline u16 softhca_ib_violations(u16 counter, u64 count)
 	return min_t(u64, counter + count, U16_MAX);
 }
 
-/* node.c */
 void softhca_ib_node_init(struct softhca_ib_node *node, enum ib_mtu mtu, u8 width, u8 speed);
 struct softhca_ib_port *softhca_ib_find_port(struct softhca_ib_node *node, u8 number);
 bool softhca_ib_has_gid(const struct softhca_ib_node *node, const union ib_gid *gid);
@@ -191,29 +178,5 @@ void softhca_ib_link_train(struct softhca_ib_port *port);
 void softhca_ib_set_present(struct softhca_ib_port *port, bool present);
 void softhca_ib_raise_trap(struct softhca_ib_node *node, u16 number);
 bool softhca_ib_build_trap(const struct softhca_ib_node *node, struct ib_smp *smp);
-
-/* mad/agent.c */
-enum softhca_ib_mad_result softhca_ib_agent(struct softhca_ib_port *arrival, struct ib_mad *mad);
-bool softhca_ib_switch_agent(struct softhca_ib_port *arrival, struct ib_mad *mad);
-
-/* The functions for attributes return a status, and leave the present value in the MAD. */
-
-/* mad/sma.c */
-u16 softhca_ib_sma(struct softhca_ib_port *arrival, struct ib_smp *smp);
-
-/* mad/sma_port.c */
-u16 softhca_ib_port_info(struct softhca_ib_port *arrival, struct ib_smp *smp);
-
-/* mad/sma_switch.c */
-u16 softhca_ib_switch_info(struct softhca_ib_node *node, struct ib_smp *smp);
-u16 softhca_ib_unicast_table(struct softhca_ib_tables *tables, struct ib_smp *smp);
-u16 softhca_ib_multicast_table(struct softhca_ib_tables *tables, struct ib_smp *smp);
-
-/* mad/pma.c */
-u16 softhca_ib_pma(struct softhca_ib_node *node, struct ib_mad *mad);
-
-/* mad/directed.c */
-bool softhca_ib_switch_smp(struct softhca_ib_port *arrival, u16 slid, struct ib_smp *smp,
-			   struct softhca_ib_hop *next);
 
 #endif

@@ -3,7 +3,9 @@
 #include <rdma/ib_sysfs.h>
 
 #include "base/pci_sysfs.h"
-#include "link/ib/switch.h"
+#include "link/ib/forward.h"
+#include "link/ib/mad/agent.h"
+#include "link/ib/txrx.h"
 
 #define CAPABILITIES	(IB_PORT_CAP_MASK_NOTICE_SUP | IB_PORT_CLIENT_REG_SUP | \
 			 IB_PORT_OTHER_LOCAL_CHANGES_SUP)

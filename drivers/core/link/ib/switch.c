@@ -3,7 +3,9 @@
 #include <linux/utsname.h>
 #include <net/addrconf.h>
 
+#include "link/ib/mad/switch.h"
 #include "link/ib/switch.h"
+#include "link/ib/trunk.h"
 
 #define UPKEEP_PERIOD	HZ
 

@@ -113,37 +113,7 @@ static inline void softhca_ib_switch_kick(struct softhca_ib_switch *sw)
 	mod_delayed_work(softhca_wq[SOFTHCA_WQ_EVENT], &sw->upkeep, 0);
 }
 
-/* switch.c */
 int softhca_ib_plug(struct softhca_ib_adapter *adapter);
 void softhca_ib_unplug(struct softhca_ib_adapter *adapter);
-
-/* forward.c */
-void softhca_ib_egress(struct softhca_ib_port *port, struct sk_buff *skb);
-void softhca_ib_ingress(struct softhca_ib_port *port, struct sk_buff *skb);
-struct softhca_ib_adapter *softhca_ib_reach(struct softhca_ib_adapter *from, u16 dlid);
-void softhca_ib_count_direct(struct softhca_device *from, struct softhca_device *to, u32 packets,
-			     u32 bytes);
-
-/* mad/switch.c */
-void softhca_ib_switch_receive(struct softhca_ib_port *arrival, struct sk_buff *skb);
-void softhca_ib_send_trap(struct softhca_ib_switch *sw, struct softhca_ib_node *node);
-
-/* txrx.c */
-int softhca_ib_resolve(struct softhca_device *dev, struct softhca_route *route);
-struct sk_buff *softhca_ib_alloc_skb(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
-				     size_t size);
-void softhca_ib_set_crc(struct sk_buff *skb);
-void softhca_ib_transmit(struct softhca_device *dev, struct sk_buff *skb);
-void softhca_ib_adapter_receive(struct softhca_ib_adapter *adapter, struct sk_buff *skb);
-void softhca_ib_rx_info(const struct softhca_device *dev, const struct sk_buff *skb,
-			struct softhca_rx_info *info);
-
-/* trunk.c */
-void softhca_ib_trunks_start(struct softhca_ib_switch *sw);
-void softhca_ib_trunks_stop(struct softhca_ib_switch *sw);
-void softhca_ib_trunks_keepalive(struct softhca_ib_switch *sw);
-bool softhca_ib_is_trunk(const struct softhca_ib_port *port);
-void softhca_ib_trunk_went_down(struct softhca_ib_port *port);
-void softhca_ib_trunk_send(struct softhca_ib_port *port, struct sk_buff *skb);
 
 #endif

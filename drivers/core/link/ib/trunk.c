@@ -2,7 +2,8 @@
 /* Links between switches, over Ethernet. Documentation/infiniband.md has the framing. */
 #include <linux/etherdevice.h>
 
-#include "link/ib/switch.h"
+#include "link/ib/forward.h"
+#include "link/ib/trunk.h"
 
 #define TRUNK_ETHERTYPE	ETH_P_802_EX1
 #define TRUNK_MAGIC	0x73494231	/* "sIB1" */

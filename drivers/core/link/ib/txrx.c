@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an adapter sends and receives. */
-#include "link/ib/switch.h"
+#include "link/ib/forward.h"
+#include "link/ib/txrx.h"
 #include "link/mcast.h"
 
 /* Nothing is cached: the tables are read for every packet and every copy. */

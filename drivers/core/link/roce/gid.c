@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which device an IP address belongs to. The RDMA core tells us, as it fills GID tables. */
-#include "link/roce/port.h"
+#include "link/roce/gid.h"
 
 static DEFINE_HASHTABLE(addresses, 8);
 static DEFINE_MUTEX(addresses_lock);	/* writers of the table and of the generation */

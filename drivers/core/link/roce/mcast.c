@@ -4,7 +4,8 @@
 #include <linux/inetdevice.h>
 #include <net/addrconf.h>
 
-#include "link/roce/port.h"
+#include "link/roce/gid.h"
+#include "link/roce/mcast.h"
 
 /* The stack reports each to routers, and searches IPv6's one by one for every packet. */
 #define MAX_GROUPS	4096

@@ -7,7 +7,11 @@
 
 #include "base/pci_sysfs.h"
 #include "link/impair.h"
+#include "link/roce/gid.h"
+#include "link/roce/mcast.h"
 #include "link/roce/port.h"
+#include "link/roce/rx.h"
+#include "link/roce/tx.h"
 
 LIST_HEAD(softhca_roce_ports);
 static DEFINE_MUTEX(ports_lock);

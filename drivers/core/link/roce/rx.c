@@ -13,7 +13,8 @@
 #include <rdma/ib_addr.h>
 
 #include "link/mcast.h"
-#include "link/roce/port.h"
+#include "link/roce/gid.h"
+#include "link/roce/rx.h"
 
 #define NO_VLAN	0xffff
 

@@ -10,7 +10,9 @@
 #include <net/route.h>
 #include <rdma/ib_addr.h>
 
-#include "link/roce/port.h"
+#include "link/roce/gid.h"
+#include "link/roce/rx.h"
+#include "link/roce/tx.h"
 #include "proto/ib_hdr.h"
 
 static struct dst_entry *route_ipv4(const struct softhca_route *route, int ifindex)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which management datagrams a node answers, and who may ask. */
-#include "link/ib/node.h"
+#include "link/ib/mad/agent.h"
+#include "link/ib/mad/pma.h"
+#include "link/ib/mad/sma.h"
 
 /* What a Get with the wrong M_Key is shown, by the protection level. */
 enum {

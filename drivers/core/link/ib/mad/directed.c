@@ -6,7 +6,8 @@
  * for the way back. The hop pointer counts links: 0 before the first, and one more than
  * the hop count after the last. A part routed by LID may come before it and after it.
  */
-#include "link/ib/node.h"
+#include "link/ib/mad/agent.h"
+#include "link/ib/mad/directed.h"
 
 static bool by_port(const struct softhca_ib_node *node, u8 port, struct softhca_ib_hop *next)
 {

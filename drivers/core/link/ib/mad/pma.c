@@ -2,7 +2,7 @@
 /* The performance management agent. Counters that it leaves at zero cannot move in software. */
 #include <rdma/ib_pma.h>
 
-#include "link/ib/node.h"
+#include "link/ib/mad/pma.h"
 
 #define SELECT_RELAY_ERRORS	cpu_to_be16(0x0020)
 

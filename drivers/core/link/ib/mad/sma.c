@@ -2,7 +2,9 @@
 /* The subnet management agent: the attributes that every node has. */
 #include <linux/unaligned.h>
 
-#include "link/ib/node.h"
+#include "link/ib/mad/sma.h"
+#include "link/ib/mad/sma_port.h"
+#include "link/ib/mad/sma_switch.h"
 
 #define PKEYS_PER_BLOCK	(IB_SMP_DATA_SIZE / sizeof(__be16))
 #define GUIDS_PER_BLOCK	(IB_SMP_DATA_SIZE / sizeof(__be64))

@@ -2,7 +2,7 @@
 /* The PortInfo attribute. A Set is checked in full before any of it is carried out. */
 #include <linux/bitfield.h>
 
-#include "link/ib/node.h"
+#include "link/ib/mad/sma_port.h"
 
 /* In the attribute modifier. */
 #define PORT_NUMBER		GENMASK(7, 0)

@@ -2,7 +2,7 @@
 /* The attributes that only a switch has: SwitchInfo and the forwarding tables. */
 #include <linux/bitfield.h>
 
-#include "link/ib/node.h"
+#include "link/ib/mad/sma_switch.h"
 
 #define LIFE_TIME		GENMASK(7, 3)
 #define PORT_STATE_CHANGED	BIT(2)

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Management datagrams that pass through no QP: a switch's own, and every node's traps. */
-#include "link/ib/switch.h"
+#include "link/ib/forward.h"
+#include "link/ib/mad/agent.h"
+#include "link/ib/mad/directed.h"
+#include "link/ib/mad/switch.h"
+#include "link/ib/txrx.h"
 
 /* @packet says between which QPs, and with which keys. */
 static struct sk_buff *alloc_mad_skb(const struct softhca_route *route,
