@@ -75,20 +75,6 @@ parse_fault()
 	[[ $value ]] || die "$1 needs a value; see 'softhca fault --help'"
 }
 
-# find_target NAME: set $target to the directory of that device, or of that node's.
-find_target()
-{
-	local names=()
-
-	for target in "${devices[@]}"; do
-		node_of "$target"
-		[[ -z $node || ${1,,} != "$node" ]] || return 0
-		[[ $1 != "${target##*/}" && ${1,,} != "${target##*/}" ]] || return 0
-		names+=(${node:+"$node"} "${target##*/}")
-	done
-	die "there is no node or device '$1'; choose from ${names[*]}"
-}
-
 # clear_faults DIR...
 clear_faults()
 {
@@ -97,7 +83,7 @@ clear_faults()
 	need_root 'clearing faults'
 	for dir; do
 		for file in "$dir"/faults/*; do
-			[[ $file == */seed ]] || echo off >"$file"
+			! is_fault "$file" || echo off >"$file"
 		done
 	done
 }

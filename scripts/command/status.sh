@@ -128,6 +128,26 @@ count_qps()
 	echo "$count"
 }
 
+# find_target NAME: set $target to the directory of that device, or of that node's.
+find_target()
+{
+	local names=()
+
+	for target in "${devices[@]}"; do
+		node_of "$target"
+		[[ -z $node || ${1,,} != "$node" ]] || return 0
+		[[ $1 != "${target##*/}" && ${1,,} != "${target##*/}" ]] || return 0
+		names+=(${node:+"$node"} "${target##*/}")
+	done
+	die "there is no node or device '$1'; choose from ${names[*]}"
+}
+
+# is_fault FILE: the other files beside the faults are settings.
+is_fault()
+{
+	[[ ${1##*/} != @(seed|strict|ignored_rules) ]]
+}
+
 # show_faults DIR: those that are on.
 show_faults()
 {
@@ -135,9 +155,9 @@ show_faults()
 
 	node_of "$1"
 	for file in "$1"/faults/*; do
+		is_fault "$file" || continue
 		read -r value 2>/dev/null <"$file" || continue
-		[[ $value == 0 || $value == off || $file == */seed ]] ||
-			echo "${node:-${1##*/}} has the fault ${file##*/}: $value"
+		[[ $value == 0 || $value == off ]] || echo "${node:-${1##*/}} has the fault ${file##*/}: $value"
 	done
 }
 
