@@ -136,6 +136,7 @@ struct softhca_qp_change {
  * struct softhca_model - one adapter
  * @name: for node_desc, such as "Acme X100"
  * @hca_type: the sysfs file of that name; so are @board_id and @fw_version
+ * @pci_driver: optional; the driver that binds the card, which device/driver names in sysfs
  * @pcie_generation: of the card's bus link, which has @pcie_lanes; 0 if it is not PCIe
  * @attrs: what query_device reports and the core enforces. The core adds the
  *	GUID and the page sizes. Zero max_srq, max_mw, max_mcast_grp, atomic_cap or
@@ -154,6 +155,7 @@ struct softhca_model {
 	u32 abi_version;
 	u16 pci_vendor;
 	u16 pci_device;
+	const char *pci_driver;
 	u8 pcie_generation;
 	u8 pcie_lanes;
 	struct ib_device_attr attrs;

@@ -15,6 +15,8 @@ declare -A CARDS=(
 	[arbel]='0x15b3 0x6282|MT25208|softhca|5.3.0|20 Gb/sec (4X DDR)|2.5 GT/s PCIe 8'
 	[mlx4]='0x15b3 0x1007|MT4103|MT_1090111023|2.42.5000|40 Gb/sec (4X QDR)|8.0 GT/s PCIe 8'
 )
+declare -A DRIVERS=([irdma]=ice [ocrdma]=be2net [qedr]=qede [tavor]=ib_mthca [arbel]=ib_mthca
+	[mlx4]=mlx4_core)
 
 # bus_link current|max
 bus_link()
@@ -29,6 +31,7 @@ describes_card()
 	cd "/sys/class/infiniband/${DEV[$1]}"
 	card="$(<device/vendor) $(<device/device)|$(<hca_type)|$(<board_id)|$(<fw_ver)"
 	equal "$card|$(<ports/1/rate)|$(bus_link current)" "${CARDS[$1]}"
+	equal "$(basename "$(readlink -e device/driver)")" "${DRIVERS[$1]}"
 	equal "$(bus_link max)" "$(bus_link current)"
 	equal "$(<device/class) $(<device/numa_node)" '0x020000 -1'
 	equal "$(<device/local_cpulist)" "$(</sys/devices/system/cpu/online)"
@@ -37,7 +40,7 @@ describes_card()
 	[[ device/net/${NETDEV[$1]} -ef /sys/class/net/${NETDEV[$1]} ]]
 }
 
-# udev goes by a device's bus, driver and uevent.
+# udev loads drivers by a device's bus and uevent.
 is_no_pci_device()
 {
 	local end
@@ -45,7 +48,7 @@ is_no_pci_device()
 	equal "$(ls /sys/bus/pci/devices)" "$pci_devices"
 	for end in "${!DEV[@]}"; do
 		cd "/sys/class/infiniband/${DEV[$end]}/device"
-		[[ ! -e subsystem && ! -e driver ]]
+		[[ ! -e subsystem ]]
 		equal "$(<uevent)" ''
 	done
 }

@@ -17,6 +17,7 @@ struct softhca_pci_sysfs {
 	u16 class;
 	u8 pcie_generation;
 	u8 pcie_lanes;
+	struct kobject *driver;
 	struct kobject *net;
 	char netdev_name[IFNAMSIZ];
 };
@@ -104,6 +105,26 @@ static void softhca_pci_release_parent(struct device *device)
 	kfree(to_parent(device));
 }
 
+/*
+ * Middleware such as Open MPI picks its transport by the last part of this link.
+ * No driver is bound, so the link leads to an empty directory with the driver's name.
+ */
+static int softhca_pci_link_driver(struct softhca_pci_sysfs *parent, const char *name)
+{
+	struct kobject *card = &parent->shell.dev.kobj;
+	struct kobject *drivers;
+
+	drivers = kobject_create_and_add("drivers", card);
+	if (!drivers)
+		return -ENOMEM;
+	parent->driver = kobject_create_and_add(name, drivers);
+	/* Its child keeps it from here on. */
+	kobject_put(drivers);
+	if (!parent->driver)
+		return -ENOMEM;
+	return sysfs_create_link(card, parent->driver, "driver");
+}
+
 int softhca_pci_sysfs_add(struct softhca_device *dev, u16 class)
 {
 	static atomic_t serial = ATOMIC_INIT(-1);
@@ -134,7 +155,7 @@ int softhca_pci_sysfs_add(struct softhca_device *dev, u16 class)
 	}
 	dev->parent = parent;
 	dev->ibdev.dev.parent = device;
-	return 0;
+	return dev->model->pci_driver ? softhca_pci_link_driver(parent, dev->model->pci_driver) : 0;
 }
 
 /* Make net/NAME lead to the netdev, under its current name. */
@@ -156,6 +177,7 @@ void softhca_pci_sysfs_remove(struct softhca_device *dev)
 {
 	if (!dev->parent)
 		return;
+	kobject_put(dev->parent->driver);
 	kobject_put(dev->parent->net);
 	device_unregister(&dev->parent->shell.dev);
 }

@@ -90,6 +90,7 @@ static const struct softhca_model e810 = {
 	.abi_version = IRDMA_ABI_VER,
 	.pci_vendor = PCI_VENDOR_ID_INTEL,
 	.pci_device = E810_DEVICE_ID,
+	.pci_driver = "ice",
 	.pcie_generation = 4,
 	.pcie_lanes = 16,
 	.attrs = {

@@ -66,6 +66,7 @@ static const struct softhca_model connectx = {
 	.abi_version = MLX4_IB_UVERBS_ABI_VERSION,
 	.pci_vendor = MLNX_PCI_VENDOR,
 	.pci_device = MLX4_PCI_DEVICE,
+	.pci_driver = "mlx4_core",
 	.pcie_generation = 3,
 	.pcie_lanes = 8,
 	.attrs = {

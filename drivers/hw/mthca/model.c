@@ -99,6 +99,7 @@ static const struct softhca_model tavor_model = {
 	.abi_version = MTHCA_UVERBS_ABI_VERSION,
 	.pci_vendor = MLNX_PCI_VENDOR,
 	.pci_device = TAVOR_PCI_DEVICE,
+	.pci_driver = "ib_mthca",
 	.attrs = {
 		MTHCA_ATTRS(TAVOR_PCI_DEVICE, 65535, TAVOR_MAX_WQE),
 		.fw_ver = FIRMWARE(3, 5, 0),
@@ -119,6 +120,7 @@ static const struct softhca_model arbel_model = {
 	.abi_version = MTHCA_UVERBS_ABI_VERSION,
 	.pci_vendor = MLNX_PCI_VENDOR,
 	.pci_device = ARBEL_PCI_DEVICE,
+	.pci_driver = "ib_mthca",
 	.pcie_generation = 1,
 	.pcie_lanes = 8,
 	.attrs = {

@@ -25,6 +25,7 @@ static const struct softhca_model ocrdma_model = {
 	.abi_version = OCRDMA_ABI_VERSION,
 	.pci_vendor = 0x10df,
 	.pci_device = 0x0720,
+	.pci_driver = "be2net",
 	.pcie_generation = 3,
 	.pcie_lanes = 8,
 	.attrs = {

@@ -23,6 +23,7 @@ static const struct softhca_model qedr_model = {
 	.abi_version = QEDR_ABI_VERSION,
 	.pci_vendor = 0x1077,
 	.pci_device = 0x8070,
+	.pci_driver = "qede",
 	.pcie_generation = 3,
 	.pcie_lanes = 8,
 	.attrs = {
