@@ -2,6 +2,7 @@
 /* Loading and unloading the core. */
 #include "base/pci_sysfs.h"
 #include "device/device.h"
+#include "link/capture.h"
 #include "link/roce/port.h"
 #include "proto/lrh.h"
 
@@ -11,6 +12,7 @@ static const struct {
 } parts[] = {
 	{ softhca_sched_init, softhca_sched_exit },
 	{ softhca_pci_sysfs_init, softhca_pci_sysfs_exit },
+	{ softhca_capture_init, softhca_capture_exit },
 	{ softhca_roce_init, softhca_roce_exit },
 	{ softhca_devices_init, softhca_devices_exit },
 };

@@ -17,6 +17,7 @@ struct softhca_route {
 	u32 generation;			/* of the rest; 0 while it is unresolved */
 	union ib_gid sgid;
 	u16 slid;
+	bool tapped;			/* a packet socket wants the packets for the peer */
 	struct softhca_device *peer;	/* the destination, if the direct path reaches it */
 	enum ib_mtu mtu;		/* the largest path MTU that surely reaches that peer */
 	struct net_device *netdev;

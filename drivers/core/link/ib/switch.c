@@ -10,7 +10,7 @@
 #define UPKEEP_PERIOD	HZ
 
 static LIST_HEAD(switches);
-static DEFINE_MUTEX(switches_lock);
+static DEFINE_MUTEX(switches_lock);	/* packets read the list under RCU */
 
 static void softhca_ib_switch_upkeep(struct work_struct *work)
 {
@@ -81,7 +81,7 @@ static struct softhca_ib_switch *create_switch(struct net_device *netdev)
 	node->num_pkeys = ARRAY_SIZE(sw->pkeys);
 	softhca_ib_node_init(node, IB_MTU_4096, IB_WIDTH_4X, IB_SPEED_QDR);
 
-	list_add(&sw->entry, &switches);
+	list_add_rcu(&sw->entry, &switches);
 	softhca_ib_trunks_start(sw);
 	softhca_ib_switch_kick(sw);
 	return sw;
@@ -89,7 +89,8 @@ static struct softhca_ib_switch *create_switch(struct net_device *netdev)
 
 static void destroy_switch(struct softhca_ib_switch *sw)
 {
-	list_del(&sw->entry);
+	list_del_rcu(&sw->entry);
+	/* This waits for a grace period. */
 	dev_remove_pack(&sw->frames);
 	cancel_delayed_work_sync(&sw->upkeep);
 	softhca_ib_trunks_stop(sw);
@@ -106,6 +107,17 @@ static struct softhca_ib_switch *find_switch(const struct net_device *netdev)
 		if (sw->netdev == netdev)
 			return sw;
 	return NULL;
+}
+
+/* Under RCU. Return: whether a switch of this machine, in any namespace, has @guid. */
+bool softhca_ib_is_local_switch(__be64 guid)
+{
+	struct softhca_ib_switch *sw;
+
+	list_for_each_entry_rcu(sw, &switches, entry)
+		if (sw->node.guids[0] == guid)
+			return true;
+	return false;
 }
 
 static int connect_adapter(struct softhca_ib_switch *sw, struct softhca_ib_adapter *adapter)

@@ -113,6 +113,7 @@ static inline void softhca_ib_switch_kick(struct softhca_ib_switch *sw)
 	mod_delayed_work(softhca_wq[SOFTHCA_WQ_EVENT], &sw->upkeep, 0);
 }
 
+bool softhca_ib_is_local_switch(__be64 guid);
 int softhca_ib_plug(struct softhca_ib_adapter *adapter);
 void softhca_ib_unplug(struct softhca_ib_adapter *adapter);
 

@@ -2,6 +2,7 @@
 /* Links between switches, over Ethernet. Documentation/infiniband.md has the framing. */
 #include <linux/etherdevice.h>
 
+#include "link/capture.h"
 #include "link/ib/forward.h"
 #include "link/ib/trunk.h"
 
@@ -170,6 +171,8 @@ static void receive_data(struct softhca_ib_port *port, const struct frame_header
 		return;
 	skb_reset_network_header(skb);
 	SOFTHCA_IB_CB(skb)->trunks_crossed = header->crossings;
+	if (softhca_is_capturing() && !softhca_ib_is_local_switch(header->from))
+		softhca_capture_packet(NULL, skb, SOFTHCA_PCAPNG_LRH, SOFTHCA_PCAPNG_INBOUND);
 	if (softhca_ib_is_well_formed(softhca_ib_lrh(skb), skb->len))
 		softhca_ib_ingress(port, skb);
 	else

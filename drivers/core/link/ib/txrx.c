@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an adapter sends and receives. */
+#include "link/capture.h"
 #include "link/ib/forward.h"
 #include "link/ib/txrx.h"
 #include "link/mcast.h"
@@ -94,6 +95,8 @@ void softhca_ib_transmit(struct softhca_device *dev, struct sk_buff *skb)
 		softhca_drop(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
 		return;
 	}
+	if (softhca_is_capturing())
+		softhca_capture_packet(dev, skb, SOFTHCA_PCAPNG_LRH, SOFTHCA_PCAPNG_OUTBOUND);
 	rcu_read_lock();
 	if (softhca_ib_is_multicast(dlid))
 		loop_back_multicast(adapter, skb);

@@ -2,6 +2,7 @@
 #ifndef SOFTHCA_LINK_ROCE_GID_H
 #define SOFTHCA_LINK_ROCE_GID_H
 
+#include <linux/ip.h>
 #include <net/ipv6.h>
 
 #include "link/roce/port.h"
@@ -44,6 +45,18 @@ static inline bool softhca_gid_is_multicast(const union ib_gid *gid)
 {
 	return softhca_gid_is_ipv4(gid) ? ipv4_is_multicast(softhca_gid_ipv4(gid)) :
 					  ipv6_addr_is_multicast(softhca_gid_ip(gid));
+}
+
+static inline void softhca_roce_read_gids(const struct sk_buff *skb, union ib_gid *sgid,
+					  union ib_gid *dgid)
+{
+	if (skb->protocol == htons(ETH_P_IP)) {
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->saddr, (struct in6_addr *)sgid);
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, (struct in6_addr *)dgid);
+	} else {
+		memcpy(sgid, &ipv6_hdr(skb)->saddr, sizeof(*sgid));
+		memcpy(dgid, &ipv6_hdr(skb)->daddr, sizeof(*dgid));
+	}
 }
 
 int softhca_roce_add_gid(const struct ib_gid_attr *attr, void **context);

@@ -12,6 +12,7 @@
 #include <net/route.h>
 #include <rdma/ib_addr.h>
 
+#include "link/capture.h"
 #include "link/mcast.h"
 #include "link/roce/gid.h"
 #include "link/roce/rx.h"
@@ -24,17 +25,6 @@ struct roce_cb {
 
 #define ROCE_CB(skb)	((struct roce_cb *)(skb)->cb)
 
-static void read_gids(const struct sk_buff *skb, union ib_gid *sgid, union ib_gid *dgid)
-{
-	if (skb->protocol == htons(ETH_P_IP)) {
-		ipv6_addr_set_v4mapped(ip_hdr(skb)->saddr, (struct in6_addr *)sgid);
-		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, (struct in6_addr *)dgid);
-	} else {
-		memcpy(sgid, &ipv6_hdr(skb)->saddr, sizeof(*sgid));
-		memcpy(dgid, &ipv6_hdr(skb)->daddr, sizeof(*dgid));
-	}
-}
-
 void softhca_roce_rx_info(const struct softhca_device *dev, const struct sk_buff *skb,
 			  struct softhca_rx_info *info)
 {
@@ -44,7 +34,7 @@ void softhca_roce_rx_info(const struct softhca_device *dev, const struct sk_buff
 	};
 	if (info->vlan_id != NO_VLAN)
 		info->wc_flags |= IB_WC_WITH_VLAN;
-	read_gids(skb, &info->sgid, &info->dgid);
+	softhca_roce_read_gids(skb, &info->sgid, &info->dgid);
 	if (skb->protocol == htons(ETH_P_IP)) {
 		info->network_type = RDMA_NETWORK_IPV4;
 		info->header.roce4grh = *ip_hdr(skb);
@@ -138,7 +128,7 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex, bool from_wire)
 	union ib_gid sgid, dgid;
 	bool multicast;
 
-	read_gids(skb, &sgid, &dgid);
+	softhca_roce_read_gids(skb, &sgid, &dgid);
 	multicast = softhca_gid_is_multicast(&dgid);
 	if (multicast) {
 		dev = find_member(netdev, skb_get_hash_raw(skb), &dgid);
@@ -153,6 +143,8 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex, bool from_wire)
 	if (!dev)
 		return false;
 
+	if (softhca_is_capturing() && !softhca_roce_is_local(&sgid))
+		softhca_capture_packet(dev, skb, SOFTHCA_PCAPNG_IP, SOFTHCA_PCAPNG_INBOUND);
 	if (!check_roce_packet(dev, netdev, skb))
 		return true;
 	/* It may wait in a backlog, so it keeps no hold on the stack. */
@@ -200,7 +192,7 @@ static unsigned int softhca_roce_local_out(void *unused, struct sk_buff *skb,
 	if (!sk || !sk_fullsock(sk) || sk->sk_type != SOCK_DGRAM || sk->sk_kern_sock ||
 	    !is_roce(skb))
 		return NF_ACCEPT;
-	read_gids(skb, &sgid, &dgid);
+	softhca_roce_read_gids(skb, &sgid, &dgid);
 	ours = softhca_gid_is_multicast(&dgid) ? !list_empty(&softhca_roce_ports) :
 						 softhca_roce_is_local(&dgid);
 	return ours ? NF_DROP : NF_ACCEPT;

@@ -10,8 +10,10 @@
 #include <net/route.h>
 #include <rdma/ib_addr.h>
 
+#include "link/capture.h"
 #include "link/roce/gid.h"
 #include "link/roce/rx.h"
+#include "link/roce/tap.h"
 #include "link/roce/tx.h"
 #include "proto/ib_hdr.h"
 
@@ -108,9 +110,12 @@ int softhca_roce_resolve(struct softhca_device *dev, struct softhca_route *route
 			return err;
 		route->generation = generation;
 	}
-	if (route->peer)
-		route->mtu = iboe_get_mtu(min(READ_ONCE(route->netdev->mtu),
-					      READ_ONCE(route->peer_netdev->mtu)));
+	if (!route->peer)
+		return 0;
+	route->mtu = iboe_get_mtu(min(READ_ONCE(route->netdev->mtu),
+				      READ_ONCE(route->peer_netdev->mtu)));
+	route->tapped = !route->dst && softhca_roce_has_packet_sockets(route->netdev) &&
+			softhca_roce_is_tapped(dev, route);
 	return 0;
 }
 
@@ -192,19 +197,15 @@ void softhca_roce_set_crc(struct sk_buff *skb)
 	put_unaligned_le32(icrc, skb_put(skb, SOFTHCA_ICRC_BYTES));
 }
 
-void softhca_roce_transmit(struct softhca_device *dev, struct sk_buff *skb)
+static void softhca_roce_output(struct softhca_device *dev, struct sk_buff *skb)
 {
 	struct net *net = dev_net(skb->dev);
 
-	if (!READ_ONCE(dev->port.active)) {
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_PORT_DOWN);
-		return;
-	}
-	rcu_read_lock();
-	if (skb->len > READ_ONCE(skb->dev->mtu) ||
-	    (skb_dst(skb) && skb->len > dst_mtu(skb_dst(skb)))) {
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
-	} else if (!skb_dst(skb)) {
+	if (softhca_is_capturing())
+		softhca_capture_packet(dev, skb, SOFTHCA_PCAPNG_IP, SOFTHCA_PCAPNG_OUTBOUND);
+	if (softhca_roce_has_packet_sockets(skb->dev))
+		softhca_roce_show_to_taps(dev, skb);
+	if (!skb_dst(skb)) {
 		/* It must keep its place among the direct path's copies, so it skips the stack. */
 		if (!softhca_roce_input(skb, skb->dev->ifindex, false))
 			softhca_drop(dev, skb, SOFTHCA_DROPPED_NO_ROUTE);
@@ -213,5 +214,19 @@ void softhca_roce_transmit(struct softhca_device *dev, struct sk_buff *skb)
 	} else {
 		ip6_local_out(net, NULL, skb);
 	}
+}
+
+void softhca_roce_transmit(struct softhca_device *dev, struct sk_buff *skb)
+{
+	if (!READ_ONCE(dev->port.active)) {
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_PORT_DOWN);
+		return;
+	}
+	rcu_read_lock();
+	if (skb->len > READ_ONCE(skb->dev->mtu) ||
+	    (skb_dst(skb) && skb->len > dst_mtu(skb_dst(skb))))
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
+	else
+		softhca_roce_output(dev, skb);
 	rcu_read_unlock();
 }

@@ -3,6 +3,7 @@
 #ifndef SOFTHCA_TRANSPORT_IB_DIRECT_H
 #define SOFTHCA_TRANSPORT_IB_DIRECT_H
 
+#include "link/capture.h"
 #include "transport/ib/qp.h"
 
 static inline bool softhca_allows_direct(const struct softhca_device *dev)
@@ -16,13 +17,14 @@ static inline struct softhca_device *softhca_direct_peer(struct softhca_qp_priv 
 							 struct softhca_pass *pass)
 {
 	struct softhca_device *dev = sqp->qp.object.dev, *peer;
+	struct softhca_route *route = &to_ibt(sqp)->route;
 
-	if (!READ_ONCE(softhca_direct) ||
-	    (!pass->resolved && dev->link->resolve(dev, &to_ibt(sqp)->route)))
+	if (!READ_ONCE(softhca_direct) || softhca_is_capturing() ||
+	    (!pass->resolved && dev->link->resolve(dev, route)))
 		return NULL;
 	pass->resolved = true;
 	/* Packets that may be too long for the link must meet it. */
-	peer = sqp->attrs.path_mtu <= to_ibt(sqp)->route.mtu ? to_ibt(sqp)->route.peer : NULL;
+	peer = sqp->attrs.path_mtu <= route->mtu && !route->tapped ? route->peer : NULL;
 	return peer && softhca_allows_direct(dev) && softhca_allows_direct(peer) ? peer : NULL;
 }
 

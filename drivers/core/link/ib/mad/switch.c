@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Management datagrams that pass through no QP: a switch's own, and every node's traps. */
+#include "link/capture.h"
 #include "link/ib/forward.h"
 #include "link/ib/mad/agent.h"
 #include "link/ib/mad/directed.h"
@@ -31,6 +32,17 @@ static struct sk_buff *alloc_smp_skb(u16 slid, u16 dlid, u8 sl, const struct ib_
 	return alloc_mad_skb(&route, &packet, smp);
 }
 
+/* Out of @port, or if that is 0, by the switch's table. */
+static void send_from_switch(struct softhca_ib_switch *sw, u8 port, struct sk_buff *skb)
+{
+	if (softhca_is_capturing())
+		softhca_capture_packet(NULL, skb, SOFTHCA_PCAPNG_LRH, SOFTHCA_PCAPNG_OUTBOUND);
+	if (port)
+		softhca_ib_egress(&sw->ports[port], skb);
+	else
+		softhca_ib_ingress(&sw->ports[0], skb);
+}
+
 static void receive_smp(struct softhca_ib_port *arrival, const struct softhca_lrh *lrh,
 			struct ib_smp *smp)
 {
@@ -47,12 +59,8 @@ static void receive_smp(struct softhca_ib_port *arrival, const struct softhca_lr
 		return;
 	skb = alloc_smp_skb(next.port ? SOFTHCA_IB_PERMISSIVE : READ_ONCE(sw->node.lid), next.dlid,
 			    FIELD_GET(SOFTHCA_LRH_SL, lrh->sl_next), smp);
-	if (!skb)
-		return;
-	if (next.port)
-		softhca_ib_egress(&sw->ports[next.port], skb);
-	else
-		softhca_ib_ingress(&sw->ports[0], skb);
+	if (skb)
+		send_from_switch(sw, next.port, skb);
 }
 
 /* Return: the switch's own P_Key for the packet's partition, or 0 if either key is wrong. */
@@ -100,7 +108,7 @@ static void receive_gmp(struct softhca_ib_port *arrival, const struct softhca_lr
 	}
 	skb = alloc_mad_skb(&route, &reply, mad);
 	if (skb)
-		softhca_ib_ingress(&sw->ports[0], skb);
+		send_from_switch(sw, 0, skb);
 }
 
 /* @skb is for the switch itself. */
@@ -143,7 +151,7 @@ void softhca_ib_send_trap(struct softhca_ib_switch *sw, struct softhca_ib_node *
 	if (!skb)
 		return;
 	if (node->tables)
-		softhca_ib_ingress(&sw->ports[0], skb);
+		send_from_switch(sw, 0, skb);
 	else
 		softhca_ib_transmit(to_adapter(node)->dev, skb);
 }
