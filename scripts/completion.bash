@@ -4,7 +4,7 @@
 
 _softhca_offer()
 {
-	mapfile -t COMPREPLY < <(compgen -W "$*" -- "${COMP_WORDS[COMP_CWORD]}")
+	mapfile -t COMPREPLY < <(compgen -W "$*" -- "${COMP_WORDS[COMP_CWORD]#=}")
 }
 
 # _softhca_command INDEX: the words from there on are another command's.
@@ -19,16 +19,25 @@ _softhca_command()
 
 _softhca_options()
 {
-	local word=${COMP_WORDS[COMP_CWORD]} help n list=''
+	local word=${COMP_WORDS[COMP_CWORD]} help n list='' option=''
 
-	for ((n = 2; n < COMP_CWORD; n += 2)); do
-		[[ ${COMP_WORDS[n]} != --?* ]] || continue
-		[[ ${COMP_WORDS[n]} != -- ]] || n=$((n + 1))
-		_softhca_command "$n"
-		return
+	# Bash makes three words of --NAME=VALUE.
+	for ((n = 2; n < COMP_CWORD; n++)); do
+		case ${COMP_WORDS[n]} in
+		=)		[[ $option ]] || option=${COMP_WORDS[n - 1]} ;;
+		--strict)	option='' ;;
+		--?*)		option=${COMP_WORDS[n]} ;;
+		--)		_softhca_command $((n + 1)); return ;;
+		*)		[[ $option ]] || { _softhca_command "$n"; return; }
+				option='' ;;
+		esac
 	done
+	if [[ $word == = ]]; then
+		option=${COMP_WORDS[COMP_CWORD - 1]} word=''
+	fi
 	help=$("${COMP_WORDS[@]:0:2}" --help 2>/dev/null)
-	case ${COMP_WORDS[COMP_CWORD - 1]} in
+	case $option in
+	--strict)	_softhca_offer off sample on ;;
 	--type)		[[ $word != *,* ]] || list=${word%,*},
 			mapfile -t COMPREPLY < <(compgen -P "$list" -W \
 				"$(sed -n 's/^ *(\(.*\))$/\1/p' <<<"$help" | tr -d ',;')" -- "${word##*,}") ;;
@@ -56,7 +65,7 @@ _softhca()
 
 	COMPREPLY=()
 	case $COMP_CWORD:${COMP_WORDS[1]} in
-	1:*)			_softhca_offer run shell up down on status fault doctor --help --version ;;
+	1:*)			_softhca_offer run shell up down on status fault log capture doctor --help --version ;;
 	*:run | *:shell | *:up)	_softhca_options ;;
 	2:on)			_softhca_offer "$(_softhca_names "$nodes")" ;;
 	*:on)			_softhca_command 3 ;;
@@ -64,6 +73,9 @@ _softhca()
 					"$(_softhca_names /sys/class/infiniband)" ;;
 	3:fault)		_softhca_offer drop duplicate reorder corrupt delay seed port qp verb fatal clear ;;
 	4:fault)		[[ ${COMP_WORDS[3]} != port ]] || _softhca_offer down up ;;
+	*:log)			_softhca_offer --follow --json "$(_softhca_names "$nodes")" \
+					"$(_softhca_names /sys/class/infiniband)" ;;
+	*:capture)		[[ ${COMP_WORDS[COMP_CWORD]} != -* ]] || _softhca_offer --limit --help ;;
 	2:doctor)		_softhca_offer run up ;;
 	esac
 }

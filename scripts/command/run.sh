@@ -10,11 +10,15 @@
 . "$TOP/scripts/command/lib-types.sh"
 # shellcheck source=scripts/command/lib-needs.sh
 . "$TOP/scripts/command/lib-needs.sh"
+# shellcheck source=scripts/command/lib-strict.sh
+. "$TOP/scripts/command/lib-strict.sh"
+# shellcheck source=scripts/command/lib-pcap.sh
+. "$TOP/scripts/command/lib-pcap.sh"
 
-OPTIONS='type nodes share timeout cpus memory kernel rdma-core append'
+OPTIONS="type nodes share timeout cpus memory kernel rdma-core append pcap pcap-limit $STRICT_OPTIONS"
 MAX_SHARES=16
 
-type_list='' nodes='' greeting=''
+type_list='' nodes='' greeting='' strict='' ignore='' seed='' pcap='' pcap_limit=$PCAP_LIMIT
 
 # usage_options TIMEOUT
 usage_options()
@@ -23,13 +27,16 @@ usage_options()
   --type LIST     a device of each of these, with commas between; the default is one ${ALL_TYPES[0]}
                   (${ALL_TYPES[*]}; roce, all)
   --nodes N       N nodes on a switch, each with one device; you start on node1
+$(usage_strict)
+  --pcap FILE     write the packets of every device there, for Wireshark
+  --pcap-limit N  end that file at N MiB (default $PCAP_LIMIT)
   --share DIR     keep what is written under DIR too
   --timeout S     end the guest after S seconds (default $1)
   --cpus N        default 2
   --memory MIB    default 2048
   --kernel NAME   6.12 (default), 6.1, backports, arm64, debug, uml, or host for this machine's
   --rdma-core N   56 in a Debian 13 root, or 65 from conda-forge; the default is this machine's
-  --append TEXT   more kernel parameters, such as softhca.direct=0
+  --append TEXT   more kernel parameters, such as softhca.doorbell=poll
 EOF
 }
 
@@ -43,7 +50,8 @@ directory, environment and standard input. What it writes under this directory s
 
 $(usage_options 3600)
 
-The exit status is COMMAND's, 124 after a timeout, or 125 if the guest failed.
+If COMMAND fails, the devices' log says why. The exit status is COMMAND's, $STRICT_STATUS if
+that is 0 but --strict found an error, 124 after a timeout, or 125 if the guest failed.
 EOF
 }
 
@@ -73,6 +81,11 @@ set_option()
 	nodes)		nodes=${2:-0} ;;
 	kernel)		name=${2,,} ;;
 	append)		append+=" $2" ;;
+	strict | ignore | seed)
+			set_strict_option "$@" ;;
+	pcap)		[[ $2 && $2 != -* ]] || die "--pcap takes the name of a file, not '$2'"
+			pcap=$2 ;;
+	pcap-limit)	set_pcap_limit "--$1" "$2" ;;
 	share)		[[ -d $2 ]] || die "--share: '$2' is not a directory"
 			shares+=("$(realpath -- "$2")")
 			can_share "${shares[-1]}" || die "--share: the guest needs a ${shares[-1]} of its own"
@@ -131,9 +144,30 @@ adapt_environment()
 session_text()
 {
 	echo "TOP=${TOP@Q} nodes=${nodes@Q} greeting=${greeting@Q} types=(${types[*]@Q})"
+	echo "strict=${strict@Q} ignore=${ignore@Q} seed=${seed@Q} pcap=${pcap@Q} pcap_limit=$pcap_limit"
 	echo "environment=(${environment[*]@Q}) command=(${*@Q})"
 	# shellcheck disable=SC2016 # for the guest
 	echo '. "$TOP/scripts/command/session.sh"'
+}
+
+# await_pcap: the guest's shares hold back what is written, and Ctrl-C ends it at once. So it
+# writes to the directory of its job, which is copied from when the runner has finished.
+await_pcap()
+{
+	# A signal can come while the standard error is redirected.
+	exec {captured}<>"$run/capture" {own_stderr}>&2
+	trap 'finish_with_pcap 2>&"$own_stderr"' EXIT
+}
+
+finish_with_pcap()
+{
+	local complete=''
+
+	[[ ! -e $run/capture.complete ]] || complete=y
+	clean_up
+	copy_whole_blocks "/dev/fd/$captured" >&"$pcap_fd" || die "cannot write all of $pcap"
+	[[ $complete || ! -s /dev/fd/$captured ]] ||
+		say "the capture was cut short, so $pcap may lack packets"
 }
 
 # A job in the background would be stopped for touching its terminal.
@@ -159,8 +193,10 @@ start_session()
 	choose_guest_types
 	check_settings
 	require_for_guest
+	[[ -z $pcap ]] || create_pcap
 	share_workdir
 	prepare_guest
+	[[ -z $pcap ]] || await_pcap
 	choose_guest_types "$modules/$(<"$kernel/release")/updates"
 	adapt_environment
 	run_guest "$(session_text "$@")"

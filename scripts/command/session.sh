@@ -13,6 +13,8 @@ export PATH=/usr/sbin:/usr/bin:/sbin:/bin
 
 # init has a busybox in memory, which starts several times as fast as the host's programs.
 BUSYBOX=/run/guest
+# The runner's directory on the host.
+JOBS=/run/guest/jobs
 
 # The archive brings the programs that a host with only rdma-core lacks.
 add_bundled_tools()
@@ -50,9 +52,51 @@ name_first_address()
 	printf '%s\n' '127.0.0.1 localhost' '::1 localhost' "$address softhca" >/etc/hosts
 }
 
+# What follows is loaded only when it is needed, since each file delays the start.
+start_checking()
+{
+	# shellcheck source=scripts/command/lib-strict.sh
+	. "$TOP/scripts/command/lib-strict.sh"
+	find_devices
+	apply_strictness
+	# The command may add devices of its own.
+	[[ -z $strict ]] || echo "$strict" >/sys/module/softhca/parameters/strict
+}
+
+start_capturing()
+{
+	# shellcheck source=scripts/command/lib-pcap.sh
+	. "$TOP/scripts/command/lib-pcap.sh"
+	start_capture >"$JOBS/capture"
+}
+
+# report: $status is still 124 if the command has not ended.
+report()
+{
+	local verdict=0
+
+	if [[ $pcap ]]; then
+		end_capture
+		finish_capture || true
+		: >"$JOBS/capture.complete"
+	fi
+	if ((status)) || [[ $strict == on ]]; then
+		# shellcheck source=scripts/command/lib-log.sh
+		. "$TOP/scripts/command/lib-log.sh"
+		report_log "$began" "$((status != 0))"
+	fi
+	report_traffic
+	[[ $strict != on ]] || judge_strictly || verdict=$?
+	exit $((status ? status : verdict))
+}
+
 trap 'exit 125' EXIT
 prepare_system
 set_up
+# A wrong rule name is the user's mistake, and not the guest's.
+trap - EXIT
+[[ -z $strict$ignore$seed ]] || start_checking
+trap 'exit 125' EXIT
 if [[ $nodes ]]; then
 	on_node node1 "${command[@]}"
 else
@@ -61,8 +105,14 @@ else
 fi
 [[ -z $greeting ]] || { show_devices && echo "$greeting"; } >&2
 ! has_infiniband || take_baseline
+[[ -z $pcap ]] || start_capturing
 
 # init sends this process SIGTERM at the timeout.
 echo $$ >/run/guest/reporter
-trap report_traffic EXIT
-"${launch[@]}" || exit
+began=$EPOCHREALTIME status=124
+trap report EXIT
+if "${launch[@]}" 8>&-; then
+	status=0
+else
+	status=$?
+fi

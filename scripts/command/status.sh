@@ -14,17 +14,18 @@ usage_status()
 usage: softhca status
 
 Shows each softhca device: its node, its address and the GID index or LID that
-goes with it, its QPs, the bytes moved, and any fault that is on.
+goes with it, its QPs, the bytes moved, how strict it is, the mistakes that it has
+found, and any fault that is on.
 EOF
 }
 
-# read_counters DIR: set $counts to the bytes and to each kind of error, since the baseline.
+# read_counters DIR: set $counts to the bytes, misuses and each kind of error, since the baseline.
 read_counters()
 {
 	local dir=$1/ports/1/hw_counters file value
 
-	counts=([sent_bytes]=0 [received_bytes]=0)
-	for file in "$dir"/{{sent,received}_bytes,icrc_errors,ack_timeouts,dropped_*} \
+	counts=([sent_bytes]=0 [received_bytes]=0 [misuses]=0 [misuse_errors]=0)
+	for file in "$dir"/{{sent,received}_bytes,icrc_errors,ack_timeouts,dropped_*,misuse{s,_errors}} \
 		"$dir"/{sent,received}_{sequence,invalid,access,operation}_naks; do
 		read -r value 2>/dev/null <"$file" || continue
 		counts[${file##*/}]=$((value - ${baseline[${1##*/}/${file##*/}]-0}))
@@ -61,7 +62,14 @@ as_size()
 	fi
 }
 
-# measure DIR: set $sent, $received, $errors and $error_kinds.
+# as_count VARIABLE NUMBER NOUN
+as_count()
+{
+	printf -v "$1" '%d %ss' "$2" "$3"
+	(($2 != 1)) || printf -v "$1" '1 %s' "$3"
+}
+
+# measure DIR: set $sent, $received, $errors, $error_kinds, $misuses and $misuse_errors.
 measure()
 {
 	local counter
@@ -70,9 +78,9 @@ measure()
 	read_counters "$1"
 	as_size sent "${counts[sent_bytes]}"
 	as_size received "${counts[received_bytes]}"
-	errors=0 error_kinds=''
+	errors=0 error_kinds='' misuses=${counts[misuses]} misuse_errors=${counts[misuse_errors]}
 	for counter in "${!counts[@]}"; do
-		[[ $counter != *_bytes && ${counts[$counter]} != 0 ]] || continue
+		[[ $counter != @(*_bytes|misuse*) && ${counts[$counter]} != 0 ]] || continue
 		errors=$((errors + ${counts[$counter]}))
 		error_kinds+="${error_kinds:+, }$counter ${counts[$counter]}"
 	done
@@ -80,16 +88,17 @@ measure()
 
 report_traffic()
 {
-	local dir plural
+	local dir found
 
 	find_devices
 	for dir in "${devices[@]}"; do
 		node_of "$dir"
 		measure "$dir"
-		plural=s
-		((errors != 1)) || plural=''
+		as_count errors "$errors" error
+		as_count found "$misuses" misuse
+		((misuses)) || found=''
 		say "${node:+$node: }${dir##*/}: sent $sent, received $received," \
-			"$errors error$plural${error_kinds:+ ($error_kinds)}"
+			"$errors${error_kinds:+ ($error_kinds)}${found:+, $found}"
 	done
 }
 
@@ -163,27 +172,30 @@ show_faults()
 
 print_row()
 {
-	printf '%-7s %-8s %-9s %-9s %-11s %-7s %-7s %4s %10s %10s %6s\n' "$@"
+	printf '%-7s %-8s %-9s %-9s %-11s %-7s %-7s %4s %10s %10s %6s %-6s %7s\n' "$@"
 }
 
 show_devices()
 {
-	local dir state notes=()
+	local dir state mode ignored notes=()
 
 	find_devices
 	if ((${#devices[@]} == 0)); then
 		echo "There is no softhca device here. 'softhca shell' and 'sudo softhca up' add one."
 		return
 	fi
-	print_row NODE DEVICE TYPE NETDEV ADDRESS INDEX PORT QPS SENT RECEIVED ERRORS
+	print_row NODE DEVICE TYPE NETDEV ADDRESS INDEX PORT QPS SENT RECEIVED ERRORS STRICT MISUSES
 	for dir in "${devices[@]}"; do
 		node_of "$dir"
 		describe "$dir"
 		measure "$dir"
 		read -r _ state <"$dir/ports/1/state"
+		read -r mode 2>/dev/null <"$dir/faults/strict" || mode=-
+		read -r ignored 2>/dev/null <"$dir/faults/ignored_rules" || ignored=off
 		print_row "${node:--}" "${dir##*/}" "$type" "$netdev" "$address" "$index" "$state" \
-			"$(count_qps "${dir##*/}" "$node")" "$sent" "$received" "$errors"
+			"$(count_qps "${dir##*/}" "$node")" "$sent" "$received" "$errors" "$mode" "$misuses"
 		[[ -z $namespace ]] || notes+=("$netdev is in the network namespace $namespace")
+		[[ ${ignored:-off} == off ]] || notes+=("${node:-${dir##*/}} ignores the rules $ignored")
 	done
 	((${#notes[@]} == 0)) || printf '%s\n' "${notes[@]}"
 	for dir in "${devices[@]}"; do

@@ -6,6 +6,8 @@
 . "$TOP/scripts/command/lib-setup.sh"
 # shellcheck source=scripts/command/status.sh
 . "$TOP/scripts/command/status.sh"
+# shellcheck source=scripts/command/lib-strict.sh
+. "$TOP/scripts/command/lib-strict.sh"
 
 # A real host may be on 10.0.0.0/8. This range is set aside for tests (RFC 2544).
 NETDEV_STEM=softhca ROCE_NETWORK=198.18 IPOIB_NETWORK=198.19.0
@@ -13,13 +15,14 @@ NETDEV_STEM=softhca ROCE_NETWORK=198.18 IPOIB_NETWORK=198.19.0
 usage_up()
 {
 	cat <<EOF
-usage: softhca up [--type LIST] [--nodes N]
+usage: softhca up [OPTION...]
 
 Adds devices to this machine's own kernel, whose modules must be installed.
 
-  --type LIST   a device of each of these, with commas between; the default is one ${ALL_TYPES[0]}
-                (${ALL_TYPES[*]}; roce, all)
-  --nodes N     N nodes on a switch, each with one device; see "softhca on"
+  --type LIST     a device of each of these, with commas between; the default is one ${ALL_TYPES[0]}
+                  (${ALL_TYPES[*]}; roce, all)
+  --nodes N       N nodes on a switch, each with one device; see "softhca on"
+$(usage_strict)
 EOF
 }
 
@@ -29,6 +32,7 @@ usage_down()
 usage: softhca down
 
 Removes all that "softhca up" made, and nothing else. The modules stay loaded.
+After "up --strict" it prints the findings, and exits with $STRICT_STATUS if one is an error.
 EOF
 }
 
@@ -37,6 +41,7 @@ set_option()
 	case $1 in
 	type)	type_list+=,$2 ;;
 	nodes)	nodes=${2:-0} ;;
+	*)	set_strict_option "$@" ;;
 	esac
 }
 
@@ -60,9 +65,9 @@ lock_state()
 
 softhca_up()
 {
-	local type_list='' nodes='' present type modules=()
+	local type_list='' nodes='' strict='' ignore='' seed='' present type modules=()
 
-	parse_options 'type nodes' "$@"
+	parse_options "type nodes $STRICT_OPTIONS" "$@"
 	no_operands
 	choose_types "$type_list" "${ALL_TYPES[@]}"
 	check_nodes "$nodes"
@@ -88,6 +93,7 @@ softhca_up()
 	trap take_down EXIT
 	# OpenSM must not inherit the lock.
 	set_up 9>&-
+	[[ -z $strict$ignore$seed ]] || start_strict_set_up
 	trap - EXIT
 	show_devices
 }
@@ -156,6 +162,8 @@ take_down()
 
 softhca_down()
 {
+	local verdict=0
+
 	parse_options '' "$@"
 	no_operands
 	need_root down
@@ -165,5 +173,7 @@ softhca_down()
 		return
 	fi
 	[[ ! /etc/hosts -ef $STATE/hosts ]] || die "this is a node; leave it first"
+	[[ ! -e $STATE/strict ]] || judge_strict_set_up || verdict=$?
 	take_down
+	return "$verdict"
 }
