@@ -37,7 +37,22 @@ lacks_guest_tools()
 	[[ $name != uml && $name != debug ]] || lacks bc:bc bison:bison flex:flex
 }
 
-# require_for_guest: of $types.
+# warn_of_old_ucx PROGRAM: as on the cards, such a UCX takes a datagram for IPv4 only if its
+# completion has the mark that mlx5 gives it. The job then hangs without a word.
+# shellcheck disable=SC2016 # dpkg expands it
+warn_of_old_ucx()
+{
+	local version
+
+	[[ $nodes && ${types[0]} != @(*-ib|mlx5) && ! -v UCX_UD_VERBS_ETH_DGID_CHECK &&
+		$(type -P -- "$1") == @(|/usr)/bin/mpi@(exec|run)* ]] || return 0
+	version=$(dpkg-query -Wf '${source:Upstream-Version}' libucx0 2>/dev/null) || return 0
+	[[ $version != 1.1[1-7].* ]] ||
+		say "this host's UCX $version drops the IPv4 datagrams of ${types[0]}, as it does a card's;" \
+			"if the job hangs, set UCX_UD_VERBS_ETH_DGID_CHECK=n, or use --type mlx4-ib"
+}
+
+# require_for_guest: of $types, and of the command in $operands.
 require_for_guest()
 {
 	local lacking=()
@@ -47,4 +62,5 @@ require_for_guest()
 	! has_infiniband || lacks opensm:opensm
 	((${#lacking[@]} == 0)) ||
 		die "this host lacks programs; to get them: $(install_command "${lacking[@]}")"
+	warn_of_old_ucx "${operands[0]-}"
 }

@@ -13,15 +13,14 @@
 STATE=/run/softhca
 
 # What an administrator would set on such a cluster, so that MPI needs only a host list.
+# Nothing here may tune a transport, for that could hide a failure that a card has.
 SITE_SETTINGS=(
 	{HYDRA_LAUNCHER_EXEC,OMPI_MCA_plm_rsh_agent,PRTE_MCA_plm_ssh_agent}"=$STATE/ssh"
 	OMPI_ALLOW_RUN_AS_ROOT{,_CONFIRM}'=1'
 	# The nodes share the CPUs, so each must not bind its first rank to the first of them.
 	{OMPI_MCA_hwloc_base,PRTE_MCA_hwloc_default}_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
-	# Debian excludes UCX, and Open MPI prefers it to TCP only on a device with Mellanox's driver.
-	OMPI_MCA_pml= OMPI_MCA_opal_common_ucx_devices=any
-	# Or UCX 1.13 drops every IPv4 datagram of these adapters.
-	UCX_UD_VERBS_ETH_DGID_CHECK=n
+	# Debian's configuration excludes UCX, so its Open MPI would use TCP on any adapter.
+	OMPI_MCA_pml=
 )
 
 need_root()

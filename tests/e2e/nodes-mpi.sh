@@ -36,9 +36,18 @@ runs_on_three_nodes()
 	output=$(softhca run --nodes 3 --timeout 240 "${@:2}" -- \
 		"${launcher[$1]}" -n 3 "$option" "$HOSTS" "./$1" 2>&1 </dev/null) || { echo "$output" && return 1; }
 	prints '^3 ranks agree$' echo "$output"
+	refuses '' grep 'drops the IPv4 datagrams' <<<"$output"
 	for node in ${HOSTS//,/ }; do
 		prints "^softhca: $node: .* sent ([5-9]|[1-9][0-9]+)\.[0-9] MiB" echo "$output"
 	done
+}
+
+# with_old_ucx NAME: on RoCE the user has to set what the card needs, and is told so.
+with_old_ucx()
+{
+	prints 'set UCX_UD_VERBS_ETH_DGID_CHECK=n' \
+		softhca run --type mlx4 --nodes 1 -- "${launcher[$1]}" --version </dev/null
+	UCX_UD_VERBS_ETH_DGID_CHECK=n runs_on_three_nodes "$1" --type mlx4
 }
 
 declare -A launcher
@@ -51,10 +60,12 @@ done
 scripts/build 6.12
 take_turn
 for mpi; do
-	check "$mpi" runs_on_three_nodes "$mpi"
-done
-for mpi; do
-	[[ $mpi != debian-* ]] || check "$mpi on mlx4-ib" runs_on_three_nodes "$mpi" --type mlx4-ib
+	if [[ $mpi == debian-* ]]; then
+		check "$mpi on mlx4-ib" runs_on_three_nodes "$mpi" --type mlx4-ib
+		check "$mpi on mlx4, with the setting for its UCX" with_old_ucx "$mpi"
+	else
+		check "$mpi" runs_on_three_nodes "$mpi"
+	fi
 	[[ $mpi != conda-mpich ]] || check "$mpi on irdma" runs_on_three_nodes "$mpi" --type irdma
 done
 ((failures == 0))
