@@ -12,6 +12,11 @@ take_turn()
 	flock 8
 }
 
+end_turn()
+{
+	exec 8>&-
+}
+
 # make_own_cache: it has only the 6.12 kernel, as hard links where that is possible.
 make_own_cache()
 {
