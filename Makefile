@@ -11,7 +11,7 @@ override CMD := $(value CMD)
 export CMD ROUNDS T TYPE KERNEL RDMA_CORE ARGS FILES
 
 .PHONY: modules modules_install kernel-headers clean help demo shell test test-full bench lint kunit fuzz
-.PHONY: test-debug compile_commands.json tools tools_install deb
+.PHONY: test-debug compile_commands.json tools tools_install deb rpm
 .PHONY: install uninstall dist
 
 modules: kernel-headers
@@ -50,6 +50,10 @@ dist:
 deb:
 	@scripts/install-packages deb
 	@scripts/deb
+
+rpm:
+	@scripts/install-packages rpm
+	@scripts/rpm
 
 clean:
 	rm -rf build dist compile_commands.json
@@ -94,13 +98,13 @@ define HELP
 The softhca command, which is scripts/softhca in this clone:
   make install           install it; takes DESTDIR and PREFIX, as does make uninstall
   make dist              an archive in dist/, with which a host needs only QEMU and rdma-core
+  make deb, make rpm     packages in dist/: the command, the modules for DKMS, and the tools
 
 On this machine's kernel:
   make [KDIR=DIR]        build the modules
   make modules_install   install them
   make tools             build the mlnx_umap library and umap_pingpong
   make tools_install     install those; takes DESTDIR, PREFIX and LIBDIR
-  make deb               build Debian packages in dist/
   make clean             remove what was built; cached kernels stay
 
 In a throw-away guest, installing the Debian packages that are missing:

@@ -22,10 +22,10 @@ declare -A FEDORA_NAME=(
 	[libdw1]=elfutils-libs [libelf1]=elfutils-libelf [libelf-dev]=elfutils-libelf-devel
 	[libfabric-bin]=libfabric [libibverbs-dev]=rdma-core-devel [libmpich-dev]=mpich-devel
 	[libopenmpi-dev]=openmpi-devel [librdmacm-dev]=rdma-core-devel [lintian]='' [mmdebstrap]=''
-	[mount]=util-linux [nfs-kernel-server]=nfs-utils [open-iscsi]=iscsi-initiator-utils
+	[mawk]=gawk [mount]=util-linux [nfs-kernel-server]=nfs-utils [open-iscsi]=iscsi-initiator-utils
 	[openmpi-bin]=openmpi [pkgconf]=pkgconf-pkg-config [procps]=procps-ng
 	[qemu-system-arm]=qemu-system-aarch64-core [qemu-system-x86]=qemu-system-x86-core
-	[rdmacm-utils]=librdmacm-utils [shellcheck]=ShellCheck [tshark]=wireshark-cli
+	[rdmacm-utils]=librdmacm-utils [rpm]=rpm-build [shellcheck]=ShellCheck [tshark]=wireshark-cli
 	[ucx-utils]='ucx ucx-ib ucx-rdmacm' [xz-utils]=xz
 )
 

@@ -10,6 +10,11 @@ CACHE=$(realpath -m "${SOFTHCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/softhca}")
 PATH=$PATH:/usr/sbin:/sbin
 export TOP CACHE
 
+# What packages and the archive are built from.
+# shellcheck disable=SC2034 # for those who source this
+PACKAGED=(.gitignore COPYING Documentation Kbuild Makefile README.md dkms.conf drivers examples include
+	kunit scripts tools)
+
 # A calling make's variables and job server must not reach the kernel's.
 unset MAKEFLAGS MAKELEVEL MFLAGS
 
@@ -45,6 +50,14 @@ digest()
 
 	sum=$(md5sum <<<"$*")
 	echo "${sum:0:16}"
+}
+
+# copy_sources DIR PATH...: those of this tree, without what a build has left among them.
+copy_sources()
+{
+	mkdir -p "$1"
+	tar -c -C "$TOP" --exclude-from=<(sed '/\/$/d; s|^/||' "$TOP/.gitignore") \
+		--mode=u+w,a+rX,go-w "${@:2}" | tar -x -C "$1" --no-same-owner
 }
 
 # sum_of_sources: it changes whenever the modules have to be built again.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Each way of installing works on a clean Debian 12; ARGS picks from deb, dkms and make.
+# Each way of installing works on a clean Debian 12; ARGS picks from deb, rpm, dkms and make.
 # An emulated compiler is too slow, so a chroot installs and a guest then uses its files.
 # types: none
 # quick: no
@@ -86,7 +86,8 @@ way_deb()
 {
 	check 'make deb' make deb
 	check 'lintian finds nothing' lintian --fail-on error,warning,info -I dist/*.deb
-	cp -r dist "$ROOT/root"
+	# The command's own package is for hosts.sh.
+	install -D -m 644 -t "$ROOT/root/dist" dist/{libsofthca,softhca}-*.deb
 	check 'apt installs the packages' inside 'apt-get -y install ./dist/*.deb'
 	check 'DKMS has signed the modules' prints DKMS inside "modinfo -k $RELEASE -F signer softhca"
 	check 'a program links to the library through pkg-config' inside "
@@ -96,12 +97,24 @@ way_deb()
 	check 'apt removes them' removes 'apt-get -y purge softhca-dkms libsofthca-umap1 softhca-umap-utils'
 }
 
+# Debian's rpm knows no installed package, so it cannot check dependencies.
+way_rpm()
+{
+	local rpm='rpm --force-debian --nodeps'
+
+	check 'make rpm' make rpm
+	install -D -m 644 -t "$ROOT/root/rpms" dist/*.{noarch,"$HOSTTYPE"}.rpm
+	inside 'apt-get -qq update; apt-get -qq --no-install-recommends install rpm'
+	check 'rpm installs the packages' inside "$rpm --install rpms/*.rpm"
+	check 'the command is there' equal "$(inside 'softhca --version')" "softhca $VERSION"
+	use rpm
+	check 'rpm removes them' removes "$rpm --erase softhca{,-dkms,-umap,-umap-devel}"
+}
+
 way_dkms()
 {
 	clone
 	check 'dkms installs a clone' inside "dkms install -k $RELEASE ./softhca; rm -r softhca"
-	inside 'apt-get -qq update; apt-get -qq --no-install-recommends install crun podman'
-	scripts/root debian13
 	use dkms
 	check 'dkms removes it' removes "dkms remove softhca/$VERSION --all"
 }
@@ -121,7 +134,7 @@ way_make()
 	use make
 }
 
-(($#)) || set -- deb dkms make
+(($#)) || set -- deb rpm dkms make
 make_root
 for way; do
 	"way_$way"
