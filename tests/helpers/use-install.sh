@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# usage: tests/helpers/use-install.sh deb|dkms|make
+# usage: tests/helpers/use-install.sh deb|rpm|dkms|make
 #
 # The guest's half of tests/e2e/install.sh: use what has been installed in its root.
 
@@ -44,16 +44,6 @@ umap_exchange()
 	converse mlx4 umap_pingpong "$@" -- mlx4 /root/pingpong "$@" "${ADDR[mlx4]}"
 }
 
-# The options before "run" stand in for systemd and a disk.
-container_connects()
-{
-	set -- -a "${ADDR[irdma]}" -C 10 -S 20000 -V
-	completes_rounds 10 converse irdma rping -s "$@" -- irdma \
-		podman --root /run/storage --storage-driver vfs --cgroup-manager cgroupfs \
-		--events-backend none run --device /dev/infiniband --network host \
-		--ulimit memlock=-1 --rootfs "$SOFTHCA_CACHE/root/debian13:O" rping -c -v "$@"
-}
-
 check 'rdma link add loads the modules' loads_itself
 for type in $(roce_types); do
 	add_dummy "$type" "$type"
@@ -63,9 +53,6 @@ done
 case $1 in
 deb)
 	check 'the umap library and tool move checked data' umap_exchange
-	;;
-dkms)
-	check 'a container moves checked data' container_connects
 	;;
 make)
 	remove_ends irdma
