@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading and unloading the core. */
+#include "base/log.h"
 #include "base/pci_sysfs.h"
 #include "device/device.h"
 #include "link/capture.h"
 #include "link/roce/port.h"
 #include "proto/lrh.h"
+#include "verbs/probes.h"
 
 static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } parts[] = {
+	{ softhca_log_init, softhca_log_exit },
 	{ softhca_sched_init, softhca_sched_exit },
 	{ softhca_pci_sysfs_init, softhca_pci_sysfs_exit },
 	{ softhca_capture_init, softhca_capture_exit },
 	{ softhca_roce_init, softhca_roce_exit },
 	{ softhca_devices_init, softhca_devices_exit },
+	{ softhca_probes_init, softhca_probes_exit },
 };
 
 static void exit_parts(int count)

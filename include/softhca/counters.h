@@ -47,7 +47,9 @@
 	X(SOFTHCA_INJECTED_DELAYS, "injected_delays")			\
 	X(SOFTHCA_INJECTED_QP_FAILURES, "injected_qp_failures")		\
 	X(SOFTHCA_INJECTED_VERB_FAILURES, "injected_verb_failures")	\
-	X(SOFTHCA_INJECTED_FATAL_EVENTS, "injected_fatal_events")
+	X(SOFTHCA_INJECTED_FATAL_EVENTS, "injected_fatal_events")	\
+	X(SOFTHCA_MISUSES, "misuses")					\
+	X(SOFTHCA_MISUSE_ERRORS, "misuse_errors")
 
 #define SOFTHCA_ENUMERATOR(enumerator, name)	enumerator,
 

@@ -65,6 +65,8 @@ struct softhca_send {
 			u32 qpn;
 			u32 qkey;
 			u16 pkey_index;		/* QP1 only */
+			bool has_ah;		/* set by softhca_ah_find() */
+			u32 ah_id;
 		} ud;
 		struct {
 			u64 address;
@@ -89,7 +91,7 @@ void softhca_wqe_add_sge(struct softhca_wqe *wqe, u64 address, u32 length, u32 l
 void *softhca_wqe_add_inline(struct softhca_wqe *wqe, u32 length);
 
 /* Two ways for a fetch hook to find a datagram's destination. */
-bool softhca_ah_find(const struct softhca_qp *qp, u32 id, struct softhca_av *av);
+bool softhca_ah_find(const struct softhca_qp *qp, u32 id, struct softhca_send *wr);
 bool softhca_read_registered(const struct softhca_qp *qp, u32 lkey, u64 address, void *to,
 			     u32 length);
 
@@ -137,7 +139,8 @@ enum softhca_flush {
  *
  * A doorbell hook gets the value of a decoded doorbell, and is optional. Those of a QP
  * return false for one that the provider cannot have sent, which fails the QP. A fetch
- * hook returns false if the queue is empty, and otherwise consumes one request.
+ * hook returns false if the queue is empty, and otherwise consumes one request. Many
+ * requests may be fetched before the first completes, so a CQE goes by the cookie alone.
  *
  * @context_size: bytes of vendor state in each kind of object
  * @flush: how many CQEs flush a queue

@@ -8,6 +8,7 @@
 #include <softhca/counters.h>
 #include <softhca/doorbell.h>
 #include <softhca/format.h>
+#include <softhca/log.h>
 #include <softhca/ring.h>
 
 /**
@@ -143,8 +144,9 @@ struct softhca_qp_change {
  *	cq_caps turns that feature off, and kernel consumers get fast registration
  *	only with IB_DEVICE_MEM_MGT_EXTENSIONS.
  * @counters: the real driver's files in hw_counters/, of which there are @num_counters
- * @adjust_qp: optional; alters @change as the real driver does, or refuses it with an
- *	errno. It is called for kernel consumers too, so it must not use qp->object.priv.
+ * @adjust_qp: optional; alters @change as the real driver does, or refuses it with
+ *	softhca_refuse_modify_qp(). It is called for kernel consumers too, so it must not use
+ *	qp->object.priv.
  */
 struct softhca_model {
 	const char *name;

@@ -55,14 +55,14 @@ all_explained()
 natural_failures()
 {
 	all_explained conform a a --quick errors 'retry/rnr_no*' retry/no_retries
-	shows "error: qp=[0-9]+ the range is outside the key's region" \
-		'error: qp=[0-9]+ the receive is too short' 'error: qp=[0-9]+ the peer did not answer'
+	shows 'error: qp=[0-9]+ .* past the region of lkey' 'error: qp=[0-9]+ .* it has room for' \
+		'error: qp=[0-9]+ .* no answer came'
 }
 
 injected_failures()
 {
 	all_explained withstand a a fail_qp/receive fatal
-	shows 'error: qp=[0-9]+ injected through fail_qp' 'error: qp=[0-9]+ injected through fatal'
+	shows 'error: qp=[0-9]+ .* injected through fail_qp' 'error: qp=[0-9]+ .* injected through fatal'
 }
 
 add_dummy a

@@ -210,9 +210,9 @@ u64 softhca_mem_clear_le64(const struct softhca_mem *mem, size_t offset, u64 bit
 	return old;
 }
 
-bool softhca_ah_find(const struct softhca_qp *qp, u32 id, struct softhca_av *av)
+bool softhca_ah_find(const struct softhca_qp *qp, u32 id, struct softhca_send *wr)
 {
-	memset(av, 0, sizeof(*av));
+	memset(&wr->ud.av, 0, sizeof(wr->ud.av));
 	return id & 1;
 }
 

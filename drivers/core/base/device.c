@@ -1,9 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A device's counters and events. */
+/* A device's counters and events, and the reading of its settings. */
+#include <linux/string_helpers.h>
 #include <net/ipv6.h>
 #include <rdma/ib_pack.h>
 
 #include "base/device.h"
+
+/* Return: the index of the word that @text has, in any letter case, or -EINVAL. */
+int softhca_match_word(const char *const *words, size_t count, const char *text)
+{
+	char word[16];
+
+	if (strscpy(word, text, sizeof(word)) < 0)
+		return -EINVAL;
+	string_lower(word, word);
+	return __sysfs_match_string(words, count, word);
+}
 
 /* @direction is SOFTHCA_IN or SOFTHCA_OUT, and @bytes is the payload of all @packets. */
 void softhca_count_traffic(const struct softhca_device *dev, enum softhca_traffic direction,

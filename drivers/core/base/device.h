@@ -4,6 +4,7 @@
 #define SOFTHCA_BASE_DEVICE_H
 
 #include <linux/hashtable.h>
+#include <linux/ratelimit.h>
 #include <linux/siphash.h>
 #include <softhca/counters.h>
 
@@ -50,6 +51,7 @@ struct softhca_device {
 	struct rdma_stat_desc counter_names[SOFTHCA_COUNTERS + SOFTHCA_MAX_VENDOR_COUNTERS];
 	refcount_t users;		/* the RDMA core, and each context */
 	struct softhca_sched_group kernel_group;
+	struct softhca_claims kernel_claims;
 	atomic_t backlog_bytes;		/* of the packets that wait for its QPs */
 
 	struct softhca_table pds;
@@ -62,6 +64,11 @@ struct softhca_device {
 	struct softhca_mcast_table groups;
 	struct softhca_faults faults;
 	struct task_struct *remover;	/* is removing or moving it; only compared */
+
+	/* For the log. */
+	struct task_struct *last_refused;	/* only compared */
+	struct ratelimit_state drop_limit;
+	u32 last_drop;
 
 	/* Under the lock of the list of devices. */
 	struct list_head node;
@@ -109,6 +116,7 @@ static inline struct softhca_pd *to_pd(struct ib_pd *ibpd)
 	return ibpd ? container_of(ibpd, struct softhca_pd, ibpd) : NULL;
 }
 
+int softhca_match_word(const char *const *words, size_t count, const char *text);
 void softhca_count_traffic(const struct softhca_device *dev, enum softhca_traffic direction,
 			   const union ib_gid *peer, u32 dest_qpn, u32 packets, u32 bytes);
 u64 softhca_counter_read(const struct softhca_device *dev, enum softhca_counter counter);

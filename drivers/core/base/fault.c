@@ -1,6 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Failing a verb or a work request on demand. */
-#include "base/device.h"
+#include "base/log.h"
+
+#define VERB(verb, name)	[verb] = name,
+
+const char *const softhca_verb_names[] = { SOFTHCA_NAMED_VERBS(VERB) };
+
+#define ERRNO(name)	[name] = #name
+
+/* The kernel's own names are optional. Any other errno can be given as a number. */
+const char *const softhca_errno_names[] = {
+	ERRNO(EPERM), ERRNO(ENOENT), ERRNO(EINTR), ERRNO(EIO), ERRNO(ENXIO), ERRNO(E2BIG),
+	ERRNO(EBADF), ERRNO(EAGAIN), ERRNO(ENOMEM), ERRNO(EACCES), ERRNO(EFAULT), ERRNO(EBUSY),
+	ERRNO(EEXIST), ERRNO(ENODEV), ERRNO(EINVAL), ERRNO(ENFILE), ERRNO(EMFILE), ERRNO(ENOSPC),
+	ERRNO(ERANGE), ERRNO(ENODATA), ERRNO(EPROTO), ERRNO(EOVERFLOW),
+	ERRNO(EPROTONOSUPPORT), ERRNO(EOPNOTSUPP), ERRNO(EADDRNOTAVAIL), ERRNO(ENETDOWN),
+	ERRNO(ENETUNREACH), ERRNO(ENOBUFS), ERRNO(ETIMEDOUT), ERRNO(EHOSTUNREACH), ERRNO(EDQUOT),
+};
 
 /* Return: the errno that this call must fail with, or 0. */
 int softhca_fault_in_verb(struct ib_device *ibdev, enum softhca_verb verb)
@@ -19,6 +35,8 @@ int softhca_fault_in_verb(struct ib_device *ibdev, enum softhca_verb verb)
 		err = -faults->verb_errno;
 	}
 	spin_unlock_irqrestore(&faults->lock, flags);
+	if (err)
+		softhca_refuse(dev, softhca_verb_names[verb], err, "injected through fail_verb");
 	return err;
 }
 

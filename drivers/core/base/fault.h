@@ -8,6 +8,7 @@
 #include <softhca/counters.h>
 
 #include "base/sched.h"
+#include "base/strict.h"
 
 #define SOFTHCA_PPM		1000000
 #define SOFTHCA_MAX_DELAY_US	1000000
@@ -62,7 +63,19 @@ struct softhca_faults {
 	enum softhca_verb verb;
 	u32 verb_countdown;
 	int verb_errno;
+
+	/* These are read and written with no lock. */
+	enum softhca_strict strict;
+	unsigned long ignored_rules;	/* BIT(enum softhca_rule_id) */
 };
+
+extern const char *const softhca_verb_names[SOFTHCA_VERBS];
+extern const char *const softhca_errno_names[EDQUOT + 1];
+
+static inline const char *softhca_errno_name(unsigned int number)
+{
+	return (number <= EDQUOT ? softhca_errno_names[number] : NULL) ?: "a rare errno";
+}
 
 enum ib_wc_status softhca_fault_take(struct softhca_device *dev, u32 qpn);
 int softhca_fault_in_verb(struct ib_device *ibdev, enum softhca_verb verb);

@@ -4,11 +4,14 @@
  * a separate allocation, freed after a grace period, so lookups need no lock and
  * destroy waits only for those who hold a reference.
  */
-#include "base/device.h"
+#include "base/log.h"
 
 /* If @last is 0, there are only as many numbers as entries. */
-void softhca_table_init(struct softhca_table *table, u32 first, u32 last, u32 capacity)
+void softhca_table_init(struct softhca_table *table, struct softhca_device *dev, const char *name,
+			u32 first, u32 last, u32 capacity)
 {
+	table->dev = dev;
+	table->name = name;
 	xa_init_flags(&table->entries, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	table->range = XA_LIMIT(first, last ?: first + capacity - 1);
 	table->capacity = capacity;
@@ -27,11 +30,14 @@ int softhca_table_reserve(struct softhca_table *table, u32 last, u32 flag, u32 *
 		return xa_insert(&table->entries, last, NULL, GFP_KERNEL);
 	}
 	if (!atomic_add_unless(&table->used, 1, table->capacity))
-		return -ENOMEM;
+		return softhca_refuse(table->dev, "a new object", -ENOMEM,
+				      "all %u %s of this adapter are in use", table->capacity,
+				      table->name);
 	if (xa_alloc_cyclic(&table->entries, id, NULL, ids, &table->next[!!flag], GFP_KERNEL) >= 0)
 		return 0;
 	atomic_dec(&table->used);
-	return -ENOMEM;
+	return softhca_refuse(table->dev, "a new object", -ENOMEM,
+			      "no number up to %u is free for %s", ids.max, table->name);
 }
 
 /* The number is reserved, so this cannot fail. NULL hides the entry again. */

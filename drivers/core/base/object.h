@@ -17,6 +17,8 @@
 
 /* Numbers are handed out in a cycle, so that a late packet seldom meets a new owner. */
 struct softhca_table {
+	struct softhca_device *dev;
+	const char *name;	/* of its entries, in the plural */
 	struct xarray entries;
 	/* The newest entries by their numbers' low bits, which spares most xarray walks. */
 	void __rcu *cache[SOFTHCA_TABLE_CACHE];
@@ -26,7 +28,8 @@ struct softhca_table {
 	atomic_t used;
 };
 
-void softhca_table_init(struct softhca_table *table, u32 first, u32 last, u32 capacity);
+void softhca_table_init(struct softhca_table *table, struct softhca_device *dev, const char *name,
+			u32 first, u32 last, u32 capacity);
 int softhca_table_reserve(struct softhca_table *table, u32 last, u32 flag, u32 *id);
 void softhca_table_publish(struct softhca_table *table, u32 id, void *entry);
 void softhca_table_release(struct softhca_table *table, u32 id);
@@ -63,10 +66,24 @@ struct softhca_object_priv {
 
 /* In a context's xarray of QPs. */
 #define SOFTHCA_DATAGRAM_QP	XA_MARK_1
+#define SOFTHCA_AUDITED_QP	XA_MARK_2
+
+struct softhca_process {
+	pid_t pid;
+	char name[TASK_COMM_LEN];
+};
+
+/* The buffers that a context, or a device's kernel consumers, have posted under strict=on. */
+struct softhca_claims {
+	spinlock_t lock;		/* the trees; a leaf, taken with softirqs off */
+	struct rb_root_cached sends;
+	struct rb_root_cached receives;
+};
 
 struct softhca_context_priv {
 	struct softhca_context ctx;
 	struct mm_struct *opener;
+	struct softhca_process process;
 	struct softhca_sched_group group;
 	struct mutex mmap_lock;		/* mmaps, the pages behind them, and orphans */
 	struct list_head orphans;
@@ -77,6 +94,13 @@ struct softhca_context_priv {
 	struct xarray qps;
 	struct xarray notifying_cqs;
 	struct softhca_doorbells *doorbells;
+
+	/* For the strict modes. Only the claims have a lock. */
+	ktime_t lateness_paid_at;
+	atomic_t audited_qps;		/* how many it has ever had */
+	struct softhca_claims claims;
+	struct softhca_job watcher;	/* looks for receives that no doorbell announces */
+	unsigned long next_watched_qpn;
 };
 
 #define to_sobj(object)	((struct softhca_object_priv *)(object) - 1)

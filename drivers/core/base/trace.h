@@ -117,10 +117,10 @@ TRACE_EVENT_CONDITION(softhca_qp_state,
 TRACE_EVENT(softhca_error,
 	    TP_PROTO(const struct softhca_device *dev, u32 qpn, const char *reason),
 	    TP_ARGS(dev, qpn, reason),
-	    TP_STRUCT__entry(QUEUE_FIELDS __array(char, reason, 80)),
+	    TP_STRUCT__entry(QUEUE_FIELDS __dynamic_array(char, reason, strlen(reason) + 1)),
 	    TP_fast_assign(QUEUE_ASSIGN(dev, qpn);
-			   strscpy(__entry->reason, reason, sizeof(__entry->reason));),
-	    TP_printk("%s qp=%u %s", __entry->device, __entry->id, __entry->reason));
+			   strscpy(__get_str(reason), reason, __get_dynamic_array_len(reason));),
+	    TP_printk("%s qp=%u %s", __entry->device, __entry->id, __get_str(reason)));
 
 #endif
 

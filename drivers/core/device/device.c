@@ -191,14 +191,18 @@ static void init_device(struct softhca_device *dev, const struct softhca_link_ty
 	refcount_set(&dev->users, 1);
 	get_device(&ibdev->dev);
 	INIT_LIST_HEAD(&dev->kernel_group.jobs);
+	spin_lock_init(&dev->kernel_claims.lock);
+	ratelimit_default_init(&dev->drop_limit);
+	ratelimit_set_flags(&dev->drop_limit, RATELIMIT_MSG_ON_RELEASE);
 	softhca_impair_init(dev);
 
-	softhca_table_init(&dev->pds, limits->first_pdn, 0, model->attrs.max_pd);
+	softhca_table_init(&dev->pds, dev, "PDs", limits->first_pdn, 0, model->attrs.max_pd);
 	/* Index 1 would give the key 0x100, which ends a scatter list in some formats. */
-	softhca_table_init(&dev->keys, 2, 0, model->attrs.max_mr);
-	softhca_table_init(&dev->cqs, limits->first_cqn, 0, model->attrs.max_cq);
-	softhca_table_init(&dev->srqs, limits->first_srqn, 0, model->attrs.max_srq);
-	softhca_table_init(&dev->qps, limits->first_qpn, limits->last_qpn, model->attrs.max_qp);
+	softhca_table_init(&dev->keys, dev, "memory keys", 2, 0, model->attrs.max_mr);
+	softhca_table_init(&dev->cqs, dev, "CQs", limits->first_cqn, 0, model->attrs.max_cq);
+	softhca_table_init(&dev->srqs, dev, "SRQs", limits->first_srqn, 0, model->attrs.max_srq);
+	softhca_table_init(&dev->qps, dev, "QPs", limits->first_qpn, limits->last_qpn,
+			   model->attrs.max_qp);
 
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = 1;

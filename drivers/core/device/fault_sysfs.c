@@ -12,33 +12,6 @@
 /* The RDMA core would never revive QP0 or QP1. */
 #define FIRST_QPN	2
 
-#define VERB(verb, name)	[verb] = name,
-
-static const char *const verb_names[] = { SOFTHCA_NAMED_VERBS(VERB) };
-
-#define STATUS(name)	[IB_WC_##name] = #name
-
-/* Those that an adapter reports on the transports that we have. */
-static const char *const status_names[] = {
-	STATUS(LOC_LEN_ERR), STATUS(LOC_QP_OP_ERR), STATUS(LOC_PROT_ERR), STATUS(WR_FLUSH_ERR),
-	STATUS(MW_BIND_ERR), STATUS(BAD_RESP_ERR), STATUS(LOC_ACCESS_ERR), STATUS(REM_INV_REQ_ERR),
-	STATUS(REM_ACCESS_ERR), STATUS(REM_OP_ERR), STATUS(RETRY_EXC_ERR),
-	STATUS(RNR_RETRY_EXC_ERR), STATUS(REM_ABORT_ERR), STATUS(FATAL_ERR),
-	STATUS(RESP_TIMEOUT_ERR), STATUS(GENERAL_ERR),
-};
-
-#define ERRNO(name)	[name] = #name
-
-/* The kernel's own names are optional. Any other errno can be given as a number. */
-static const char *const errno_names[] = {
-	ERRNO(EPERM), ERRNO(ENOENT), ERRNO(EINTR), ERRNO(EIO), ERRNO(ENXIO), ERRNO(E2BIG),
-	ERRNO(EBADF), ERRNO(EAGAIN), ERRNO(ENOMEM), ERRNO(EACCES), ERRNO(EFAULT), ERRNO(EBUSY),
-	ERRNO(EEXIST), ERRNO(ENODEV), ERRNO(EINVAL), ERRNO(ENFILE), ERRNO(EMFILE), ERRNO(ENOSPC),
-	ERRNO(ERANGE), ERRNO(ENODATA), ERRNO(EPROTO), ERRNO(EOVERFLOW),
-	ERRNO(EPROTONOSUPPORT), ERRNO(EOPNOTSUPP), ERRNO(EADDRNOTAVAIL), ERRNO(ENETDOWN),
-	ERRNO(ENETUNREACH), ERRNO(ENOBUFS), ERRNO(ETIMEDOUT), ERRNO(EHOSTUNREACH), ERRNO(EDQUOT),
-};
-
 struct words {
 	char line[MAX_LINE];
 	char *word[MAX_WORDS];
@@ -107,9 +80,9 @@ static enum ib_wc_status parse_status(const char *word)
 {
 	u64 number;
 
-	if (parse_number(word, 1, ARRAY_SIZE(status_names) - 1, &number))
-		return status_names[number] ? number : 0;
-	return find_name(status_names, ARRAY_SIZE(status_names), "IBV_WC_", word);
+	if (parse_number(word, 1, ARRAY_SIZE(softhca_status_names) - 1, &number))
+		return softhca_status_names[number] ? number : 0;
+	return find_name(softhca_status_names, ARRAY_SIZE(softhca_status_names), "IBV_WC_", word);
 }
 
 /* Return: a positive errno that user space knows, or 0. */
@@ -120,7 +93,7 @@ static int parse_errno(const char *word)
 	word += *word == '-';
 	if (parse_number(word, 1, EHWPOISON, &number))
 		return number;
-	return find_name(errno_names, ARRAY_SIZE(errno_names), "", word);
+	return find_name(softhca_errno_names, ARRAY_SIZE(softhca_errno_names), "", word);
 }
 
 static struct softhca_device *device_of(struct device *device)
@@ -217,7 +190,7 @@ static void softhca_fail_qp(struct softhca_qp_priv *sqp)
 	/* The RDMA core never revives a management QP, and without one nobody could reconnect. */
 	if (sqp->qp.state == IB_QPS_RESET || softhca_qp_is_management(&sqp->qp))
 		return;
-	softhca_trace_error(&sqp->qp, "injected through fatal");
+	softhca_log_qp(&sqp->qp, "failed: injected through fatal");
 	softhca_enter_error(sqp, IB_WC_WR_FLUSH_ERR);
 	/* A pass starts watching for receives that are posted from now on. */
 	softhca_qp_schedule(sqp, SOFTHCA_WAKE_ERROR);
@@ -260,7 +233,8 @@ static ssize_t fail_qp_show(struct device *device, struct device_attribute *attr
 	if (faults->qp_status == IB_WC_SUCCESS)
 		length = sysfs_emit(buf, "off\n");
 	else
-		length = sysfs_emit(buf, "%u %s\n", faults->qpn, status_names[faults->qp_status]);
+		length = sysfs_emit(buf, "%u %s\n", faults->qpn,
+				    softhca_status_names[faults->qp_status]);
 	spin_unlock_irq(&faults->lock);
 	return length;
 }
@@ -298,7 +272,7 @@ static ssize_t fail_verb_show(struct device *device, struct device_attribute *at
 	if (faults->verb == SOFTHCA_VERB_NONE)
 		length = sysfs_emit(buf, "off\n");
 	else
-		length = sysfs_emit(buf, "%s %u %d\n", verb_names[faults->verb],
+		length = sysfs_emit(buf, "%s %u %d\n", softhca_verb_names[faults->verb],
 				    faults->verb_countdown, faults->verb_errno);
 	spin_unlock_irq(&faults->lock);
 	return length;
@@ -317,7 +291,7 @@ static ssize_t fail_verb_store(struct device *device, struct device_attribute *a
 	if (given) {
 		if (given != 3 || !parse_number(words.word[1], 1, U32_MAX, &countdown))
 			return -EINVAL;
-		verb = find_name(verb_names, SOFTHCA_VERBS, "ibv_", words.word[0]);
+		verb = find_name(softhca_verb_names, SOFTHCA_VERBS, "ibv_", words.word[0]);
 		err = parse_errno(words.word[2]);
 		if (verb == SOFTHCA_VERB_NONE || !err)
 			return -EINVAL;
@@ -331,6 +305,62 @@ static ssize_t fail_verb_store(struct device *device, struct device_attribute *a
 }
 static DEVICE_ATTR_RW(fail_verb);
 
+static ssize_t strict_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return softhca_strict_emit(buf, softhca_strict_of(device_of(device)));
+}
+
+static ssize_t strict_store(struct device *device, struct device_attribute *attr, const char *buf,
+			    size_t count)
+{
+	int mode = softhca_strict_parse(buf);
+
+	if (mode < 0)
+		return mode;
+	WRITE_ONCE(device_of(device)->faults.strict, mode);
+	return count;
+}
+static DEVICE_ATTR_RW(strict);
+
+static ssize_t ignored_rules_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	unsigned long ignored = READ_ONCE(device_of(device)->faults.ignored_rules), rule;
+	int length = 0;
+
+	for_each_set_bit(rule, &ignored, SOFTHCA_RULES)
+		length += sysfs_emit_at(buf, length, "%s%s", length ? "," : "",
+					softhca_rules[rule].name);
+	return length + sysfs_emit_at(buf, length, "%s\n", ignored ? "" : "off");
+}
+
+static bool is_word(const char *text, size_t length, const char *word)
+{
+	return strlen(word) == length && !strncasecmp(text, word, length);
+}
+
+static ssize_t ignored_rules_store(struct device *device, struct device_attribute *attr,
+				   const char *buf, size_t count)
+{
+	static const char separators[] = ", \t\r\n";
+	unsigned long ignored = 0;
+
+	while (*(buf += strspn(buf, separators))) {
+		size_t length = strcspn(buf, separators);
+		int rule = 0;
+
+		while (rule < SOFTHCA_RULES && !is_word(buf, length, softhca_rules[rule].name))
+			rule++;
+		if (rule < SOFTHCA_RULES)
+			ignored |= BIT(rule);
+		else if (!is_word(buf, length, "off"))
+			return -EINVAL;
+		buf += length;
+	}
+	WRITE_ONCE(device_of(device)->faults.ignored_rules, ignored);
+	return count;
+}
+static DEVICE_ATTR_RW(ignored_rules);
+
 static struct attribute *fault_attrs[] = {
 	&drop_ppm.attr.attr,
 	&duplicate_ppm.attr.attr,
@@ -342,6 +372,8 @@ static struct attribute *fault_attrs[] = {
 	&dev_attr_fatal.attr,
 	&dev_attr_fail_qp.attr,
 	&dev_attr_fail_verb.attr,
+	&dev_attr_strict.attr,
+	&dev_attr_ignored_rules.attr,
 	NULL
 };
 

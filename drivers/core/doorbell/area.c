@@ -20,13 +20,8 @@ static int mode;
 
 static int softhca_doorbell_set_mode(const char *text, const struct kernel_param *param)
 {
-	char name[8];
-	int chosen;
+	int chosen = softhca_match_word(mode_names, ARRAY_SIZE(mode_names), text);
 
-	if (strscpy(name, text, sizeof(name)) < 0)
-		return -EINVAL;
-	string_lower(name, name);
-	chosen = sysfs_match_string(mode_names, name);
 	if (chosen < 0)
 		return chosen;
 	if (chosen == MODE_TRAP && !SOFTHCA_CAN_TRAP)
@@ -278,7 +273,9 @@ int softhca_doorbells_create(struct softhca_context *ctx, u64 offset)
 	area->mmap_key = PFN_DOWN(offset);
 	area->first_pgoff = atomic_long_fetch_add(PFN_UP(length), &next_pgoff);
 	area->length = length;
-	area->poll_levels = READ_ONCE(mode) == MODE_POLL;
+	/* Only a trap shows what a buffer held at the moment of its post. */
+	area->poll_levels = READ_ONCE(mode) == MODE_POLL &&
+			    softhca_strict_of(ctx->object.dev) != SOFTHCA_STRICT_ON;
 	rwlock_init(&area->ctx_lock);
 	area->ctx = ctx;
 	mutex_init(&area->lock);

@@ -2,6 +2,7 @@
 /* From a trapped store to the queue that it names. */
 #include "doorbell/dispatch.h"
 #include "queue/cq.h"
+#include "queue/report.h"
 #include "queue/rq.h"
 #include "queue/schedule.h"
 #include "queue/sq.h"
@@ -30,6 +31,10 @@ static void qp_doorbell(struct softhca_qp_priv *sqp, const struct softhca_doorbe
 	bool sends = doorbell->queue == SOFTHCA_QUEUE_SEND;
 	struct softhca_qp *qp = &sqp->qp;
 
+	if (unlikely(sqp->audit) && READ_ONCE(qp->state) == IB_QPS_RESET)
+		softhca_misuse(sqp, SOFTHCA_RULE_WRONG_STATE,
+			       "a %s was posted in RESET, and needs %s", sends ? "send" : "receive",
+			       sends ? "RTS" : "INIT");
 	if (sends && format->sq_doorbell) {
 		softhca_sq_doorbell(sqp, doorbell->value);
 	} else if (!sends && format->rq_doorbell && softhca_qp_has_rq(qp)) {
@@ -38,8 +43,8 @@ static void qp_doorbell(struct softhca_qp_priv *sqp, const struct softhca_doorbe
 			softhca_qp_abort(sqp, "the doorbell is malformed");
 		spin_unlock_bh(&sqp->rq.lock);
 	}
-	/* A receive waits for its message, unless it is to be flushed. */
-	if (sends || READ_ONCE(qp->state) == IB_QPS_ERR)
+	/* A receive waits for its message, unless it is to be flushed or claimed. */
+	if (sends || sqp->audit || READ_ONCE(qp->state) == IB_QPS_ERR)
 		softhca_qp_schedule(sqp, SOFTHCA_WAKE_DOORBELL);
 }
 

@@ -20,20 +20,10 @@
 #define UNSWEPT_QPS	BIT(0)
 #define UNSWEPT_CQS	BIT(1)
 
-static struct softhca_qp_priv *get_own_qp(struct softhca_context *ctx, u32 qpn)
-{
-	struct softhca_qp_priv *sqp = softhca_qp_get(ctx->object.dev, qpn);
-
-	if (!sqp || sqp->qp.object.ctx == ctx)
-		return sqp;
-	softhca_qp_put(sqp);
-	return NULL;
-}
-
 /* Return: whether the QP had work. */
 static bool softhca_poll_qp(struct softhca_context *ctx, u32 qpn, enum softhca_wake_reason reason)
 {
-	struct softhca_qp_priv *sqp = get_own_qp(ctx, qpn);
+	struct softhca_qp_priv *sqp = softhca_context_get_qp(ctx, qpn);
 	u32 before;
 	bool busy;
 
@@ -213,7 +203,7 @@ void softhca_poller_sync_datagrams(struct softhca_context *ctx)
 	if (!area || (!READ_ONCE(area->polling) && softhca_job_is_idle(&area->poller.job)))
 		return;
 	xa_for_each_marked(&to_sctx(ctx)->qps, qpn, entry, SOFTHCA_DATAGRAM_QP) {
-		sqp = get_own_qp(ctx, qpn);
+		sqp = softhca_context_get_qp(ctx, qpn);
 		if (sqp) {
 			softhca_qp_schedule(sqp, SOFTHCA_WAKE_SYNC);
 			softhca_qp_put(sqp);

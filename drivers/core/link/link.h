@@ -54,6 +54,8 @@ struct softhca_rx_info {
  *	doing so, which moves that work to the receiving QP's CPU
  * @rx_info: read the addresses of a received skb
  * @is_source: whether a packet with these addresses comes from where @av leads
+ * @find_peer: optional; the device of this machine that a resolved route leads to beyond the
+ *	reach of the direct path, or NULL. It lasts until softirqs are enabled again.
  * @join: optional; the first QP has joined a multicast group. @leave follows the last.
  * @count_direct: optional; the direct path has stood in for packets with so much payload
  * @description_changed: optional; node_desc has been written
@@ -77,6 +79,7 @@ struct softhca_link_ops {
 	void (*rx_info)(const struct softhca_device *dev, const struct sk_buff *skb,
 			struct softhca_rx_info *info);
 	bool (*is_source)(const struct softhca_av *av, const union ib_gid *sgid, u16 slid);
+	struct softhca_device *(*find_peer)(const struct softhca_route *route);
 	int (*join)(struct softhca_device *dev, const union ib_gid *group);
 	void (*leave)(struct softhca_device *dev, const union ib_gid *group);
 	void (*count_direct)(struct softhca_device *from, struct softhca_device *to, u32 packets,
@@ -112,7 +115,7 @@ static inline void softhca_route_set(struct softhca_route *route, const struct s
 static inline void softhca_drop(struct softhca_device *dev, struct sk_buff *skb,
 				enum softhca_counter reason)
 {
-	softhca_count(dev, reason);
+	softhca_count_drop(dev, reason);
 	kfree_skb(skb);
 }
 

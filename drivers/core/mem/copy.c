@@ -1,9 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every byte that a work request or a peer moves passes these checks. */
+#include <linux/crc32.h>
 #include <linux/unaligned.h>
 
-#include "base/trace.h"
-#include "mem/copy.h"
+#include "mem/claim.h"
+
+#define WRITE_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
+
+enum mkey_verdict {
+	MKEY_GRANTED,
+	MKEY_INVALID,
+	MKEY_OTHER_PD,
+	MKEY_NO_RIGHT,
+	MKEY_LOCAL_WINDOW,
+	MKEY_OTHER_QP,
+	MKEY_OUT_OF_RANGE,
+};
 
 /* A position in a struct softhca_sgl. While it has a key, it holds that for reading. */
 struct sge_iter {
@@ -13,24 +25,23 @@ struct sge_iter {
 	struct softhca_mkey *key;
 };
 
-/* Return: why @key does not grant @sge, or NULL. */
-static __always_inline const char *check_mkey(const struct softhca_mkey *key,
-					      const struct softhca_sgl *data,
-					      const struct ib_sge *sge)
+static __always_inline enum mkey_verdict check_mkey(const struct softhca_mkey *key,
+						    const struct softhca_sgl *data,
+						    const struct ib_sge *sge)
 {
 	if (!key->valid || key->value != sge->lkey)
-		return "the key is stale or invalid";
+		return MKEY_INVALID;
 	if (key->pd != data->pd)
-		return "the key is another PD's";
+		return MKEY_OTHER_PD;
 	if ((key->access & data->access) != data->access)
-		return "the key lacks the access right";
+		return MKEY_NO_RIGHT;
 	if (softhca_mkey_is_mw(key) && !(data->access & SOFTHCA_ACCESS_REMOTE))
-		return "a window's key is used locally";
+		return MKEY_LOCAL_WINDOW;
 	if (key->kind == SOFTHCA_MKEY_MW_2 && key->window.qpn != data->qp->object.id)
-		return "the window is bound to another QP";
+		return MKEY_OTHER_QP;
 	if (!softhca_region_contains(&key->region, sge->addr, sge->length))
-		return "the range is outside the key's region";
-	return NULL;
+		return MKEY_OUT_OF_RANGE;
+	return MKEY_GRANTED;
 }
 
 /* With softirqs off this is an RCU reader, and read locks nest whoever waits to write. */
@@ -38,22 +49,19 @@ static __always_inline struct softhca_mkey *mkey_read_lock(const struct softhca_
 							   const struct ib_sge *sge)
 {
 	struct softhca_mkey *key = softhca_mkey_find(data->qp->object.dev, sge->lkey);
-	const char *reason = "there is no such key";
 
 	lockdep_assert_in_softirq();
 
-	if (key) {
-		read_lock(&key->lock);
-		reason = check_mkey(key, data, sge);
-		if (!reason) {
-			/* Sparse cannot follow a lock that a cursor holds. */
-			__release(&key->lock);
-			return key;
-		}
+	if (!key)
+		return NULL;
+	read_lock(&key->lock);
+	if (check_mkey(key, data, sge) != MKEY_GRANTED) {
 		read_unlock(&key->lock);
+		return NULL;
 	}
-	trace_softhca_error(data->qp->object.dev, data->qp->object.id, reason);
-	return NULL;
+	/* Sparse cannot follow a lock that a cursor holds. */
+	__release(&key->lock);
+	return key;
 }
 
 static void mkey_read_unlock(struct sge_iter *sge_iter)
@@ -63,6 +71,13 @@ static void mkey_read_unlock(struct sge_iter *sge_iter)
 	__acquire(&sge_iter->key->lock);
 	read_unlock(&sge_iter->key->lock);
 	sge_iter->key = NULL;
+}
+
+/* This comes before and after each write, since a claim can be made or checked in between. */
+static __always_inline void announce_write(const struct sge_iter *sge_iter)
+{
+	if (sge_iter->key && sge_iter->data->access & WRITE_ACCESS)
+		softhca_claims_overwrite(sge_iter->key, &sge_iter->data->sge[sge_iter->index]);
 }
 
 /* Find @address, and cut *@length down to what is contiguous from there. */
@@ -93,12 +108,15 @@ static __always_inline void *next_run(struct sge_iter *sge_iter, u32 *length)
 		if (sge_iter->offset < sge->length)
 			break;
 		sge_iter->offset -= sge->length;
+		announce_write(sge_iter);
 		mkey_read_unlock(sge_iter);
 	}
-	if (!sge_iter->key)
+	if (!sge_iter->key) {
 		sge_iter->key = mkey_read_lock(data, sge);
-	if (!sge_iter->key)
-		return NULL;
+		if (!sge_iter->key)
+			return NULL;
+		announce_write(sge_iter);
+	}
 	*length = min(*length, sge->length - sge_iter->offset);
 	return region_address(&sge_iter->key->region, sge->addr + sge_iter->offset, length);
 }
@@ -156,6 +174,7 @@ enum softhca_copy_result softhca_copy(const struct softhca_sgl *to,
 		sink.offset += run;
 		length -= run;
 	}
+	announce_write(&sink);
 	mkey_read_unlock(&sink);
 	mkey_read_unlock(&source);
 	return result;
@@ -167,7 +186,7 @@ static __always_inline bool seems_valid(const struct softhca_sgl *data, const st
 	const struct softhca_mkey *key = softhca_mkey_find(data->qp->object.dev, sge->lkey);
 
 	/* The result is only a guess, since the key may be changing. */
-	return key && !data_race(check_mkey(key, data, sge));
+	return key && data_race(check_mkey(key, data, sge)) == MKEY_GRANTED;
 }
 
 /* Check the keys ahead of a copy. This grants nothing, since the copy checks them again. */
@@ -186,6 +205,106 @@ bool softhca_sgl_valid(const struct softhca_sgl *data)
 	return true;
 }
 
+static const char *right_name(unsigned int missing)
+{
+	if (missing & IB_ACCESS_LOCAL_WRITE)
+		return "LOCAL_WRITE";
+	if (missing & IB_ACCESS_REMOTE_WRITE)
+		return "REMOTE_WRITE";
+	return missing & IB_ACCESS_REMOTE_READ ? "REMOTE_READ" : "REMOTE_ATOMIC";
+}
+
+static void explain_range(char *text, const struct softhca_region *region, const struct ib_sge *sge,
+			  const char *kind)
+{
+	u64 within = sge->addr - region->iova, distance = within - region->length;
+	bool before = sge->addr < region->iova, ends = !before && within < region->length;
+
+	if (before)
+		distance = -within;
+	else if (ends)
+		distance += sge->length;
+	snprintf(text, SOFTHCA_WHY_BYTES,
+		 "%#llx+%u %s %llu bytes %s the region of %s %#x, which is %#llx+%llu", sge->addr,
+		 sge->length, ends ? "ends" : "starts", distance, before ? "before" : "past", kind,
+		 sge->lkey, region->iova, region->length);
+}
+
+static void explain_verdict(char *text, enum mkey_verdict verdict, const struct softhca_mkey *key,
+			    const struct softhca_sgl *data, const struct ib_sge *sge)
+{
+	static const char *const flaws[] = {
+		[MKEY_INVALID] = "which is not registered, or no longer valid",
+		[MKEY_OTHER_PD] = "which belongs to another PD than the queue",
+		[MKEY_NO_RIGHT] = "which lacks IBV_ACCESS_",
+		[MKEY_LOCAL_WINDOW] = "which is a window's, and only for a peer to use",
+		[MKEY_OTHER_QP] = "whose window is bound to another QP",
+	};
+	const char *kind = data->access & SOFTHCA_ACCESS_REMOTE ? "rkey" : "lkey";
+
+	if (verdict == MKEY_OUT_OF_RANGE)
+		explain_range(text, &key->region, sge, kind);
+	else if (verdict != MKEY_GRANTED)
+		snprintf(text, SOFTHCA_WHY_BYTES, "%#llx+%u has %s %#x, %s%s", sge->addr,
+			 sge->length, kind, sge->lkey, flaws[verdict],
+			 verdict == MKEY_NO_RIGHT ? right_name(data->access & ~key->access) : "");
+}
+
+/* @text is empty. The keys are checked again, so that a copy need not keep a reason. */
+const char *__softhca_sgl_why(const struct softhca_sgl *data, char *text)
+{
+	for (u32 i = 0; i < data->num_sge && !*text; i++) {
+		const struct ib_sge *sge = &data->sge[i];
+		struct softhca_mkey *key = softhca_mkey_find(data->qp->object.dev, sge->lkey);
+
+		if (key) {
+			read_lock(&key->lock);
+			explain_verdict(text, check_mkey(key, data, sge), key, data, sge);
+			read_unlock(&key->lock);
+		} else {
+			explain_verdict(text, MKEY_INVALID, NULL, data, sge);
+		}
+	}
+	return *text ? text : "a key changed while in use, or an atomic's word is not aligned";
+}
+
+/* Continue *@crc over @length bytes of @data. Return: false if a key is refused. */
+bool softhca_sgl_crc(const struct softhca_sgl *data, u32 length, u32 *crc)
+{
+	struct sge_iter source = { .data = data, .offset = data->offset };
+
+	softhca_mkey_wait_for_writer();
+	while (length) {
+		u32 run = length;
+		const void *in = next_run(&source, &run);
+
+		if (!in)
+			break;
+		*crc = crc32_le(*crc, in, run);
+		source.offset += run;
+		length -= run;
+	}
+	mkey_read_unlock(&source);
+	return !length;
+}
+
+/*
+ * Find the owner's *@address of the first entry of @data. Return: that owner's claims, or NULL
+ * if the key is refused or is for fast registration, which gives no such address.
+ */
+struct softhca_claims *softhca_sgl_locate(const struct softhca_sgl *data, u64 *address)
+{
+	struct sge_iter sge_iter = { .key = mkey_read_lock(data, data->sge) };
+	struct softhca_claims *claims = NULL;
+
+	if (sge_iter.key && sge_iter.key->kind != SOFTHCA_MKEY_FAST) {
+		claims = sge_iter.key->claims;
+		*address = softhca_mkey_owner_address(sge_iter.key, data->sge->addr);
+	}
+	mkey_read_unlock(&sge_iter);
+	return claims;
+}
+
 /* The operation is atomic against every CPU too, not only against other QPs. */
 bool softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare, u64 swap_add,
 		    u64 *original)
@@ -198,6 +317,7 @@ bool softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare,
 	if (usable)
 		*original = is_swap ? atomic64_cmpxchg(word, compare, swap_add) :
 				      atomic64_fetch_add(swap_add, word);
+	announce_write(&sge_iter);
 	mkey_read_unlock(&sge_iter);
 	return usable;
 }

@@ -42,7 +42,15 @@ static inline struct softhca_sgl softhca_wqe_sgl(const struct softhca_qp *qp,
 	};
 }
 
+#define SOFTHCA_WHY_BYTES	160
+
+/* Why a key of @data has just been refused. The text lasts until the end of the block. */
+#define softhca_sgl_why(data)	__softhca_sgl_why(data, (char[SOFTHCA_WHY_BYTES]){})
+
+const char *__softhca_sgl_why(const struct softhca_sgl *data, char *text);
 bool softhca_sgl_valid(const struct softhca_sgl *data);
+bool softhca_sgl_crc(const struct softhca_sgl *data, u32 length, u32 *crc);
+struct softhca_claims *softhca_sgl_locate(const struct softhca_sgl *data, u64 *address);
 enum softhca_copy_result softhca_copy(const struct softhca_sgl *to,
 				      const struct softhca_sgl *from, u32 length);
 bool softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare, u64 swap_add,

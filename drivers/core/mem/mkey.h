@@ -33,6 +33,7 @@ struct softhca_region {
  */
 struct softhca_mkey {
 	enum softhca_mkey_kind kind;
+	struct softhca_claims *claims;	/* its owner's */
 	rwlock_t lock;			/* all below */
 	bool valid;
 	u32 value;
@@ -103,6 +104,19 @@ static inline bool softhca_region_contains(const struct softhca_region *region, 
 	return address >= region->iova && length <= region->length &&
 	       address - region->iova <= region->length - length;
 }
+
+/* Under the lock of a valid key. Return: where its owner has the byte that @address names. */
+static inline u64 softhca_mkey_owner_address(const struct softhca_mkey *key, u64 address)
+{
+	const struct softhca_mkey *region = softhca_mkey_is_mw(key) ? key->window.parent : key;
+
+	if (region->kind != SOFTHCA_MKEY_USER)
+		return address;
+	return (region->user.address & PAGE_MASK) + key->region.offset + address - key->region.iova;
+}
+
+#define SOFTHCA_CANNOT_INVALIDATE \
+	"key %#x is neither a type 2 window of this QP nor a fast-registration key of its PD"
 
 /* These run in a QP's pass, with softirqs off. */
 bool softhca_mkey_invalidate(const struct softhca_qp *qp, const struct softhca_pd *pd, u32 value);

@@ -46,8 +46,9 @@ enum softhca_opcode_flag {
 };
 
 /*
- * @length is the payload's. Fields of headers that the opcode lacks are unused. @read_left is in
- * no header: on the direct path it says how much of a READ is left, this part included.
+ * @length is the payload's. Fields of headers that the opcode lacks are unused. Two are in no
+ * header, and only for the direct path: @read_left says how much of a READ is left, this part
+ * included, and @written_early how many of a WRITE's last bytes are in place already.
  */
 struct softhca_packet {
 	u8 opcode;
@@ -56,6 +57,7 @@ struct softhca_packet {
 	bool ack_request;
 	u16 flags;
 	u16 pkey;
+	u8 written_early;
 	u32 dest_qpn;
 	u32 psn;
 	u32 length;

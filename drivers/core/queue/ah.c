@@ -45,7 +45,7 @@ int softhca_ah_publish(struct softhca_ah *ah, u32 first, u32 last)
 }
 EXPORT_SYMBOL_GPL(softhca_ah_publish);
 
-bool softhca_ah_find(const struct softhca_qp *qp, u32 id, struct softhca_av *av)
+static bool look_up_ah(const struct softhca_qp *qp, u32 id, struct softhca_av *av)
 {
 	struct softhca_context *ctx = qp->object.ctx;
 	struct softhca_context_priv *sctx = to_sctx(ctx);
@@ -58,8 +58,23 @@ bool softhca_ah_find(const struct softhca_qp *qp, u32 id, struct softhca_av *av)
 	ah = xa_load(&sctx->ahs, id);
 	found = ah && ah->ibah.pd == &qp->pd->ibpd;
 	if (found)
-		*av = ah->av;
+		memcpy(av, &ah->av, sizeof(*av));
 	xa_unlock_bh(&sctx->ahs);
 	return found;
 }
+
+bool softhca_ah_find(const struct softhca_qp *qp, u32 id, struct softhca_send *wr)
+{
+	wr->ud.has_ah = true;
+	wr->ud.ah_id = id;
+	return look_up_ah(qp, id, &wr->ud.av);
+}
 EXPORT_SYMBOL_GPL(softhca_ah_find);
+
+/* Return: whether the handle that @wr names is there, with the address that @wr has copied. */
+bool softhca_ah_exists(const struct softhca_qp *qp, const struct softhca_send *wr)
+{
+	struct softhca_av av;
+
+	return look_up_ah(qp, wr->ud.ah_id, &av) && !memcmp(&av, &wr->ud.av, sizeof(av));
+}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writing CQEs, and raising completion events. */
 #include "queue/cq.h"
+#include "queue/report.h"
 
 static void call_comp_handler(struct ib_cq *ibcq)
 {
@@ -81,6 +82,25 @@ static enum hrtimer_restart softhca_cq_period_ended(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+static void log_flush(struct softhca_qp_priv *sqp)
+{
+	if (READ_ONCE(sqp->logged_flush))
+		return;
+	WRITE_ONCE(sqp->logged_flush, true);
+	softhca_log_qp(&sqp->qp, "its requests complete with WR_FLUSH_ERR from now on: %s",
+		       sqp->owner_failed_it ? "it has been disconnected, or moved to ERR" :
+					      "it has failed, for the reason in an earlier entry");
+}
+
+static void log_overrun(struct softhca_qp_priv *sqp, const struct softhca_cq *cq)
+{
+	softhca_misuse(sqp, SOFTHCA_RULE_CQ_TOO_SMALL,
+		       "a completion found all %u entries of its CQ unpolled", cq->entries);
+	softhca_log_qp(&sqp->qp,
+		       "CQ %u has overflowed: it holds %u completions, and none was polled in time",
+		       cq->object.id, cq->entries);
+}
+
 /* Every CQE is written here. A QP whose CQ has overflowed, now or earlier, fails. */
 void softhca_cq_post(struct softhca_qp_priv *sqp, struct softhca_cq *cq, struct softhca_wc *wc)
 {
@@ -91,6 +111,8 @@ void softhca_cq_post(struct softhca_qp_priv *sqp, struct softhca_cq *cq, struct 
 	wc->qp = &sqp->qp;
 	wc->ib.qp = sqp->ibqp;
 	wc->ib.port_num = SOFTHCA_PORT;
+	if (unlikely(wc->ib.status == IB_WC_WR_FLUSH_ERR))
+		log_flush(sqp);
 	trace_softhca_completion(wc);
 	softhca_count(sqp->qp.object.dev, wc->is_send ? SOFTHCA_SEND_CQES(wc->ib.status) :
 							SOFTHCA_RECV_CQES(wc->ib.status));
@@ -103,6 +125,7 @@ void softhca_cq_post(struct softhca_qp_priv *sqp, struct softhca_cq *cq, struct 
 		notify_if_armed(cq);
 	} else if (!written && !scq->overflowed) {
 		scq->overflowed = true;
+		log_overrun(sqp, cq);
 		softhca_object_event(&cq->object, IB_EVENT_CQ_ERR);
 	}
 	spin_unlock_irqrestore(&scq->lock, flags);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A QP's life, and the changes of state that reach into both of its queues. */
+#include "queue/audit.h"
 #include "queue/cq.h"
+#include "queue/late.h"
+#include "queue/lookahead.h"
 #include "queue/rq.h"
 #include "queue/schedule.h"
-#include "queue/sq.h"
 
-#define MAX_SLOTS	64
+#define MAX_SLOTS		64
+#define MAX_AUDITED_SLOTS	256
 
 void softhca_qp_lock(struct softhca_qp_priv *sqp)
 	__acquires(&sqp->sq.lock) __acquires(&sqp->rq.lock)
@@ -40,16 +43,34 @@ void softhca_visit_qps(struct softhca_device *dev, void (*visit)(struct softhca_
 	}
 }
 
+static enum softhca_strict strict_of_qp(const struct softhca_qp *qp)
+{
+	enum softhca_strict strict = softhca_strict_of(qp->object.dev);
+
+	/* A kernel consumer's requests are late by nature, since a worker runs them. */
+	if (softhca_qp_is_management(qp) || (strict == SOFTHCA_STRICT_SAMPLE && !qp->object.ctx))
+		return SOFTHCA_STRICT_OFF;
+	return strict;
+}
+
+static u32 max_slots(const struct softhca_qp *qp, enum softhca_strict strict)
+{
+	if (strict == SOFTHCA_STRICT_ON)
+		return MAX_AUDITED_SLOTS;
+	/* Only a request that awaits an acknowledgement keeps its slot for long. */
+	return softhca_qp_is_reliable(qp) ? MAX_SLOTS : 1;
+}
+
 /* The copies of requests get their room now, so that fetching one allocates nothing. */
 int softhca_qp_init(struct softhca_qp_priv *sqp)
 {
 	const struct softhca_qp *qp = &sqp->qp;
+	enum softhca_strict strict = strict_of_qp(qp);
 	struct softhca_sq *sq = &sqp->sq;
 	struct softhca_rq *rq = &sqp->rq;
+	int err;
 
-	/* Only a request that awaits an acknowledgement keeps its slot for long. */
-	sq->num_slots = roundup_pow_of_two(clamp_t(u32, qp->cap.max_send_wr, 1,
-						   softhca_qp_is_reliable(qp) ? MAX_SLOTS : 1));
+	sq->num_slots = roundup_pow_of_two(clamp(qp->cap.max_send_wr, 1U, max_slots(qp, strict)));
 	sq->slot_size = sqp->transport->wqe_size +
 			max_t(u32, qp->cap.max_send_sge * sizeof(struct ib_sge),
 			      ALIGN(qp->cap.max_inline_data, sizeof(u64)));
@@ -69,7 +90,9 @@ int softhca_qp_init(struct softhca_qp_priv *sqp)
 	spin_lock_init(&sqp->db_lock);
 	INIT_KFIFO(sqp->db_fifo);
 	softhca_job_init(&sqp->job, softhca_group_of(&qp->object), softhca_qp_pass);
-	return sqp->transport->init_qp(sqp);
+	softhca_late_init(sqp, strict);
+	err = sqp->transport->init_qp(sqp);
+	return err || strict != SOFTHCA_STRICT_ON ? err : softhca_audit_init(sqp);
 }
 
 /* The QP can no longer be found, so only its own timers and passes can ask for more. */
@@ -78,10 +101,14 @@ void softhca_qp_stop(struct softhca_qp_priv *sqp)
 	if (!sqp->sq.slots)
 		return;
 	softhca_qp_lock(sqp);
+	softhca_late_abandon(sqp, "destroyed");
+	softhca_audit_reset(sqp);
 	sqp->stopped = true;
 	softhca_qp_unlock(sqp);
 
 	softhca_job_stop(&sqp->job);
+	hrtimer_cancel(&sqp->late.timer);
+	softhca_audit_free(sqp);
 	sqp->transport->release_qp(sqp);
 	softhca_cq_purge(&sqp->qp);
 	kvfree(sqp->sq.slots);
@@ -89,7 +116,11 @@ void softhca_qp_stop(struct softhca_qp_priv *sqp)
 
 static void reset_queues(struct softhca_qp_priv *sqp)
 {
+	softhca_late_abandon(sqp, "reset");
+	softhca_audit_reset(sqp);
 	WRITE_ONCE(sqp->abort_requested, false);
+	WRITE_ONCE(sqp->logged_events, 0);
+	WRITE_ONCE(sqp->logged_rules, 0);
 	memset(&sqp->attrs, 0, sizeof(sqp->attrs));
 	memset_startat(&sqp->sq, 0, completed);
 	memset_startat(&sqp->rq, 0, msn);
@@ -106,6 +137,10 @@ void softhca_qp_set_state(struct softhca_qp_priv *sqp, enum ib_qp_state state)
 	lockdep_assert_held(&sqp->rq.lock);
 
 	trace_softhca_qp_state(&sqp->qp, state);
+	if (state < IB_QPS_SQE) {
+		WRITE_ONCE(sqp->logged_flush, false);
+		sqp->owner_failed_it = false;
+	}
 	WRITE_ONCE(sqp->qp.state, state);
 	if (state == IB_QPS_RESET)
 		reset_queues(sqp);
@@ -157,7 +192,8 @@ void softhca_qp_abort(struct softhca_qp_priv *sqp, const char *reason)
 {
 	if (READ_ONCE(sqp->qp.state) == IB_QPS_ERR)
 		return;
-	softhca_trace_error(&sqp->qp, reason);
+	if (!READ_ONCE(sqp->abort_requested))
+		softhca_log_qp(&sqp->qp, "failed: %s", reason);
 	WRITE_ONCE(sqp->abort_requested, true);
 	softhca_qp_schedule(sqp, SOFTHCA_WAKE_ERROR);
 }

@@ -10,6 +10,7 @@
 
 #include <linux/kfifo.h>
 
+#include "base/log.h"
 #include "base/trace.h"
 #include "mem/copy.h"
 #include "queue/transport.h"
@@ -23,6 +24,7 @@ struct softhca_sq {
 	u32 completed;
 	u32 sending;			/* the position of the WQE that the transport is sending */
 	u32 fetched;
+	u32 unreported;			/* those that have completed, and await their CQEs */
 	bool draining;
 	bool sqd_notify;
 	bool last_failed;
@@ -34,6 +36,7 @@ struct softhca_rq {
 	spinlock_t lock;		/* all below, the format's, the responder and qp.state */
 	struct ib_sge *sge;
 	u32 max_sge;
+	struct softhca_lookahead *lookahead;	/* under strict=on */
 	/* RESET clears the fields below. */
 	u32 msn;			/* the MSN: how many requests have been carried out */
 	u32 completed;
@@ -43,6 +46,22 @@ struct softhca_rq {
 	/* In ERR: when the QP last had work, and when it next looks for receives to flush. */
 	ktime_t idle_since;
 	ktime_t next_flush;
+};
+
+/* The hold that makes sends late. From holding on, it is under the send queue's lock. */
+struct softhca_late {
+	struct hrtimer timer;
+	int tick;			/* what the timer has found, until a pass takes it */
+	pid_t poster;			/* the thread that last rang or modified the QP */
+	unsigned long poster_ip;	/* where in its program that was last seen */
+	bool holding;
+	u32 first_held;			/* a position in the send queue */
+	u32 period_ns;
+	int owed;			/* before the hold ends */
+	ktime_t held_since;
+	ktime_t last_fetch;
+	ktime_t hot_since;
+	ktime_t report_at;
 };
 
 /* A transport's own state follows this. */
@@ -59,6 +78,15 @@ struct softhca_qp_priv {
 	bool orphaned;
 	struct softhca_sq sq;
 	struct softhca_rq rq;
+
+	bool runs_late;			/* strict is not off for it */
+	struct softhca_late late;
+	struct softhca_audit *audit;	/* under strict=on */
+	/* What the log has been told since RESET, as bits by counter and by rule. */
+	unsigned long logged_events;
+	unsigned long logged_rules;
+	bool logged_flush;
+	bool owner_failed_it;
 
 	struct softhca_job job;
 	u32 busy_passes;		/* those that found work */
@@ -102,17 +130,15 @@ static inline void softhca_qp_put(struct softhca_qp_priv *sqp)
 	softhca_object_put(&sqp->qp.object);
 }
 
-/* Say why a work request or a QP is about to fail. */
-static inline void softhca_trace_error(const struct softhca_qp *qp, const char *reason)
+/* Return: NULL unless the QP is one of @ctx. */
+static inline struct softhca_qp_priv *softhca_context_get_qp(struct softhca_context *ctx, u32 qpn)
 {
-	trace_softhca_error(qp->object.dev, qp->object.id, reason);
-}
+	struct softhca_qp_priv *sqp = softhca_qp_get(ctx->object.dev, qpn);
 
-static inline enum ib_wc_status softhca_wc_error(const struct softhca_qp *qp,
-						 enum ib_wc_status status, const char *reason)
-{
-	softhca_trace_error(qp, reason);
-	return status;
+	if (!sqp || sqp->qp.object.ctx == ctx)
+		return sqp;
+	softhca_qp_put(sqp);
+	return NULL;
 }
 
 /* Return: the status that fault injection gives the request which @qp is starting. */
@@ -122,14 +148,10 @@ static inline enum ib_wc_status softhca_fault_in_qp(const struct softhca_qp *qp)
 	enum ib_wc_status status = unlikely(READ_ONCE(dev->faults.qp_status)) ?
 				   softhca_fault_take(dev, qp->object.id) : IB_WC_SUCCESS;
 
-	if (status == IB_WC_SUCCESS)
-		return status;
-	softhca_count(dev, SOFTHCA_INJECTED_QP_FAILURES);
-	return softhca_wc_error(qp, status, "injected through fail_qp");
+	if (status != IB_WC_SUCCESS)
+		softhca_count(dev, SOFTHCA_INJECTED_QP_FAILURES);
+	return status;
 }
-
-#define SOFTHCA_MALFORMED_WQE \
-	"the WQE is malformed, exceeds the queue's caps or names a bad address"
 
 /* This is more than a ring can hold, so a process that keeps refilling one gets no more. */
 static inline u32 softhca_flush_limit(u32 depth)

@@ -1,17 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Receive queues, shared ones included: fetching, completing and flushing. */
 #include "queue/cq.h"
-#include "queue/rq.h"
+#include "queue/lookahead.h"
+#include "queue/report.h"
 
-static bool fetch_from_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
+static bool take_receive(struct softhca_lookahead *lookahead, const struct softhca_rx_target *rx,
+			 struct softhca_wqe *wqe)
 {
+	return unlikely(lookahead) ? softhca_lookahead_take(lookahead, rx, wqe) :
+				     softhca_fetch_from_ring(rx, wqe);
+}
+
+static bool fetch_from_srq(const struct softhca_rx_target *rx, struct softhca_wqe *wqe)
+{
+	struct softhca_srq *srq = rx->srq;
 	struct softhca_srq_priv *ssrq = to_ssrq(srq);
-	const struct softhca_format *format = srq->object.format;
 	bool taken;
 
 	spin_lock(&ssrq->lock);
-	taken = format->fetch_srq(srq, wqe);
-	if (taken && ssrq->limit && format->srq_posted(srq) < ssrq->limit) {
+	taken = take_receive(ssrq->lookahead, rx, wqe);
+	if (taken && ssrq->limit && srq->object.format->srq_posted(srq) +
+				    softhca_lookahead_count(ssrq->lookahead) < ssrq->limit) {
 		ssrq->limit = 0;
 		softhca_object_event(&srq->object, IB_EVENT_SRQ_LIMIT_REACHED);
 	}
@@ -26,6 +35,18 @@ void softhca_srq_doorbell(struct softhca_srq *srq, u64 value)
 	spin_lock_bh(&to_ssrq(srq)->lock);
 	srq->object.format->srq_doorbell(srq, value);
 	spin_unlock_bh(&to_ssrq(srq)->lock);
+}
+
+static void validate_recv_wqe(const struct softhca_qp_priv *sqp, struct softhca_wqe *wqe)
+{
+	if (wqe->status != IB_WC_SUCCESS) {
+		softhca_recv_error(sqp, wqe->status, "its WQE is malformed, or has over %u entries",
+				   wqe->max_sge);
+		return;
+	}
+	wqe->status = softhca_fault_in_qp(&sqp->qp);
+	if (wqe->status != IB_WC_SUCCESS)
+		softhca_recv_error(sqp, wqe->status, "injected through fail_qp");
 }
 
 /* Have a receive in hand. One that an abandoned message left there is used again. */
@@ -43,19 +64,17 @@ bool softhca_fetch_recv(const struct softhca_rx_target *rx)
 		.max_sge = rq->max_sge,
 	};
 	if (rx->srq) {
-		rq->has_wqe = fetch_from_srq(rx->srq, &rq->wqe);
+		rq->has_wqe = fetch_from_srq(rx, &rq->wqe);
 		rq->srqn = rx->srq->object.id;
 	} else {
-		rq->has_wqe = qp->object.format->fetch_recv(qp, &rq->wqe);
+		rq->has_wqe = take_receive(rq->lookahead, rx, &rq->wqe);
 	}
 	if (!rq->has_wqe)
 		return false;
 
 	trace_softhca_recv_request(qp, &rq->wqe);
-	if (rq->wqe.status != IB_WC_SUCCESS)
-		softhca_trace_error(qp, SOFTHCA_MALFORMED_WQE);
-	else
-		rq->wqe.status = softhca_fault_in_qp(qp);
+	if (qp->state != IB_QPS_ERR)
+		validate_recv_wqe(rx->sqp, &rq->wqe);
 	return true;
 }
 

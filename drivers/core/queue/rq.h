@@ -7,8 +7,9 @@
 struct softhca_srq_priv {
 	struct softhca_srq srq;
 	struct ib_xrcd *xrcd;
-	spinlock_t lock;		/* the format's state and limit */
+	spinlock_t lock;		/* the format's state and all below */
 	u32 limit;
+	struct softhca_lookahead *lookahead;	/* under strict=on */
 };
 
 #define to_ssrq(queue)	container_of(queue, struct softhca_srq_priv, srq)
@@ -25,6 +26,16 @@ struct softhca_rx_target {
 static inline const struct softhca_pd *softhca_recv_pd(const struct softhca_rx_target *rx)
 {
 	return rx->srq ? rx->srq->pd : rx->pd;
+}
+
+/* The queue that @rx takes its receives from is locked. */
+static inline bool softhca_fetch_from_ring(const struct softhca_rx_target *rx,
+					   struct softhca_wqe *wqe)
+{
+	struct softhca_qp *qp = &rx->sqp->qp;
+
+	return rx->srq ? rx->srq->object.format->fetch_srq(rx->srq, wqe) :
+			 qp->object.format->fetch_recv(qp, wqe);
 }
 
 void softhca_srq_doorbell(struct softhca_srq *srq, u64 value);

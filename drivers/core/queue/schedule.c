@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A QP's passes, and where they run for each reason that there can be work. */
-#include "queue/rq.h"
+#include "queue/late.h"
+#include "queue/lookahead.h"
 #include "queue/schedule.h"
-#include "queue/sq.h"
 
 #define FLUSH_PERIOD	(40 * NSEC_PER_MSEC)
 
@@ -43,6 +43,7 @@ static void check_drained(struct softhca_qp_priv *sqp)
 {
 	if (softhca_sq_oldest(sqp))
 		return;
+	softhca_report_sends(sqp);
 	sqp->sq.draining = false;
 	if (sqp->sq.sqd_notify)
 		softhca_object_event(&sqp->qp.object, IB_EVENT_SQ_DRAINED);
@@ -56,6 +57,8 @@ static bool run_sq(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 	if (!sqp->stopped) {
 		if (!kfifo_is_empty(&sqp->db_fifo))
 			softhca_sq_drain_doorbells(sqp);
+		if (unlikely(sqp->late.holding || sqp->audit))
+			softhca_late_pass(sqp, pass);
 		sqp->transport->run_requester(sqp, pass);
 		if (READ_ONCE(sqp->qp.state) >= IB_QPS_SQE)
 			softhca_flush_sends(sqp, IB_WC_WR_FLUSH_ERR);
@@ -69,7 +72,10 @@ static bool run_sq(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 /* Return: whether the budget ran out before the work did. */
 static bool run_rq(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
-	if (!sqp->transport->has_requests(sqp) && READ_ONCE(sqp->qp.state) != IB_QPS_ERR)
+	bool more = false;
+
+	if (!sqp->transport->has_requests(sqp) && READ_ONCE(sqp->qp.state) != IB_QPS_ERR &&
+	    !sqp->audit)
 		return false;
 
 	pass->budget = SOFTHCA_PASS_BYTES;
@@ -78,9 +84,11 @@ static bool run_rq(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 		sqp->transport->run_responder(sqp, pass);
 		if (sqp->qp.state == IB_QPS_ERR)
 			flush_and_poll_rq(sqp);
+		else if (sqp->audit)
+			more = softhca_look_ahead(sqp);
 	}
 	spin_unlock(&sqp->rq.lock);
-	return pass->budget <= 0;
+	return more || pass->budget <= 0;
 }
 
 bool softhca_qp_pass(struct softhca_job *job)
@@ -107,6 +115,9 @@ void softhca_qp_schedule(struct softhca_qp_priv *sqp, enum softhca_wake_reason r
 	bool has_spare_cpu = num_online_cpus() > 1;
 	struct softhca_job *job = &sqp->job;
 
+	if (reason == SOFTHCA_WAKE_DOORBELL || (reason == SOFTHCA_WAKE_VERB && sqp->qp.object.ctx))
+		WRITE_ONCE(sqp->late.poster, task_pid_nr(current));
+
 	switch (reason) {
 	case SOFTHCA_WAKE_DOORBELL:
 		/* A trap costs as much as a small request, so a stream gains by a second CPU. */
@@ -124,7 +135,7 @@ void softhca_qp_schedule(struct softhca_qp_priv *sqp, enum softhca_wake_reason r
 		softhca_job_run(job);
 		break;
 	case SOFTHCA_WAKE_SYNC:
-		/* What was posted before goes out, even if no one has noticed its doorbell yet. */
+		/* What was posted before is fetched, even if its doorbell is yet unnoticed. */
 		softhca_job_sync(job);
 		break;
 	case SOFTHCA_WAKE_KERNEL_POST:

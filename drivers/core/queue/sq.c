@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The send queue: fetching each WQE once, validating the copy, completing and flushing. */
+#include "queue/ah.h"
+#include "queue/audit.h"
 #include "queue/cq.h"
-#include "queue/sq.h"
+#include "queue/late.h"
+#include "queue/report.h"
 
 #define UD_OPCODES	(BIT_ULL(IB_WR_SEND) | BIT_ULL(IB_WR_SEND_WITH_IMM))
 #define UC_OPCODES	(UD_OPCODES | BIT_ULL(IB_WR_RDMA_WRITE) | \
@@ -22,22 +25,44 @@ static u64 allowed_opcodes(const struct softhca_qp *qp)
 	return opcodes;
 }
 
-static enum ib_wc_status validate_send_wqe(const struct softhca_qp *qp,
+static enum ib_wc_status validate_send_wqe(const struct softhca_qp_priv *sqp,
 					   const struct softhca_send *wr)
 {
+	const struct softhca_qp *qp = &sqp->qp;
+	u32 max_size = qp->object.model->port.max_msg_size;
+
+	if (wr->wqe.status != IB_WC_SUCCESS && wr->ud.has_ah && softhca_qp_is_datagram(qp) &&
+	    !softhca_ah_exists(qp, wr))
+		return softhca_send_error(sqp, wr, wr->wqe.status,
+					  "address handle %u is destroyed, or is another PD's",
+					  wr->ud.ah_id);
 	if (wr->wqe.status != IB_WC_SUCCESS)
-		return softhca_wc_error(qp, wr->wqe.status, SOFTHCA_MALFORMED_WQE);
+		return softhca_send_error(sqp, wr, wr->wqe.status,
+					  "its WQE is malformed, or exceeds max_send_sge %u or max_inline_data %u",
+					  qp->cap.max_send_sge, qp->cap.max_inline_data);
 	if (wr->opcode == SOFTHCA_WR_NOP)
 		return IB_WC_SUCCESS;
 	if (wr->opcode >= BITS_PER_TYPE(u64) || !(allowed_opcodes(qp) & BIT_ULL(wr->opcode)))
-		return softhca_wc_error(qp, IB_WC_LOC_QP_OP_ERR, "this QP has no such opcode");
+		return softhca_send_error(sqp, wr, IB_WC_LOC_QP_OP_ERR,
+					  "this adapter has no such opcode on this type of QP");
 	if (wr->wqe.is_inline && softhca_wr_reads(wr))
-		return softhca_wc_error(qp, IB_WC_LOC_QP_OP_ERR, "a READ or an atomic is inline");
-	if (wr->wqe.length > qp->object.model->port.max_msg_size)
-		return softhca_wc_error(qp, IB_WC_LOC_LEN_ERR, "the message exceeds max_msg_sz");
+		return softhca_send_error(sqp, wr, IB_WC_LOC_QP_OP_ERR, "it cannot be inline");
+	if (wr->wqe.length > max_size)
+		return softhca_send_error(sqp, wr, IB_WC_LOC_LEN_ERR,
+					  "it has %llu bytes, and max_msg_sz is %u", wr->wqe.length,
+					  max_size);
 	if (softhca_wr_is_atomic(wr) && wr->wqe.length != sizeof(u64))
-		return softhca_wc_error(qp, IB_WC_LOC_LEN_ERR, "an atomic's buffer is not 8 bytes");
+		return softhca_send_error(sqp, wr, IB_WC_LOC_LEN_ERR,
+					  "its buffer has %llu bytes, and not 8", wr->wqe.length);
 	return IB_WC_SUCCESS;
+}
+
+static enum ib_wc_status inject_send_error(const struct softhca_qp_priv *sqp,
+					   const struct softhca_send *wr)
+{
+	enum ib_wc_status status = softhca_fault_in_qp(&sqp->qp);
+
+	return status ? softhca_send_error(sqp, wr, status, "injected through fail_qp") : status;
 }
 
 void softhca_sq_drain_doorbells(struct softhca_qp_priv *sqp)
@@ -78,7 +103,7 @@ bool softhca_fetch_send(struct softhca_qp_priv *sqp)
 
 	lockdep_assert_held(&sq->lock);
 
-	if (sq->fetched - sq->completed == sq->num_slots)
+	if (sq->fetched - sq->completed + sq->unreported == sq->num_slots)
 		return false;
 	request = softhca_sq_wqe(sqp, sq->fetched);
 	memset(request, 0, sqp->transport->wqe_size);
@@ -90,32 +115,42 @@ bool softhca_fetch_send(struct softhca_qp_priv *sqp)
 		return false;
 
 	trace_softhca_send_request(qp, wr);
-	wr->wqe.status = validate_send_wqe(qp, wr) ?: softhca_fault_in_qp(qp);
+	request->number = ++sq->fetched;
+	if (READ_ONCE(qp->state) >= IB_QPS_SQE)
+		return true;
+	wr->wqe.status = validate_send_wqe(sqp, wr) ?: inject_send_error(sqp, wr);
 	if (qp->signal_all)
 		wr->flags |= IB_SEND_SIGNALED;
-	sq->fetched++;
+	if (sqp->runs_late)
+		softhca_late_fetched(sqp, request);
 	return true;
 }
 
 /* Return: false if @wr is not a local request, one that needs no transport. */
-bool softhca_execute_local(const struct softhca_qp *qp, struct softhca_send *wr)
+bool softhca_execute_local(const struct softhca_qp_priv *sqp, struct softhca_send *wr)
 {
-	const char *error = NULL;
+	const struct softhca_qp *qp = &sqp->qp;
+	enum ib_wc_status *status = &wr->wqe.status;
 
 	if (wr->opcode == IB_WR_BIND_MW) {
 		if (!softhca_mw_bind(qp, wr))
-			error = "the window or the region does not allow this bind";
+			*status = softhca_send_error(sqp, wr, IB_WC_MW_BIND_ERR,
+						     "window %#x is gone, bound or another PD's, or region %#x lacks %#llx+%llu, IBV_ACCESS_MW_BIND or, for writes, LOCAL_WRITE",
+						     wr->bind.rkey, wr->bind.mr_key,
+						     wr->bind.address, wr->bind.length);
 	} else if (wr->opcode == IB_WR_REG_MR) {
 		if (!softhca_mkey_register(qp, wr))
-			error = "the key is not a free fast-registration key of this PD";
+			*status = softhca_send_error(sqp, wr, IB_WC_MW_BIND_ERR,
+						     "%#x is not a free fast-registration key of this PD",
+						     wr->reg.key);
 	} else if (wr->opcode == IB_WR_LOCAL_INV) {
 		if (!softhca_mkey_invalidate(qp, qp->pd, wr->invalidate_rkey))
-			error = "this QP cannot invalidate that key";
+			*status =
+				softhca_send_error(sqp, wr, IB_WC_MW_BIND_ERR,
+						   SOFTHCA_CANNOT_INVALIDATE, wr->invalidate_rkey);
 	} else if (wr->opcode != SOFTHCA_WR_NOP) {
 		return false;
 	}
-	if (error)
-		wr->wqe.status = softhca_wc_error(qp, IB_WC_MW_BIND_ERR, error);
 	return true;
 }
 
@@ -163,24 +198,49 @@ static void update_unsignaled_run(struct softhca_qp_priv *sqp, bool signalled)
 	WRITE_ONCE(sq->unsignaled_run, clamp(unsignaled_run, 0, 2 * SOFTHCA_STREAM_RUN));
 }
 
-void softhca_complete_send(struct softhca_qp_priv *sqp, const struct softhca_send *wr)
+static void retire_send(struct softhca_qp_priv *sqp, struct softhca_send_wqe *request)
 {
+	const struct softhca_send *wr = &request->wr;
+
+	softhca_audit_retire(sqp, request);
+	if (wr->flags & IB_SEND_SIGNALED)
+		report_send(sqp, wr->wqe.cookie, wr->opcode, wr->wqe.length, IB_WC_SUCCESS);
+}
+
+/* The oldest request has succeeded. */
+void softhca_complete_send(struct softhca_qp_priv *sqp, struct softhca_send_wqe *request)
+{
+	const struct softhca_send *wr = &request->wr;
 	struct softhca_sq *sq = &sqp->sq;
 
 	update_unsignaled_run(sqp, wr->flags & IB_SEND_SIGNALED);
 	softhca_count(sqp->qp.object.dev, SOFTHCA_SENDS_DONE(completion_opcode(wr->opcode)));
 	sq->last_failed = false;
-	if (wr->flags & IB_SEND_SIGNALED)
-		report_send(sqp, wr->wqe.cookie, wr->opcode, wr->wqe.length, IB_WC_SUCCESS);
+	if (unlikely(sqp->audit) && softhca_late_defers_report(sqp, wr))
+		sq->unreported++;
+	else
+		retire_send(sqp, request);
+	if (sq->sending == sq->completed++)
+		sq->sending = sq->completed;
+}
+
+/* Write the CQEs that have been deferred. */
+void softhca_report_sends(struct softhca_qp_priv *sqp)
+{
+	for (struct softhca_sq *sq = &sqp->sq; sq->unreported; sq->unreported--)
+		retire_send(sqp, softhca_sq_wqe(sqp, sq->completed - sq->unreported));
 }
 
 static const struct softhca_send *take_oldest_send(struct softhca_qp_priv *sqp)
 {
 	struct softhca_sq *sq = &sqp->sq;
+	struct softhca_send_wqe *request;
 
 	if (sq->completed == sq->fetched && !softhca_fetch_send(sqp))
 		return NULL;
-	return &softhca_sq_wqe(sqp, sq->completed++)->wr;
+	request = softhca_sq_wqe(sqp, sq->completed++);
+	softhca_audit_retire(sqp, request);
+	return &request->wr;
 }
 
 /* Complete the oldest send with @status, and flush those after it. */
@@ -193,6 +253,8 @@ void softhca_flush_sends(struct softhca_qp_priv *sqp, enum ib_wc_status status)
 
 	lockdep_assert_held(&sq->lock);
 
+	softhca_late_cancel(sqp);
+	softhca_report_sends(sqp);
 	while (left && (wr = take_oldest_send(sqp))) {
 		bool implied = format->flush == SOFTHCA_FLUSH_BATCH && wr->continues_batch &&
 			       sq->last_failed;

@@ -7,11 +7,34 @@
 /* So many unsignalled requests for each signalled one make a stream. */
 #define SOFTHCA_STREAM_RUN	16
 
-/* The private copy of a send request. The transport's state and then its data follow it. */
+/**
+ * struct softhca_send_wqe - the private copy of a send request
+ * @wr: the request
+ * @number: counts the QP's requests from 1, for the log
+ * @started: the transport has taken it up
+ * @late: it has been held, so the transport calls softhca_late_start() for it
+ * @overlaps: it must not wait for the answer to an earlier request, nor get its own at once
+ * @passes_reads: it should take effect before the READs that are outstanding
+ * @had_window: the window that it binds existed when it was fetched
+ * @audited: it has claims, and counts against its CQ if it is signalled
+ *
+ * The transport's state and then its data follow it.
+ */
 struct softhca_send_wqe {
 	struct softhca_send wr;
-	bool started;
+	u32 number;
+	bool started: 1;
+	bool late: 1;
+	bool overlaps: 1;
+	bool passes_reads: 1;
+	bool had_window: 1;
+	bool audited: 1;
 };
+
+static inline u32 softhca_wr_number(const struct softhca_send *wr)
+{
+	return container_of(wr, struct softhca_send_wqe, wr)->number;
+}
 
 static inline struct softhca_send_wqe *softhca_sq_wqe(const struct softhca_qp_priv *sqp, u32 count)
 {
@@ -47,6 +70,16 @@ static inline bool softhca_wr_reads(const struct softhca_send *wr)
 	return wr->opcode == IB_WR_RDMA_READ || softhca_wr_is_atomic(wr);
 }
 
+static inline bool softhca_wr_writes(const struct softhca_send *wr)
+{
+	return wr->opcode == IB_WR_RDMA_WRITE || wr->opcode == IB_WR_RDMA_WRITE_WITH_IMM;
+}
+
+static inline bool softhca_ranges_overlap(u64 a, u64 a_length, u64 b, u64 b_length)
+{
+	return a_length && b_length && (a - b < b_length || b - a < a_length);
+}
+
 static inline struct softhca_sgl softhca_wr_sgl(const struct softhca_qp_priv *sqp,
 						const struct softhca_send *wr, u32 offset)
 {
@@ -57,8 +90,9 @@ static inline struct softhca_sgl softhca_wr_sgl(const struct softhca_qp_priv *sq
 void softhca_sq_drain_doorbells(struct softhca_qp_priv *sqp);
 void softhca_sq_doorbell(struct softhca_qp_priv *sqp, u64 doorbell);
 bool softhca_fetch_send(struct softhca_qp_priv *sqp);
-bool softhca_execute_local(const struct softhca_qp *qp, struct softhca_send *wr);
-void softhca_complete_send(struct softhca_qp_priv *sqp, const struct softhca_send *wr);
+bool softhca_execute_local(const struct softhca_qp_priv *sqp, struct softhca_send *wr);
+void softhca_complete_send(struct softhca_qp_priv *sqp, struct softhca_send_wqe *request);
+void softhca_report_sends(struct softhca_qp_priv *sqp);
 void softhca_flush_sends(struct softhca_qp_priv *sqp, enum ib_wc_status status);
 
 #endif

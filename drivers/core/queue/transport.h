@@ -33,6 +33,8 @@ struct softhca_pass {
  * @run_responder: called with the receive queue locked; uses queue/rq.h
  * @has_requests: whether the responder has work; called with no lock
  * @has_bulk_traffic: whether the QP has enough in flight to gain by another CPU; no lock
+ * @write_early: optional; under strict=on, stores a part of the held requests ahead of the rest
+ *	where relaxed ordering allows it, and returns whether it has. The send queue is locked.
  * @transmit: sends what a pass has put out
  * @receive: takes a packet from the link layer, under RCU with softirqs off. @skb is linear,
  *	and runs from the BTH up to the ICRC. @group is NULL unless it is a multicast packet.
@@ -53,6 +55,7 @@ struct softhca_transport_ops {
 	void (*run_responder)(struct softhca_qp_priv *sqp, struct softhca_pass *pass);
 	bool (*has_requests)(const struct softhca_qp_priv *sqp);
 	bool (*has_bulk_traffic)(const struct softhca_qp_priv *sqp);
+	bool (*write_early)(struct softhca_qp_priv *sqp, struct softhca_pass *pass);
 	void (*transmit)(struct softhca_device *dev, struct sk_buff *skb);
 	void (*receive)(struct softhca_device *dev, struct sk_buff *skb, const union ib_gid *group);
 	int (*fill_res)(struct sk_buff *msg, const struct softhca_qp_priv *sqp);

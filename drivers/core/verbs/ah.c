@@ -34,17 +34,21 @@ static int softhca_create_user_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *
 	int err;
 
 	if (!ctx->abi->create_ah)
-		return -EOPNOTSUPP;
+		return softhca_refuse(dev, "create_ah", -EOPNOTSUPP, SOFTHCA_BAD_COMMAND);
 	err = softhca_create_ah(ibah, init, udata);
 	if (err)
 		return err;
 	if (!atomic_add_unless(&dev->user_ahs, 1, dev->model->attrs.max_ah))
-		return -ENOMEM;
+		return softhca_refuse(dev, "create_ah", -ENOMEM,
+				      "all %d address handles of this adapter are in use",
+				      dev->model->attrs.max_ah);
 	ah->ctx = ctx;
 	err = ctx->abi->create_ah(ctx, ah, udata);
-	if (err)
-		softhca_destroy_ah(ibah, 0);
-	return err;
+	if (!err)
+		return 0;
+	softhca_destroy_ah(ibah, 0);
+	return softhca_refuse(dev, "create_ah", err,
+			      "this context has no free handle, or " SOFTHCA_BAD_COMMAND);
 }
 
 static int softhca_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)

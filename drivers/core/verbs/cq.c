@@ -5,12 +5,13 @@
 #include "verbs/orphan.h"
 #include "verbs/verbs.h"
 
-static bool cq_size_allowed(const struct softhca_device *dev, const struct softhca_context *ctx,
-			    u32 entries)
+static int check_cq_size(struct softhca_device *dev, const struct softhca_context *ctx,
+			 const char *verb, u32 entries)
 {
 	u32 rounded_limit = ctx ? dev->model->limits.max_ring_cqe : 0;
 
-	return entries && entries <= (rounded_limit ?: dev->model->attrs.max_cqe);
+	return softhca_check_range(dev, verb, "cqe", entries, 1,
+				   rounded_limit ?: dev->model->attrs.max_cqe);
 }
 
 static int softhca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
@@ -26,9 +27,12 @@ static int softhca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 	if (err)
 		return err;
 	if (attr->flags & ~dev->model->limits.cq_flags)
-		return -EOPNOTSUPP;
-	if (!cq_size_allowed(dev, ctx, attr->cqe))
-		return -EINVAL;
+		return softhca_refuse(dev, "create_cq", -EOPNOTSUPP,
+				      "flags is %#x, and this adapter takes %#x", attr->flags,
+				      dev->model->limits.cq_flags);
+	err = check_cq_size(dev, ctx, "create_cq", attr->cqe);
+	if (err)
+		return err;
 	cq = softhca_object_alloc(dev, ctx, abi->format, sizeof(struct softhca_cq_priv),
 				  abi->format->cq_size);
 	if (!cq)
@@ -46,7 +50,8 @@ static int softhca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 		err = xa_insert(&to_sctx(ctx)->notifying_cqs, cq->object.id, cq, GFP_KERNEL);
 	if (err) {
 		softhca_object_free(&cq->object);
-		return err;
+		return softhca_refuse(dev, "create_cq", err, "the adapter cannot make %u entries%s",
+				      attr->cqe, softhca_memlock_hint(err));
 	}
 
 	ibcq->cqe = cq->entries;
@@ -70,11 +75,16 @@ static int softhca_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us)
 {
 	const struct ib_cq_caps *caps = &ibcq->device->attrs.cq_caps;
 	struct softhca_cq *cq = to_cq(ibcq);
+	struct softhca_device *dev = cq->object.dev;
 	struct softhca_cq_priv *scq = to_scq(cq);
 
 	if (!caps->max_cq_moderation_period)
-		return -EOPNOTSUPP;
-	if (count > caps->max_cq_moderation_count || period_us > caps->max_cq_moderation_period)
+		return softhca_refuse(dev, "modify_cq", -EOPNOTSUPP,
+				      "this adapter has no moderation");
+	if (softhca_check_range(dev, "modify_cq", "cq_count", count, 0,
+				caps->max_cq_moderation_count) ||
+	    softhca_check_range(dev, "modify_cq", "cq_period", period_us, 0,
+				caps->max_cq_moderation_period))
 		return -EINVAL;
 	spin_lock_irq(&scq->lock);
 	scq->moderation.count = count;
@@ -117,15 +127,21 @@ static int softhca_resize_cq(struct ib_cq *ibcq, softhca_cq_count entries, struc
 	if (err)
 		return err;
 	if (!abi->resize_cq)
-		return -EOPNOTSUPP;
-	if (!cq_size_allowed(cq->object.dev, cq->object.ctx, entries))
-		return -EINVAL;
+		return softhca_refuse(cq->object.dev, "resize_cq", -EOPNOTSUPP,
+				      "this adapter resizes no CQ");
+	err = check_cq_size(cq->object.dev, cq->object.ctx, "resize_cq", entries);
+	if (err)
+		return err;
 
 	mutex_lock(&to_scq(cq)->resize_lock);
 	cq->next_entries = entries;
 	err = abi->resize_cq(cq, udata) ?: switch_cq_ring(cq);
 	softhca_mem_detach(&cq->object, &cq->next_ring);
 	mutex_unlock(&to_scq(cq)->resize_lock);
+	if (err)
+		softhca_refuse(cq->object.dev, "resize_cq", err,
+			       "the adapter cannot make %u entries, or the CQ holds more%s",
+			       entries, softhca_memlock_hint(err));
 	return err;
 }
 

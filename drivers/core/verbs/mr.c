@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory regions, and memory windows of types 1 and 2B. */
+#include <linux/sched/signal.h>
+
 #include "mem/mkey.h"
 #include "verbs/verbs.h"
 
@@ -53,25 +55,50 @@ static struct ib_mr *softhca_get_dma_mr(struct ib_pd *ibpd, int access)
 	return &mr->ibmr;
 }
 
-static struct softhca_pages *pin_mr_pages(struct softhca_device *dev, u64 address, u64 length,
-					  u64 iova, int access)
+static int check_access(struct softhca_device *dev, const char *verb, int access)
 {
+	if (!(access & ~USER_ACCESS))
+		return 0;
+	return softhca_refuse(dev, verb, -EOPNOTSUPP, "this adapter has no access flag %#x",
+			      (int)(access & ~USER_ACCESS));
+}
+
+static void log_unpinned(struct softhca_device *dev, const char *verb, u64 address, u64 length,
+			 bool writable, int err)
+{
+	if (err == -ENOMEM || err == -EPERM)
+		softhca_refuse(dev, verb, err,
+			       "%llu more bytes cannot be pinned: the process has %lld KiB, and 'ulimit -l' is %lu",
+			       length, atomic64_read(&current->mm->pinned_vm) << (PAGE_SHIFT - 10),
+			       rlimit(RLIMIT_MEMLOCK) >> 10);
+	else
+		softhca_refuse(dev, verb, err, "%#llx+%llu is empty, or not all ordinary %s memory",
+			       address, length, writable ? "writable" : "readable");
+}
+
+static struct softhca_pages *pin_mr_pages(struct softhca_device *dev, const char *verb, u64 address,
+					  u64 length, u64 iova, int access)
+{
+	struct softhca_pages *pages = ERR_PTR(-EFAULT);
+	u64 max_length = dev->model->attrs.max_mr_size;
 	u32 flags = dev->model->limits.mr_flags;
 	bool writable = ib_access_writable(access);
-	struct softhca_pages *pages;
+	int err =
+		check_access(dev, verb, access) ?:
+			softhca_check_range(dev, verb, "length", length, 0, max_length) ?:
+			softhca_check_range(dev, verb, "iova", iova, 0, length ? -length : U64_MAX);
 
-	if (access & ~USER_ACCESS)
-		return ERR_PTR(-EOPNOTSUPP);
-	if (length > dev->model->attrs.max_mr_size || (length && iova + length - 1 < iova))
-		return ERR_PTR(-EINVAL);
-	if (!length && offset_in_page(address) && flags & SOFTHCA_MR_NOT_EMPTY)
-		return ERR_PTR(-EOPNOTSUPP);
-	if (!writable && flags & SOFTHCA_MR_PIN_WRITABLE) {
+	if (!err && !length && offset_in_page(address) && flags & SOFTHCA_MR_NOT_EMPTY)
+		err = softhca_refuse(dev, verb, -EOPNOTSUPP, "this adapter has no empty regions");
+	if (err)
+		return ERR_PTR(err);
+	if (!writable && flags & SOFTHCA_MR_PIN_WRITABLE)
 		pages = softhca_pages_pin(&dev->ibdev, address, length, true);
-		if (pages != ERR_PTR(-EFAULT))
-			return pages;
-	}
-	return softhca_pages_pin(&dev->ibdev, address, length, writable);
+	if (pages == ERR_PTR(-EFAULT))
+		pages = softhca_pages_pin(&dev->ibdev, address, length, writable);
+	if (IS_ERR(pages))
+		log_unpinned(dev, verb, address, length, writable, PTR_ERR(pages));
+	return pages;
 }
 
 /* Return: the address by which requests name the region's first byte. */
@@ -107,11 +134,13 @@ static struct ib_mr *softhca_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 le
 	u64 tag = 0;
 	int err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_REG_MR);
 
-	if (!err && ctx && ctx->abi->reg_mr)
-		err = ctx->abi->reg_mr(ctx, udata, &tag);
 	if (err)
 		return ERR_PTR(err);
-	pages = pin_mr_pages(dev, address, length, iova, tag ? IB_ACCESS_LOCAL_WRITE : access);
+	err = ctx && ctx->abi->reg_mr ? ctx->abi->reg_mr(ctx, udata, &tag) : 0;
+	if (err)
+		return ERR_PTR(softhca_refuse(dev, "reg_mr", err, SOFTHCA_BAD_COMMAND));
+	pages = pin_mr_pages(dev, "reg_mr", address, length, iova,
+			     tag ? IB_ACCESS_LOCAL_WRITE : access);
 	if (IS_ERR(pages))
 		return ERR_CAST(pages);
 	mr = new_mr(ibpd, SOFTHCA_MKEY_USER);
@@ -151,13 +180,19 @@ static bool invalidate_user_mr(struct softhca_mkey *key)
 	return unbound;
 }
 
+static int refuse_bound(struct ib_mr *ibmr, const char *verb)
+{
+	return softhca_refuse(to_sdev(ibmr->device), verb, -EBUSY,
+			      "windows are still bound to the region of lkey %#x", ibmr->lkey);
+}
+
 static int softhca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct softhca_mr *mr = to_mr(ibmr);
 	struct softhca_mkey *key = mr->key;
 
 	if (key->kind == SOFTHCA_MKEY_USER && !invalidate_user_mr(key))
-		return -EBUSY;
+		return refuse_bound(ibmr, "dereg_mr");
 	if (mr->tagged_in)
 		xa_cmpxchg(mr->tagged_in, key->user.address, key, NULL, 0);
 	free_mr(to_sdev(ibmr->device), mr);
@@ -165,12 +200,15 @@ static int softhca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 }
 
 /* The process may have remapped the address since, so these pages are never pinned again. */
-static struct softhca_pages *keep_pages(struct softhca_mkey *key, int access)
+static struct softhca_pages *keep_pages(struct softhca_device *dev, struct softhca_mkey *key,
+					int access)
 {
-	if (access & ~USER_ACCESS)
+	if (check_access(dev, "rereg_mr", access))
 		return ERR_PTR(-EOPNOTSUPP);
 	if (ib_access_writable(access) && !key->user.pages->writable)
-		return ERR_PTR(-EACCES);
+		return ERR_PTR(softhca_refuse(dev, "rereg_mr", -EACCES,
+					      "the region of lkey %#x was pinned read-only",
+					      key->value));
 	return softhca_pages_get(key->user.pages);
 }
 
@@ -186,16 +224,16 @@ static struct ib_mr *softhca_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 ad
 	if (err)
 		return ERR_PTR(err);
 	if (to_mr(ibmr)->tagged_in)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(softhca_refuse(dev, "rereg_mr", -EINVAL, "the region holds a ring"));
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = key->access;
 	if (flags & IB_MR_REREG_TRANS) {
-		pages = pin_mr_pages(dev, address, length, iova, access);
+		pages = pin_mr_pages(dev, "rereg_mr", address, length, iova, access);
 	} else {
 		address = key->user.address;
 		length = key->region.length;
 		iova = to_mr(ibmr)->iova;
-		pages = keep_pages(key, access);
+		pages = keep_pages(dev, key, access);
 	}
 	if (IS_ERR(pages))
 		return ERR_CAST(pages);
@@ -204,7 +242,7 @@ static struct ib_mr *softhca_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 ad
 	if (atomic_read(&key->user.windows)) {
 		write_unlock_bh(&key->lock);
 		softhca_pages_put(pages);
-		return ERR_PTR(-EBUSY);
+		return ERR_PTR(refuse_bound(ibmr, "rereg_mr"));
 	}
 	old = key->user.pages;
 	to_mr(ibmr)->iova = iova;
@@ -227,8 +265,11 @@ static struct ib_mr *softhca_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, 
 	if (err)
 		return ERR_PTR(err);
 	if (type != IB_MR_TYPE_MEM_REG || !ibpd->device->attrs.max_fast_reg_page_list_len)
-		return ERR_PTR(-EOPNOTSUPP);
-	if (max_pages > SOFTHCA_MAX_FAST_REG_PAGES)
+		return ERR_PTR(softhca_refuse(dev, "alloc_mr", -EOPNOTSUPP,
+					      "this adapter has no fast registration of type %u",
+					      type));
+	if (softhca_check_range(dev, "alloc_mr", "max_num_sg", max_pages, 0,
+				SOFTHCA_MAX_FAST_REG_PAGES))
 		return ERR_PTR(-EINVAL);
 	mr = new_mr(ibpd, SOFTHCA_MKEY_FAST);
 	if (!mr)
@@ -299,9 +340,12 @@ static int softhca_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 		return err;
 	/* Not every adapter that has them says so in its flags. */
 	if (type_2 && !(dev->model->limits.send_opcodes & BIT_ULL(IB_WR_LOCAL_INV)))
-		return -EOPNOTSUPP;
+		return softhca_refuse(dev, "alloc_mw", -EOPNOTSUPP,
+				      "this adapter has no windows of type 2");
 	if (!atomic_add_unless(&dev->windows, 1, softhca_max_mw(dev->model)))
-		return -ENOMEM;
+		return softhca_refuse(dev, "alloc_mw", -ENOMEM,
+				      "all %u windows of this adapter are in use",
+				      softhca_max_mw(dev->model));
 	mw->key = softhca_mkey_alloc(ibmw->pd, type_2 ? SOFTHCA_MKEY_MW_2 : SOFTHCA_MKEY_MW_1);
 	if (!mw->key) {
 		atomic_dec(&dev->windows);

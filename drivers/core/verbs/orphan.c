@@ -57,6 +57,7 @@ static void softhca_context_release(struct softhca_context *ctx)
 	struct softhca_object_priv *sobj, *next;
 
 	softhca_doorbells_revoke(ctx);
+	softhca_job_stop(&sctx->watcher);
 	list_for_each_entry_safe(sobj, next, &sctx->orphans, orphan) {
 		softhca_object_free(softhca_object_of(sobj));
 		cond_resched();

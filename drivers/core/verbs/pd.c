@@ -25,9 +25,10 @@ static int softhca_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	if (err || !ctx || !ctx->abi->alloc_pd)
 		return err;
 	err = ctx->abi->alloc_pd(ctx, pd, udata);
-	if (err)
-		softhca_dealloc_pd(ibpd, udata);
-	return err;
+	if (!err)
+		return 0;
+	softhca_dealloc_pd(ibpd, udata);
+	return softhca_refuse(to_sdev(ibpd->device), "alloc_pd", err, SOFTHCA_BAD_COMMAND);
 }
 
 const struct ib_device_ops softhca_pd_ops = {

@@ -8,29 +8,42 @@
 #define KERNEL_QP_TYPES	(BIT(IB_QPT_SMI) | BIT(IB_QPT_GSI) | BIT(IB_QPT_RC) | BIT(IB_QPT_UC) | \
 			 BIT(IB_QPT_UD) | BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT))
 
-static int check_qp_init_attr(const struct softhca_model *model, const struct softhca_context *ctx,
+static int check_cap(struct softhca_device *dev, const char *name, u32 value, u32 max)
+{
+	return softhca_check_range(dev, "create_qp", name, value, 0, max);
+}
+
+static int check_qp_init_attr(struct softhca_device *dev, const struct softhca_context *ctx,
 			      const struct ib_qp_init_attr *init)
 {
+	const struct softhca_model *model = dev->model;
 	u32 max_wr = (ctx ? model->limits.max_ring_wr : 0) ?: model->attrs.max_qp_wr;
 	u32 types = ctx ? model->limits.qp_types : KERNEL_QP_TYPES;
 	u32 flags = model->attrs.kernel_cap_flags & IBK_BLOCK_MULTICAST_LOOPBACK ?
 		    IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK : 0;
 	const struct ib_qp_cap *cap = &init->cap;
+	int err;
 
 	if (init->qp_type >= BITS_PER_TYPE(types) || !(types & BIT(init->qp_type)) ||
-	    init->create_flags & ~flags || init->rwq_ind_tbl)
-		return -EOPNOTSUPP;
+	    init->rwq_ind_tbl)
+		return softhca_refuse(dev, "create_qp", -EOPNOTSUPP,
+				      "this adapter has no qp_type %u%s", init->qp_type,
+				      init->rwq_ind_tbl ? " with an indirection table" : "");
+	if (init->create_flags & ~flags)
+		return softhca_refuse(dev, "create_qp", -EOPNOTSUPP,
+				      "create_flags is %#x, and this adapter takes %#x",
+				      init->create_flags, flags);
 	if (init->qp_type == IB_QPT_XRC_TGT)
 		return 0;
 	if (!init->send_cq || (!init->recv_cq && init->qp_type != IB_QPT_XRC_INI))
-		return -EINVAL;
-	if (cap->max_send_wr > max_wr || cap->max_send_sge > model->attrs.max_send_sge ||
-	    cap->max_inline_data > model->limits.max_inline)
-		return -EINVAL;
-	if (!init->srq &&
-	    (cap->max_recv_wr > max_wr || cap->max_recv_sge > model->attrs.max_recv_sge))
-		return -EINVAL;
-	return 0;
+		return softhca_refuse(dev, "create_qp", -EINVAL, "send_cq or recv_cq is missing");
+	err = check_cap(dev, "max_send_wr", cap->max_send_wr, max_wr) ?:
+	      check_cap(dev, "max_send_sge", cap->max_send_sge, model->attrs.max_send_sge) ?:
+	      check_cap(dev, "max_inline_data", cap->max_inline_data, model->limits.max_inline);
+	if (err || init->srq)
+		return err;
+	return check_cap(dev, "max_recv_wr", cap->max_recv_wr, max_wr) ?:
+	       check_cap(dev, "max_recv_sge", cap->max_recv_sge, model->attrs.max_recv_sge);
 }
 
 static void softhca_stop_qp(struct softhca_object *object)
@@ -76,12 +89,21 @@ static int attach_queues(struct softhca_qp_priv *sqp, struct ib_udata *udata)
 	to_sobj(&qp->object)->stop = softhca_stop_qp;
 	if (qp->type != IB_QPT_XRC_TGT)
 		err = softhca_abi_of(ctx)->create_qp(qp, udata);
-	if (!err)
-		err = softhca_qp_init(sqp);
+	if (err)
+		return softhca_refuse(qp->object.dev, "create_qp", err,
+				      "the adapter cannot make queues of %u sends with %u entries or %u inline bytes, and %u receives with %u entries%s",
+				      qp->cap.max_send_wr, qp->cap.max_send_sge,
+				      qp->cap.max_inline_data, qp->cap.max_recv_wr,
+				      qp->cap.max_recv_sge, softhca_memlock_hint(err));
+	err = softhca_qp_init(sqp);
 	if (!err && ctx)
 		err = xa_insert(&to_sctx(ctx)->qps, qp->object.id, qp, GFP_KERNEL);
 	if (!err && ctx && softhca_qp_is_datagram(qp))
 		xa_set_mark(&to_sctx(ctx)->qps, qp->object.id, SOFTHCA_DATAGRAM_QP);
+	if (!err && ctx && sqp->audit) {
+		xa_set_mark(&to_sctx(ctx)->qps, qp->object.id, SOFTHCA_AUDITED_QP);
+		softhca_job_queue(&to_sctx(ctx)->watcher);
+	}
 	return err;
 }
 
@@ -99,7 +121,7 @@ static int softhca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	if (init->qp_type != IB_QPT_XRC_TGT)
 		ctx = softhca_context_of(udata);
 	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_CREATE_QP) ?:
-	      check_qp_init_attr(dev->model, ctx, init);
+	      check_qp_init_attr(dev, ctx, init);
 	if (err)
 		return err;
 	format = softhca_abi_of(ctx)->format;
@@ -133,9 +155,10 @@ static void softhca_qp_orphan(struct softhca_qp_priv *sqp)
 	struct softhca_qp *qp = &sqp->qp;
 
 	softhca_qp_lock(sqp);
-	if (qp->state != IB_QPS_RESET)
-		softhca_enter_error(sqp, softhca_wc_error(qp, IB_WC_WR_FLUSH_ERR,
-							  "the device is being removed"));
+	if (qp->state != IB_QPS_RESET) {
+		softhca_log_qp(qp, "failed: the device is being removed");
+		softhca_enter_error(sqp, IB_WC_WR_FLUSH_ERR);
+	}
 	sqp->transport->forget_route(sqp);
 	qp->pd = &no_pd;
 	WRITE_ONCE(sqp->orphaned, true);
@@ -175,6 +198,12 @@ static int softhca_attach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid
 	mutex_lock(&dev->groups.lock);
 	err = softhca_mcast_add(dev, group, ibqp->qp_num);
 	mutex_unlock(&dev->groups.lock);
+	if (err)
+		softhca_refuse(dev, "attach_mcast", err,
+			       "qp %u cannot join %pI6c; the adapter takes %d groups of %d QPs, and has %u groups",
+			       ibqp->qp_num, group, dev->model->attrs.max_mcast_grp,
+			       dev->model->attrs.max_mcast_qp_attach,
+			       READ_ONCE(dev->groups.num_groups));
 	return err;
 }
 
@@ -183,11 +212,14 @@ static int softhca_detach_mcast(struct ib_qp *ibqp, union ib_gid *group, u16 lid
 	struct softhca_device *dev = to_sdev(ibqp->device);
 	int err;
 
-	/* What was posted goes out first: once the port has left, a switch may drop the group. */
+	/* What is not late goes out first: once the port has left, a switch may drop the group. */
 	softhca_qp_schedule(to_sqp(ibqp), SOFTHCA_WAKE_SYNC);
 	mutex_lock(&dev->groups.lock);
 	err = softhca_mcast_remove(dev, group, ibqp->qp_num);
 	mutex_unlock(&dev->groups.lock);
+	if (err)
+		softhca_refuse(dev, "detach_mcast", err, "qp %u has not joined %pI6c", ibqp->qp_num,
+			       group);
 	return err;
 }
 

@@ -4,41 +4,16 @@
 #include <rdma/restrack.h>
 
 #include "doorbell/poll.h"
+#include "queue/late.h"
+#include "queue/lookahead.h"
 #include "queue/schedule.h"
+#include "verbs/qp_check.h"
 #include "verbs/verbs.h"
 
 #define UNSUPPORTED_ATTRS	(~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH | IB_QP_CAP)
 /* No real driver checks a timer code or a retry count, so each is cut to its field. */
 #define TIMER_CODE_MASK		GENMASK(4, 0)
 #define RETRY_COUNT_MASK	GENMASK(2, 0)
-
-static bool values_allowed(const struct softhca_device *dev, const struct ib_qp_attr *attr,
-			   int mask)
-{
-	const struct softhca_model *model = dev->model;
-	/* rdma_cm takes a path's MTU from the netdev, whatever the port reports. */
-	enum ib_mtu max_mtu = max(model->port.max_mtu, READ_ONCE(dev->port.netdev_mtu));
-	const struct {
-		int attribute;
-		u32 value, min, max;
-	} ranges[] = {
-		{ IB_QP_PORT, attr->port_num, SOFTHCA_PORT, SOFTHCA_PORT },
-		{ IB_QP_PKEY_INDEX, attr->pkey_index, 0, dev->port.num_pkeys - 1 },
-		{ IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256, max_mtu },
-		{ IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0,
-		  model->attrs.max_qp_init_rd_atom },
-		{ IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0,
-		  model->attrs.max_qp_rd_atom },
-		{ IB_QP_DEST_QPN, attr->dest_qp_num, 0, IB_QPN_MASK },
-		{ IB_QP_PATH_MIG_STATE, attr->path_mig_state, IB_MIG_MIGRATED, IB_MIG_MIGRATED },
-	};
-
-	for (unsigned int i = 0; i < ARRAY_SIZE(ranges); i++)
-		if (mask & ranges[i].attribute &&
-		    (ranges[i].value < ranges[i].min || ranges[i].value > ranges[i].max))
-			return false;
-	return true;
-}
 
 static void store_attributes(struct softhca_qp_priv *sqp, const struct ib_qp_attr *attr, int mask)
 {
@@ -71,32 +46,22 @@ static void store_attributes(struct softhca_qp_priv *sqp, const struct ib_qp_att
 
 static void change_state(struct softhca_qp_priv *sqp, enum ib_qp_state next, bool notify)
 {
+	enum ib_qp_state was = sqp->qp.state;
+
 	if (next == IB_QPS_ERR) {
-		softhca_trace_error(&sqp->qp, "its owner has moved it to ERR");
+		sqp->owner_failed_it |= was < IB_QPS_SQE;
+		softhca_late_abandon(sqp, "moved to ERR");
 		softhca_enter_error(sqp, IB_WC_WR_FLUSH_ERR);
 		return;
 	}
-	if (next == IB_QPS_SQD && sqp->qp.state == IB_QPS_RTS) {
+	if (next == IB_QPS_SQD && was == IB_QPS_RTS) {
 		sqp->sq.draining = true;
 		sqp->sq.sqd_notify = notify;
 	}
-	sqp->qp.was_reset |= next == IB_QPS_RESET && sqp->qp.state != IB_QPS_RESET;
+	sqp->qp.was_reset |= next == IB_QPS_RESET && was != IB_QPS_RESET;
 	softhca_qp_set_state(sqp, next);
-}
-
-static int check_change(const struct softhca_qp *qp, struct softhca_qp_change *change,
-			enum ib_qp_state now, enum ib_qp_state next)
-{
-	const struct softhca_model *model = qp->object.model;
-	int err;
-
-	if ((change->mask & IB_QP_CUR_STATE && change->attr.cur_qp_state != now) ||
-	    next > IB_QPS_ERR || !ib_modify_qp_is_ok(now, next, qp->type, change->mask))
-		return -EINVAL;
-	err = model->adjust_qp ? model->adjust_qp(qp, change) : 0;
-	if (err)
-		return err;
-	return values_allowed(qp->object.dev, &change->attr, change->mask) ? 0 : -EINVAL;
+	if (was == IB_QPS_RESET && next == IB_QPS_INIT)
+		softhca_audit_early_receives(sqp);
 }
 
 static int modify_locked(struct softhca_qp_priv *sqp, struct softhca_qp_change *change,
@@ -109,18 +74,19 @@ static int modify_locked(struct softhca_qp_priv *sqp, struct softhca_qp_change *
 	enum ib_qp_state next = change->mask & IB_QP_STATE ? attr->qp_state : now;
 	int mask, err;
 
-	err = check_change(qp, change, now, next);
+	err = softhca_check_qp_change(qp, change, now, next);
 	mask = change->mask;
-	if (!err && abi->modify_qp && udata)
-		err = abi->modify_qp(qp, attr, mask, udata);
 	if (err)
 		return err;
+	err = abi->modify_qp && udata ? abi->modify_qp(qp, attr, mask, udata) : 0;
+	if (err)
+		return softhca_refuse_modify_qp(qp, err, SOFTHCA_BAD_COMMAND);
 
 	softhca_qp_lock(sqp);
 	/* A pass may have failed the QP meanwhile, and only RESET and ERR lead on from there. */
 	if (qp->state != now && next != IB_QPS_RESET && next != IB_QPS_ERR) {
 		softhca_qp_unlock(sqp);
-		return -EINVAL;
+		return softhca_refuse_modify_qp(qp, -EINVAL, "the QP has just failed");
 	}
 	store_attributes(sqp, attr, mask);
 	change_state(sqp, next, mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify);
@@ -139,9 +105,11 @@ static int softhca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int ma
 	if (err)
 		return err;
 	if (mask & UNSUPPORTED_ATTRS)
-		return -EOPNOTSUPP;
+		return softhca_refuse_modify_qp(&sqp->qp, -EOPNOTSUPP,
+						"attr_mask has %#x: an alternate path, new caps or a rate limit",
+						(int)(mask & UNSUPPORTED_ATTRS));
 
-	/* What was posted under the old state runs under it, even if its doorbell is polled. */
+	/* What was posted under the old state is fetched under it, even if it is polled for. */
 	softhca_qp_schedule(sqp, SOFTHCA_WAKE_SYNC);
 	mutex_lock(&sqp->modify_lock);
 	err = modify_locked(sqp, &change, udata);

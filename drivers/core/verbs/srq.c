@@ -1,8 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Shared receive queues. */
-#include "queue/rq.h"
+#include "queue/lookahead.h"
 #include "verbs/orphan.h"
 #include "verbs/verbs.h"
+
+static void softhca_stop_srq(struct softhca_object *object)
+{
+	struct softhca_srq_priv *ssrq = container_of(object, struct softhca_srq_priv, srq.object);
+
+	spin_lock_bh(&ssrq->lock);
+	softhca_lookahead_clear(ssrq->lookahead);
+	spin_unlock_bh(&ssrq->lock);
+	kvfree(ssrq->lookahead);
+}
+
+static int add_lookahead(struct softhca_srq *srq)
+{
+	if (softhca_strict_of(srq->object.dev) != SOFTHCA_STRICT_ON)
+		return 0;
+	to_sobj(&srq->object)->stop = softhca_stop_srq;
+	to_ssrq(srq)->lookahead = softhca_lookahead_alloc(srq->max_wr, srq->max_sge);
+	return to_ssrq(srq)->lookahead ? 0 : -ENOMEM;
+}
 
 static int softhca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 			      struct ib_udata *udata)
@@ -17,9 +36,12 @@ static int softhca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 	if (err)
 		return err;
 	if (!abi->create_srq || (init->srq_type != IB_SRQT_BASIC && init->srq_type != IB_SRQT_XRC))
-		return -EOPNOTSUPP;
-	if (!init->attr.max_wr || init->attr.max_wr > dev->model->attrs.max_srq_wr ||
-	    init->attr.max_sge > dev->model->attrs.max_srq_sge)
+		return softhca_refuse(dev, "create_srq", -EOPNOTSUPP,
+				      "this adapter has no srq_type %u", init->srq_type);
+	if (softhca_check_range(dev, "create_srq", "max_wr", init->attr.max_wr, 1,
+				dev->model->attrs.max_srq_wr) ||
+	    softhca_check_range(dev, "create_srq", "max_sge", init->attr.max_sge, 0,
+				dev->model->attrs.max_srq_sge))
 		return -EINVAL;
 	srq = softhca_object_alloc(dev, ctx, abi->format, sizeof(struct softhca_srq_priv),
 				   abi->format->srq_size);
@@ -37,10 +59,13 @@ static int softhca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 	}
 
 	err = softhca_object_reserve(&srq->object, &dev->srqs, last_id, 0) ?:
-	      abi->create_srq(srq, udata);
+	      abi->create_srq(srq, udata) ?: add_lookahead(srq);
 	if (err) {
 		softhca_object_free(&srq->object);
-		return err;
+		return softhca_refuse(dev, "create_srq", err,
+				      "the adapter cannot make %u receives with %u entries%s",
+				      init->attr.max_wr, init->attr.max_sge,
+				      softhca_memlock_hint(err));
 	}
 
 	init->attr.max_wr = srq->max_wr;
@@ -71,10 +96,12 @@ static int softhca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 		return err;
 	/* The real drivers all refuse resizing with this errno. */
 	if (mask & ~IB_SRQ_LIMIT)
-		return -EINVAL;
+		return softhca_refuse(srq->object.dev, "modify_srq", -EINVAL,
+				      "no SRQ can be resized");
 	if (!mask)
 		return 0;
-	if (attr->srq_limit > srq->max_wr - srq->object.model->limits.srq_limit_below_depth)
+	if (softhca_check_range(srq->object.dev, "modify_srq", "srq_limit", attr->srq_limit, 0,
+				srq->max_wr - srq->object.model->limits.srq_limit_below_depth))
 		return -EINVAL;
 	spin_lock_bh(&ssrq->lock);
 	ssrq->limit = attr->srq_limit;

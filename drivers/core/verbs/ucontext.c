@@ -5,6 +5,7 @@
 #include "doorbell/area.h"
 #include "link/link.h"
 #include "mem/mmap.h"
+#include "queue/lookahead.h"
 #include "verbs/orphan.h"
 #include "verbs/verbs.h"
 
@@ -69,6 +70,10 @@ static int softhca_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udat
 	INIT_LIST_HEAD(&sctx->orphans);
 	sctx->opener = current->mm;
 	mmgrab(sctx->opener);
+	softhca_process_get_current(&sctx->process);
+	spin_lock_init(&sctx->claims.lock);
+	softhca_job_init(&sctx->watcher, &sctx->group, softhca_watcher_pass);
+	sctx->watcher.may_sleep = true;
 	mutex_init(&sctx->mmap_lock);
 	xa_init_flags(&sctx->mmaps, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&sctx->tagged_regions, XA_FLAGS_ACCOUNT);
@@ -79,9 +84,11 @@ static int softhca_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udat
 	xa_init_flags(&sctx->notifying_cqs, XA_FLAGS_ACCOUNT);
 
 	err = abi->open(&sctx->ctx, udata);
-	if (err)
-		softhca_dealloc_ucontext(ibucontext);
-	return err;
+	if (!err)
+		return 0;
+	softhca_dealloc_ucontext(ibucontext);
+	return softhca_refuse(dev, "open_device", err,
+			      SOFTHCA_BAD_COMMAND ", or this machine cannot trap its doorbells");
 }
 
 /*

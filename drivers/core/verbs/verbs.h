@@ -66,6 +66,14 @@ static inline struct softhca_qp_priv *to_sqp(struct ib_qp *ibqp)
 	return container_of(ibqp, struct softhca_qp_handle, ibqp)->sqp;
 }
 
+#define SOFTHCA_BAD_COMMAND	"this adapter does not take the provider's part of the command"
+
+/* For the end of a refusal's reason. */
+static inline const char *softhca_memlock_hint(int err)
+{
+	return err == -ENOMEM ? "; they count against the limit of 'ulimit -l'" : "";
+}
+
 extern const struct ib_device_ops softhca_ah_ops;
 extern const struct ib_device_ops softhca_counter_ops;
 extern const struct ib_device_ops softhca_cq_ops;

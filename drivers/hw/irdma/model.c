@@ -74,7 +74,8 @@ static int e810_adjust_qp(const struct softhca_qp *qp, struct softhca_qp_change 
 
 	/* The driver moves the card's QP to its error state for RESET, and none leads on. */
 	if (qp->was_reset)
-		return -EINVAL;
+		return softhca_refuse_modify_qp(qp, -EINVAL,
+						"this adapter cannot use a QP again after RESET");
 	attr->max_rd_atomic = E810_READS_OUT;
 	attr->max_dest_rd_atomic = E810_READS_IN;
 	change->mask |= IB_QP_MAX_QP_RD_ATOMIC | IB_QP_MAX_DEST_RD_ATOMIC;

@@ -91,7 +91,7 @@ static void irdma_decode_destination(const struct softhca_qp *qp, struct softhca
 {
 	wr->ud.qpn = le64_get_bits(copy->destination, IRDMA_UD_QPN);
 	wr->ud.qkey = le64_get_bits(copy->destination, IRDMA_UD_QKEY);
-	if (!softhca_ah_find(qp, FIELD_GET(IRDMA_WQE_AH, header), &wr->ud.av))
+	if (!softhca_ah_find(qp, FIELD_GET(IRDMA_WQE_AH, header), wr))
 		wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
 }
 

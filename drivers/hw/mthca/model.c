@@ -87,7 +87,9 @@ static int mthca_adjust_qp(const struct softhca_qp *qp, struct softhca_qp_change
 	 * The driver refuses a larger MTU. On RoCE, which the cards never spoke, rdma_cm takes
 	 * one from the netdev without asking the port. Its paths are known by their flow label.
 	 */
-	return change->mask & IB_QP_AV && attr->ah_attr.grh.flow_label ? 0 : -EINVAL;
+	if (change->mask & IB_QP_AV && attr->ah_attr.grh.flow_label)
+		return 0;
+	return softhca_refuse_modify_qp(qp, -EINVAL, "path_mtu is above this adapter's most, 2048");
 }
 
 static const struct softhca_model tavor_model = {

@@ -13,7 +13,9 @@
 
 static int ocrdma_adjust_qp(const struct softhca_qp *qp, struct softhca_qp_change *change)
 {
-	return change->mask & IB_QP_PATH_MTU && change->attr.path_mtu < IB_MTU_512 ? -EINVAL : 0;
+	if (!(change->mask & IB_QP_PATH_MTU) || change->attr.path_mtu >= IB_MTU_512)
+		return 0;
+	return softhca_refuse_modify_qp(qp, -EINVAL, "path_mtu is below this adapter's least, 512");
 }
 
 static const struct softhca_model ocrdma_model = {

@@ -124,7 +124,7 @@ static bool ocrdma_decode_target(const struct softhca_qp *qp, struct softhca_sen
 	if (qp->type == IB_QPT_UD) {
 		wr->ud.qpn = le32_get_bits(target->ud.qpn, OCRDMA_UD_QPN);
 		wr->ud.qkey = le32_to_cpu(target->ud.qkey);
-		return softhca_ah_find(qp, le32_to_cpu(target->ud.ah_id), &wr->ud.av);
+		return softhca_ah_find(qp, le32_to_cpu(target->ud.ah_id), wr);
 	}
 	wr->remote.address = ocrdma_sge_address(&target->sge);
 	wr->remote.rkey = le32_to_cpu(target->sge.key);

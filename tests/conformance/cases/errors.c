@@ -152,7 +152,7 @@ static void remote_fault(enum ibv_wr_opcode opcode, enum fault fault)
 	int right = opcode == IBV_WR_RDMA_READ ? IBV_ACCESS_REMOTE_READ : IBV_ACCESS_REMOTE_WRITE;
 	struct scene scene = scene_new();
 	struct faulty bad = faulty_new(peer, fault, right, true);
-	struct ibv_send_wr *wr = wr_new(opcode, 2, buffer_sge(scene.near, 0, bad.sge.length));
+	struct ibv_send_wr *wr = wr_new(opcode, 2, buffer_sge(scene.near, 32, bad.sge.length));
 	struct end *responder = scene.pair.b;
 
 	wr->wr.rdma.remote_addr = bad.sge.addr;

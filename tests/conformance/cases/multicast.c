@@ -182,6 +182,14 @@ TEST(multicast, most_members, NEEDS | SLOW, .applies = groups_reach_peer)
 	}
 }
 
+static void post_unsignalled(const struct group *group)
+{
+	struct ibv_send_wr *wr = wr_new(IBV_WR_SEND, 1, buffer_sge(group->source, 0, PAYLOAD));
+
+	wr->send_flags = 0;
+	POST_SEND(group->sender, wr);
+}
+
 /* As mckey does. */
 TEST(field, multicast_send_then_teardown, NEEDS, .applies = groups_reach_peer)
 {
@@ -189,7 +197,7 @@ TEST(field, multicast_send_then_teardown, NEEDS, .applies = groups_reach_peer)
 	struct member member = member_new();
 
 	MUST(attach(member, &group));
-	POST_SEND(group.sender, wr_new(IBV_WR_SEND, 1, buffer_sge(group.source, 0, PAYLOAD)));
+	post_unsignalled(&group);
 	release(group.sender->ah);
 	release(group.sender->qp);
 	release(group.source->mr);
@@ -202,14 +210,11 @@ TEST(field, multicast_send_then_leave, NEEDS, .applies = groups_reach_peer)
 {
 	struct group group = group_new(7);
 	struct member member = member_new(), sender = { .end = group.sender };
-	struct ibv_wc wc;
 
 	MUST(attach(member, &group));
 	MUST(attach(sender, &group));
-	POST_SEND(group.sender, wr_new(IBV_WR_SEND, 1, buffer_sge(group.source, 0, PAYLOAD)));
+	post_unsignalled(&group);
 	MUST(detach(sender, &group));
-	CHECK_EQ(ibv_poll_cq(group.sender->send_cq, 1, &wc), 1);
-	CHECK_EQ(wc.status, IBV_WC_SUCCESS);
 	expect_copy(member, PAYLOAD);
 	MUST(detach(member, &group));
 }

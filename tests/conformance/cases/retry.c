@@ -71,7 +71,7 @@ static void expect_timeout(struct end *end, enum ibv_wr_opcode opcode)
 	struct ibv_send_wr *wr = wr_rdma(opcode, 1, buffer_sge(near, 0, 100), far, 0);
 	__u64 start = now_us();
 
-	wr->next = wr_new(IBV_WR_SEND, 2, buffer_sge(near, 0, 100));
+	wr->next = wr_new(IBV_WR_SEND, 2, buffer_sge(buffer_new(local, 100), 0, 100));
 	POST_SEND(end, wr);
 	EXPECT_WC(end->send_cq, 1, IBV_WC_RETRY_EXC_ERR);
 	CHECK(now_us() - start >= end->options.retries * TIMEOUT_4_MS_IN_US);

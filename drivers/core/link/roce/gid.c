@@ -34,6 +34,22 @@ bool softhca_roce_is_local(const union ib_gid *gid)
 	return false;
 }
 
+/* Return: the device that has the route's GID in any namespace, if only one has. */
+struct softhca_device *softhca_roce_find_peer(const struct softhca_route *route)
+{
+	struct softhca_roce_address *address;
+	struct softhca_device *peer = NULL;
+
+	for_each_candidate(address, &route->av.dgid) {
+		if (!softhca_gid_equal(&address->gid, &route->av.dgid))
+			continue;
+		if (peer && peer != address->dev)
+			return NULL;
+		peer = address->dev;
+	}
+	return peer;
+}
+
 /*
  * Namespaces reuse addresses, and so do the links of one namespace. A packet @from_wire must
  * have come in by its address's link, or by its device's netdev below that link. Within the

@@ -180,6 +180,7 @@ const struct softhca_link_ops softhca_roce_link_ops = {
 	.crc_ok = softhca_roce_crc_ok,
 	.rx_info = softhca_roce_rx_info,
 	.is_source = softhca_roce_is_source,
+	.find_peer = softhca_roce_find_peer,
 	.join = softhca_roce_join,
 	.leave = softhca_roce_leave,
 };

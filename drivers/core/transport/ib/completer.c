@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The requester's receiving side: ACKs, NAKs, responses, retries, and completing requests. */
 #include "transport/ib/completer.h"
+#include "transport/ib/diagnose.h"
 #include "transport/ib/execute.h"
 #include "transport/ib/rx.h"
 
@@ -8,6 +9,10 @@
 #define RNR_BACKOFF_US		10U
 /* Software answers later than silicon, so the shortest timeouts would fire in vain. */
 #define MIN_ACK_TIMEOUT_US	10000
+/* A wait that has no end gets an entry in the log after this long. */
+#define LONG_WAIT_US		250000
+
+#define SEE_PEER	"; the peer's entry says why"
 
 static struct softhca_ibt_wqe *oldest_wqe(const struct softhca_qp_priv *sqp)
 {
@@ -29,20 +34,26 @@ void softhca_complete_acked(struct softhca_qp_priv *sqp)
 		}
 		if (requester->unacked_psn - wqe->first_psn < wqe->packets)
 			return;
-		softhca_complete_send(sqp, &wqe->base.wr);
-		if (sqp->sq.sending == sqp->sq.completed++)
-			sqp->sq.sending = sqp->sq.completed;
+		softhca_complete_send(sqp, &wqe->base);
 	}
 }
 
-static void fail_wqe(struct softhca_qp_priv *sqp, enum ib_wc_status status, const char *reason)
+static const struct softhca_send *oldest_wr(const struct softhca_qp_priv *sqp)
 {
-	softhca_fail_requester(sqp, softhca_wc_error(&sqp->qp, status, reason));
+	return &softhca_sq_wqe(sqp, sqp->sq.completed)->wr;
 }
+
+#define fail_wqe(sqp, status, ...) ({							\
+	struct softhca_qp_priv *__sqp = (sqp);						\
+											\
+	softhca_fail_requester(__sqp, softhca_send_error(__sqp, oldest_wr(__sqp), status,	\
+							 __VA_ARGS__));			\
+})
 
 void softhca_restart_ack_timer(struct softhca_qp_priv *sqp)
 {
-	u64 timeout_us = div_u64(4096ULL << sqp->attrs.timeout, NSEC_PER_USEC);
+	u64 timeout_us = sqp->attrs.timeout ?
+			 div_u64(4096ULL << sqp->attrs.timeout, NSEC_PER_USEC) : LONG_WAIT_US;
 
 	to_ibt(sqp)->requester.ack_deadline =
 		jiffies + 1 +
@@ -80,10 +91,11 @@ static void rewind_psn(struct softhca_qp_priv *sqp)
 }
 
 /* Send again from the oldest unacknowledged packet, which uses up a retry. */
-static void retry_or_fail(struct softhca_qp_priv *sqp, const char *or_else)
+static noinline void retry_or_fail(struct softhca_qp_priv *sqp, const char *event)
 {
 	if (to_ibt(sqp)->requester.retries++ >= sqp->attrs.retry_cnt)
-		fail_wqe(sqp, IB_WC_RETRY_EXC_ERR, or_else);
+		fail_wqe(sqp, IB_WC_RETRY_EXC_ERR, "%s at each of %u tries: %s", event,
+			 sqp->attrs.retry_cnt + 1, softhca_diagnose(sqp));
 	else
 		rewind_psn(sqp);
 }
@@ -92,7 +104,7 @@ static void retry_or_fail(struct softhca_qp_priv *sqp, const char *or_else)
 static void handle_sequence_error(struct softhca_qp_priv *sqp)
 {
 	if (to_ibt(sqp)->requester.next_psn != to_ibt(sqp)->requester.unacked_psn)
-		retry_or_fail(sqp, "a packet was lost, at every try");
+		retry_or_fail(sqp, "a packet was out of sequence");
 }
 
 static u32 rnr_delay_us(u8 code)
@@ -100,6 +112,18 @@ static u32 rnr_delay_us(u8 code)
 	if (code < 2)
 		return code ? 10 : 655360;
 	return (code & 1 ? 15 : 10) << (code / 2);
+}
+
+static void log_endless_rnr(struct softhca_qp_priv *sqp)
+{
+	const struct softhca_send *wr = oldest_wr(sqp);
+
+	if (ktime_us_delta(ktime_get(), to_ibt(sqp)->requester.rnr_since) >= LONG_WAIT_US &&
+	    softhca_is_first(sqp, SOFTHCA_RECEIVED_RNR_NAKS))
+		softhca_log_qp(&sqp->qp,
+			       "%s #%u is waiting: its peer, qp %u, has no receive posted, and rnr_retry 7 retries for ever",
+			       softhca_opcode_name(wr->opcode), softhca_wr_number(wr),
+			       sqp->attrs.dest_qp_num);
 }
 
 static void handle_rnr_nak(struct softhca_qp_priv *sqp, u8 code)
@@ -112,6 +136,8 @@ static void handle_rnr_nak(struct softhca_qp_priv *sqp, u8 code)
 		return;
 	if (!requester->rnr_since)
 		requester->rnr_since = ktime_get();
+	if (sqp->attrs.rnr_retry == ENDLESS_RNR_RETRY)
+		log_endless_rnr(sqp);
 	if (requester->rnr_retries < sqp->attrs.rnr_retry) {
 		requester->rnr_retries++;
 		requester->rnr_deadline = ktime_add_us(ktime_get(), delay_us);
@@ -121,7 +147,9 @@ static void handle_rnr_nak(struct softhca_qp_priv *sqp, u8 code)
 								 requester->rnr_since,
 								 delay_us * (u64)NSEC_PER_USEC);
 	} else {
-		fail_wqe(sqp, IB_WC_RNR_RETRY_EXC_ERR, "the peer had no receive, at every try");
+		fail_wqe(sqp, IB_WC_RNR_RETRY_EXC_ERR,
+			 "its peer, qp %u, had no receive posted at each of %u tries (rnr_retry)",
+			 sqp->attrs.dest_qp_num, sqp->attrs.rnr_retry + 1);
 		return;
 	}
 	rewind_psn(sqp);
@@ -132,6 +160,9 @@ static void handle_rnr_nak(struct softhca_qp_priv *sqp, u8 code)
 /* The responder has refused the oldest unacknowledged packet. */
 void softhca_handle_nak(struct softhca_qp_priv *sqp, u8 syndrome)
 {
+	const struct softhca_send *wr = oldest_wr(sqp);
+	u32 peer = sqp->attrs.dest_qp_num;
+
 	softhca_count_nak(sqp->qp.object.dev, syndrome, false);
 	if ((syndrome & SOFTHCA_SYNDROME_KIND) == IB_RNR_NAK) {
 		handle_rnr_nak(sqp, syndrome & SOFTHCA_SYNDROME_VALUE);
@@ -142,16 +173,25 @@ void softhca_handle_nak(struct softhca_qp_priv *sqp, u8 syndrome)
 		handle_sequence_error(sqp);
 		break;
 	case IB_NAK_INVALID_REQUEST:
-		fail_wqe(sqp, IB_WC_REM_INV_REQ_ERR, "the peer found the request invalid");
+		fail_wqe(sqp, IB_WC_REM_INV_REQ_ERR,
+			 "its peer, qp %u, found these %llu bytes invalid" SEE_PEER, peer,
+			 wr->wqe.length);
 		break;
 	case IB_NAK_REMOTE_ACCESS_ERROR:
-		fail_wqe(sqp, IB_WC_REM_ACCESS_ERR, "the peer denied access");
+		if (softhca_wr_reads(wr) || softhca_wr_writes(wr))
+			fail_wqe(sqp, IB_WC_REM_ACCESS_ERR,
+				 "its peer, qp %u, denied %#llx+%llu with rkey %#x" SEE_PEER, peer,
+				 wr->remote.address, wr->wqe.length, wr->remote.rkey);
+		else
+			fail_wqe(sqp, IB_WC_REM_ACCESS_ERR, "its peer, qp %u, denied it" SEE_PEER,
+				 peer);
 		break;
 	case IB_NAK_REMOTE_OPERATIONAL_ERROR:
-		fail_wqe(sqp, IB_WC_REM_OP_ERR, "the peer's receive failed");
+		fail_wqe(sqp, IB_WC_REM_OP_ERR, "the receive of its peer, qp %u, failed" SEE_PEER,
+			 peer);
 		break;
 	default:
-		fail_wqe(sqp, IB_WC_BAD_RESP_ERR, "the NAK has an unknown code");
+		fail_wqe(sqp, IB_WC_BAD_RESP_ERR, "the NAK has the unknown code %#x", syndrome);
 	}
 }
 
@@ -189,10 +229,11 @@ static enum ib_wc_status store_response(struct softhca_qp_priv *sqp,
 		payload->bytes = &packet->orig_data;
 	else if (packet->flags & SOFTHCA_HAS_ORIG_DATA || wqe->base.wr.opcode != IB_WR_RDMA_READ ||
 		 packet->length != length)
-		return softhca_wc_error(&sqp->qp, IB_WC_BAD_RESP_ERR,
-					"the response does not fit the request");
+		return softhca_send_error(sqp, &wqe->base.wr, IB_WC_BAD_RESP_ERR,
+					  "a response has opcode %#x and %u bytes, where %u are due; both ends need the same path_mtu",
+					  packet->opcode, packet->length, length);
 	return softhca_copy(&sink, payload, length) == SOFTHCA_COPIED ?
-	       IB_WC_SUCCESS : IB_WC_LOC_PROT_ERR;
+	       IB_WC_SUCCESS : softhca_send_key_error(sqp, &wqe->base.wr);
 }
 
 static void handle_data_response(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
@@ -232,6 +273,11 @@ static void handle_response(struct softhca_qp_priv *sqp, struct softhca_packet *
 	} else if (is_nak) {
 		if (oldest_wqe(sqp))
 			softhca_handle_nak(sqp, packet->syndrome);
+	} else if (has_data && unlikely(requester->rereads)) {
+		/* The responder carries out a repeated READ afresh, and so after the WRITE. */
+		requester->rereads = false;
+		requester->seq_err = (struct softhca_seq_err) { true, psn };
+		rewind_psn(sqp);
 	} else if (has_data) {
 		handle_data_response(sqp, packet, payload);
 	}
@@ -250,13 +296,23 @@ void softhca_handle_responses(struct softhca_qp_priv *sqp, struct softhca_pass *
 	}
 }
 
-/* A timeout of 0 means for ever. */
+/* A timeout of 0 means for ever, so it needs the timer only until the log has an entry. */
 static bool awaits_ack(const struct softhca_qp_priv *sqp)
 {
 	const struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
 	return requester->unacked_psn != requester->high_psn && !requester->rnr_waiting &&
-	       sqp->attrs.timeout;
+	       (sqp->attrs.timeout || !test_bit(SOFTHCA_ACK_TIMEOUTS, &sqp->logged_events));
+}
+
+static noinline void log_silence(struct softhca_qp_priv *sqp)
+{
+	const struct softhca_send *wr = oldest_wr(sqp);
+
+	softhca_log_qp(&sqp->qp, "%s #%u has no answer, and %s: %s",
+		       softhca_opcode_name(wr->opcode), softhca_wr_number(wr),
+		       sqp->attrs.timeout ? "is sent again" : "timeout 0 waits for ever",
+		       softhca_diagnose(sqp));
 }
 
 void softhca_check_timers(struct softhca_qp_priv *sqp)
@@ -270,8 +326,13 @@ void softhca_check_timers(struct softhca_qp_priv *sqp)
 	if (!awaits_ack(sqp) || time_before(jiffies, requester->ack_deadline))
 		return;
 
+	if ((sqp->attrs.retry_cnt || !sqp->attrs.timeout) &&
+	    softhca_is_first(sqp, SOFTHCA_ACK_TIMEOUTS))
+		log_silence(sqp);
+	if (!sqp->attrs.timeout)
+		return;
 	softhca_count(sqp->qp.object.dev, SOFTHCA_ACK_TIMEOUTS);
-	retry_or_fail(sqp, "the peer did not answer, at any try");
+	retry_or_fail(sqp, "no answer came");
 	requester->seq_err.open = false;
 	softhca_restart_ack_timer(sqp);
 }

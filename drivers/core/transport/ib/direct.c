@@ -71,16 +71,13 @@ static void count_exchange(struct softhca_qp_priv *sqp, struct softhca_device *p
 int softhca_direct_request(struct softhca_qp_priv *sqp, struct softhca_device *peer,
 			  struct softhca_packet *packet, const struct softhca_sgl *data)
 {
-	struct softhca_object *object = softhca_object_find(&peer->qps, packet->dest_qpn);
-	struct softhca_qp_priv *target;
+	struct softhca_qp_priv *target = softhca_find_target(sqp, peer);
 	int syndrome = -EAGAIN;
 
 	lockdep_assert_held(&sqp->sq.lock);
 
-	if (!object)
+	if (!target)
 		return syndrome;
-	/* No reference is needed: RCU keeps its memory, and it stops only under this lock. */
-	target = container_of(object, struct softhca_qp_priv, qp.object);
 	spin_lock(&target->rq.lock);
 	if (responder_expects(target, sqp, packet))
 		syndrome = softhca_execute(target, packet, data);
@@ -89,4 +86,30 @@ int softhca_direct_request(struct softhca_qp_priv *sqp, struct softhca_device *p
 	if (syndrome >= 0)
 		count_exchange(sqp, peer, packet, syndrome);
 	return syndrome;
+}
+
+/* Store @data at the peer's @range, outside any request, if its region has relaxed ordering. */
+bool softhca_direct_store_relaxed(struct softhca_qp_priv *sqp, struct softhca_device *peer,
+				  const struct ib_sge *range, const struct softhca_sgl *data)
+{
+	struct softhca_qp_priv *target = softhca_find_target(sqp, peer);
+	struct softhca_packet packet = {
+		.pkey = softhca_pkey(sqp),
+		.psn = to_ibt(sqp)->requester.next_psn & SOFTHCA_PSN_MASK,
+	};
+	struct softhca_rx_target rx = { target };
+	struct softhca_sgl sink;
+	bool stored;
+
+	if (!target)
+		return false;
+	spin_lock(&target->rq.lock);
+	rx.pd = target->qp.pd;
+	sink = softhca_remote_sgl(&rx, range, 0,
+				  IB_ACCESS_REMOTE_WRITE | IB_ACCESS_RELAXED_ORDERING);
+	stored = responder_expects(target, sqp, &packet) &&
+		 target->attrs.qp_access_flags & IB_ACCESS_REMOTE_WRITE &&
+		 softhca_copy(&sink, data, range->length) == SOFTHCA_COPIED;
+	spin_unlock(&target->rq.lock);
+	return stored;
 }

@@ -28,7 +28,21 @@ static inline struct softhca_device *softhca_direct_peer(struct softhca_qp_priv 
 	return peer && softhca_allows_direct(dev) && softhca_allows_direct(peer) ? peer : NULL;
 }
 
+/*
+ * Return: the QP of @peer that @sqp is connected to, or NULL. No reference is needed: RCU keeps
+ * its memory, and it stops only under its receive queue's lock.
+ */
+static inline struct softhca_qp_priv *softhca_find_target(const struct softhca_qp_priv *sqp,
+							  struct softhca_device *peer)
+{
+	struct softhca_object *object = softhca_object_find(&peer->qps, sqp->attrs.dest_qp_num);
+
+	return object ? container_of(object, struct softhca_qp_priv, qp.object) : NULL;
+}
+
 int softhca_direct_request(struct softhca_qp_priv *sqp, struct softhca_device *peer,
 			  struct softhca_packet *packet, const struct softhca_sgl *data);
+bool softhca_direct_store_relaxed(struct softhca_qp_priv *sqp, struct softhca_device *peer,
+				  const struct ib_sge *range, const struct softhca_sgl *data);
 
 #endif

@@ -17,16 +17,33 @@ void softhca_count_nak(struct softhca_device *dev, u8 syndrome, bool sent)
 						  SOFTHCA_RECEIVED_SEQUENCE_NAKS));
 }
 
+static const char *request_name(const struct softhca_packet *packet)
+{
+	if (packet->flags & (SOFTHCA_SEND | SOFTHCA_WRITE))
+		return packet->flags & SOFTHCA_SEND ? "a SEND" : "a WRITE";
+	if (packet->flags & (SOFTHCA_READ | SOFTHCA_READ_RESPONSE))
+		return "a READ";
+	return packet->flags & SOFTHCA_ATOMIC ? "an atomic" : "a request";
+}
+
 /*
  * The request is at fault. UC only loses the message. A reliable QP fails, which the receive
  * in hand reports, or else an asynchronous event. Return: @nak, for the caller to send.
  */
-u8 softhca_reject_request(struct softhca_qp_priv *sqp, u8 nak, const char *reason)
+u8 softhca_reject_request(struct softhca_qp_priv *sqp, const struct softhca_packet *packet, u8 nak,
+			  const char *format, ...)
 {
+	bool reliable = softhca_qp_is_reliable(&sqp->qp);
 	bool denied = nak == IB_NAK_REMOTE_ACCESS_ERROR;
 
-	softhca_trace_error(&sqp->qp, reason);
-	if (!softhca_qp_is_reliable(&sqp->qp))
+	if (reliable || softhca_is_first(sqp, denied ? SOFTHCA_SENT_ACCESS_NAKS :
+						       SOFTHCA_SENT_INVALID_NAKS))
+		softhca_with_vaf(format, vaf,
+				 softhca_log_qp(&sqp->qp, "%s %s from qp %u: %pV",
+						reliable ? "refused" : "dropped",
+						request_name(packet), sqp->attrs.dest_qp_num,
+						&vaf));
+	if (!reliable)
 		return nak;
 	if (sqp->rq.has_wqe) {
 		softhca_fail_responder(sqp, denied ? IB_WC_LOC_ACCESS_ERR : IB_WC_REM_INV_REQ_ERR);
@@ -38,14 +55,20 @@ u8 softhca_reject_request(struct softhca_qp_priv *sqp, u8 nak, const char *reaso
 	return nak;
 }
 
-static u8 reject_access(struct softhca_qp_priv *sqp, const char *reason)
+/* The rkey of @range has been refused. */
+u8 softhca_reject_key(struct softhca_qp_priv *sqp, const struct softhca_packet *packet,
+		      const struct softhca_sgl *range)
 {
-	return softhca_reject_request(sqp, IB_NAK_REMOTE_ACCESS_ERROR, reason);
+	return softhca_reject_request(sqp, packet, IB_NAK_REMOTE_ACCESS_ERROR, "%s",
+				      softhca_sgl_why(range));
 }
 
-static u8 reject_invalid(struct softhca_qp_priv *sqp, const char *reason)
+static u8 reject_right(struct softhca_qp_priv *sqp, const struct softhca_packet *packet,
+		       const char *right)
 {
-	return softhca_reject_request(sqp, IB_NAK_INVALID_REQUEST, reason);
+	return softhca_reject_invalid(sqp, packet,
+				      "this QP's qp_access_flags %#x lack IBV_ACCESS_%s",
+				      sqp->attrs.qp_access_flags, right);
 }
 
 /* The receive in hand is at fault, and its completion tells of it. */
@@ -56,9 +79,20 @@ static u8 fail_receive(struct softhca_qp_priv *sqp, enum ib_wc_status status)
 					     IB_NAK_REMOTE_OPERATIONAL_ERROR;
 }
 
-static u8 rnr_syndrome(const struct softhca_qp_priv *sqp)
+static u8 fail_short_receive(struct softhca_qp_priv *sqp, const struct softhca_packet *packet)
 {
-	return IB_RNR_NAK | sqp->attrs.min_rnr_timer;
+	softhca_recv_error(sqp, IB_WC_LOC_LEN_ERR,
+			   "it has room for %llu bytes, and the message from qp %u has %s%llu",
+			   sqp->rq.wqe.length, sqp->attrs.dest_qp_num,
+			   packet->flags & SOFTHCA_LAST ? "" : "over ",
+			   (u64)to_ibt(sqp)->responder.offset + packet->length);
+	return fail_receive(sqp, IB_WC_LOC_LEN_ERR);
+}
+
+static u8 not_ready(const struct softhca_rx_target *rx, const struct softhca_packet *packet)
+{
+	softhca_note_no_receive(rx, rx->sqp->attrs.dest_qp_num, packet->length);
+	return IB_RNR_NAK | rx->sqp->attrs.min_rnr_timer;
 }
 
 static void complete_message(const struct softhca_rx_target *rx,
@@ -95,13 +129,12 @@ static int execute_send(const struct softhca_rx_target *rx, const struct softhca
 	struct softhca_sgl sink;
 
 	if (!softhca_fetch_recv(rx))
-		return rnr_syndrome(sqp);
+		return not_ready(rx, packet);
 	if (recv->status != IB_WC_SUCCESS)
 		return fail_receive(sqp, recv->status);
 	if ((u64)responder->offset + packet->length >
 	    min_t(u64, recv->length, sqp->qp.object.model->port.max_msg_size))
-		return fail_receive(sqp, softhca_wc_error(&sqp->qp, IB_WC_LOC_LEN_ERR,
-							  "the receive is too short"));
+		return fail_short_receive(sqp, packet);
 
 	sink = softhca_wqe_sgl(&sqp->qp, softhca_recv_pd(rx), recv, responder->offset,
 			       IB_ACCESS_LOCAL_WRITE);
@@ -109,13 +142,14 @@ static int execute_send(const struct softhca_rx_target *rx, const struct softhca
 	case SOFTHCA_BAD_SOURCE:
 		return -EFAULT;
 	case SOFTHCA_BAD_DESTINATION:
-		return fail_receive(sqp, IB_WC_LOC_PROT_ERR);
+		return fail_receive(sqp, softhca_recv_key_error(sqp, &sink));
 	case SOFTHCA_COPIED:
 		break;
 	}
 	if (packet->flags & SOFTHCA_HAS_IETH &&
 	    !softhca_mkey_invalidate(&sqp->qp, rx->pd, packet->invalidate_rkey))
-		return reject_access(sqp, "this QP cannot invalidate that key");
+		return softhca_reject_request(sqp, packet, IB_NAK_REMOTE_ACCESS_ERROR,
+					      SOFTHCA_CANNOT_INVALIDATE, packet->invalidate_rkey);
 	responder->offset += packet->length;
 	if (packet->flags & SOFTHCA_LAST)
 		complete_message(rx, packet);
@@ -135,9 +169,10 @@ static int execute_write(const struct softhca_rx_target *rx, const struct softhc
 						      packet->rkey };
 	left = responder->target.length - responder->offset;
 	if (packet->flags & SOFTHCA_LAST ? packet->length != left : packet->length >= left)
-		return reject_invalid(sqp, "the packets do not add up to the WRITE's length");
+		return softhca_reject_invalid(sqp, packet, "its packets do not add up to %u bytes",
+					      responder->target.length);
 	if (!(sqp->attrs.qp_access_flags & IB_ACCESS_REMOTE_WRITE))
-		return reject_invalid(sqp, "this QP does not allow remote writes");
+		return reject_right(sqp, packet, "REMOTE_WRITE");
 
 	/* The key is checked for the whole message with each piece, and never for an empty one. */
 	sink = softhca_remote_sgl(rx, &responder->target, responder->offset,
@@ -145,17 +180,17 @@ static int execute_write(const struct softhca_rx_target *rx, const struct softhc
 	if (packet->flags & SOFTHCA_HAS_IMM) {
 		/* On a wire, an earlier packet would meet the key before any took a receive. */
 		if (packet->length > softhca_mtu(sqp) && !softhca_sgl_valid(&sink))
-			return reject_access(sqp, "the WRITE's key was refused");
+			return softhca_reject_key(sqp, packet, &sink);
 		if (!softhca_fetch_recv(rx))
-			return rnr_syndrome(sqp);
+			return not_ready(rx, packet);
 		if (sqp->rq.wqe.status != IB_WC_SUCCESS)
 			return fail_receive(sqp, sqp->rq.wqe.status);
 	}
-	switch (softhca_copy(&sink, payload, packet->length)) {
+	switch (softhca_copy(&sink, payload, packet->length - packet->written_early)) {
 	case SOFTHCA_BAD_SOURCE:
 		return -EFAULT;
 	case SOFTHCA_BAD_DESTINATION:
-		return reject_access(sqp, "the WRITE's key was refused");
+		return softhca_reject_key(sqp, packet, &sink);
 	case SOFTHCA_COPIED:
 		break;
 	}
@@ -184,14 +219,16 @@ static u8 execute_atomic(const struct softhca_rx_target *rx, struct softhca_pack
 	struct softhca_sgl target = softhca_remote_sgl(rx, &word, 0, IB_ACCESS_REMOTE_ATOMIC);
 	struct softhca_qp_priv *sqp = rx->sqp;
 
-	if (sqp->qp.object.model->attrs.atomic_cap == IB_ATOMIC_NONE ||
-	    !(sqp->attrs.qp_access_flags & IB_ACCESS_REMOTE_ATOMIC))
-		return reject_invalid(sqp, "this QP does not allow atomics");
+	if (sqp->qp.object.model->attrs.atomic_cap == IB_ATOMIC_NONE)
+		return softhca_reject_invalid(sqp, packet, "this adapter has no atomics");
+	if (!(sqp->attrs.qp_access_flags & IB_ACCESS_REMOTE_ATOMIC))
+		return reject_right(sqp, packet, "REMOTE_ATOMIC");
 	if (!IS_ALIGNED(packet->address, sizeof(u64)))
-		return reject_invalid(sqp, "the atomic's address is unaligned");
+		return softhca_reject_invalid(sqp, packet, "its address %#llx is no multiple of 8",
+					      packet->address);
 	if (!softhca_atomic(&target, is_swap, packet->compare, packet->swap_add,
 			    &packet->orig_data))
-		return reject_access(sqp, "the atomic's key was refused");
+		return softhca_reject_key(sqp, packet, &target);
 
 	take_resource(sqp, packet)->orig_data = packet->orig_data;
 	to_ibt(sqp)->responder.resources_freed = to_ibt(sqp)->responder.resources_taken;
@@ -224,10 +261,10 @@ static int execute_read(const struct softhca_rx_target *rx, const struct softhca
 	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 
 	if (!(sqp->attrs.qp_access_flags & IB_ACCESS_REMOTE_READ))
-		return reject_invalid(sqp, "this QP does not allow remote reads");
+		return reject_right(sqp, packet, "REMOTE_READ");
 	switch (sink ? softhca_copy(sink, &source, packet->dma_length) : SOFTHCA_COPIED) {
 	case SOFTHCA_BAD_SOURCE:
-		return reject_access(sqp, "the READ's key was refused");
+		return softhca_reject_key(sqp, packet, &source);
 	case SOFTHCA_BAD_DESTINATION:
 		return -EFAULT;
 	case SOFTHCA_COPIED:
@@ -258,7 +295,9 @@ static int execute_on_target(const struct softhca_rx_target *rx, struct softhca_
 	    (packet->flags & SOFTHCA_HAS_RETH &&
 	     packet->dma_length > sqp->qp.object.model->port.max_msg_size) ||
 	    (rx->srq && sqp->rq.has_wqe && rx->srq->object.id != sqp->rq.srqn))
-		return reject_invalid(sqp, "the packet is out of its message, or too long");
+		return softhca_reject_invalid(sqp, packet,
+					      "opcode %#x is out of its message, or that is too long",
+					      packet->opcode);
 	if (!continues)
 		responder->offset = 0;
 
@@ -267,7 +306,7 @@ static int execute_on_target(const struct softhca_rx_target *rx, struct softhca_
 	if (packet->flags & SOFTHCA_WRITE)
 		return execute_write(rx, packet, data);
 	if (!sqp->attrs.max_dest_rd_atomic)
-		return reject_invalid(sqp, "max_dest_rd_atomic is 0");
+		return softhca_reject_invalid(sqp, packet, "this QP's max_dest_rd_atomic is 0");
 	if (packet->flags & SOFTHCA_ATOMIC)
 		return execute_atomic(rx, packet);
 	return execute_read(rx, packet, data);
@@ -312,7 +351,8 @@ int softhca_execute(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
 		syndrome = execute_on_target(&rx, packet, data);
 		softhca_rx_target_put(&rx);
 	} else {
-		syndrome = reject_invalid(sqp, "the XRC domain has no such SRQ");
+		syndrome = softhca_reject_invalid(sqp, packet, "the XRC domain has no SRQ %u",
+						  packet->srqn);
 	}
 
 	if (syndrome == SOFTHCA_SYNDROME_ACK) {

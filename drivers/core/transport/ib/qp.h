@@ -7,6 +7,7 @@
 #include <rdma/ib_pack.h>
 
 #include "link/link.h"
+#include "queue/report.h"
 #include "queue/rq.h"
 #include "queue/sq.h"
 
@@ -28,6 +29,7 @@ struct softhca_ibt_wqe {
 	struct softhca_send_wqe base;
 	u32 first_psn;
 	u32 packets;
+	u8 written_early;		/* so many of its last bytes */
 };
 
 /* Packets are arriving beyond a missing one. */
@@ -47,6 +49,11 @@ struct softhca_requester {
 	u8 retries;
 	u8 rnr_retries;
 	bool rnr_waiting;
+	/* For strict=on. */
+	bool rereads;			/* the next READ response is to be treated as lost */
+	bool peer_audited;
+	bool peer_lacks_reads;		/* its max_dest_rd_atomic, peer_reads, is too low */
+	u8 peer_reads;
 	unsigned long ack_deadline;
 	ktime_t rnr_since;
 	ktime_t rnr_deadline;

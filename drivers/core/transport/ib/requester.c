@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The requester's sending side: starting requests, and cutting them into packets. */
+#include "queue/late.h"
 #include "transport/ib/completer.h"
+#include "transport/ib/diagnose.h"
 #include "transport/ib/direct.h"
 #include "transport/ib/requester.h"
 #include "transport/ib/tx.h"
@@ -13,7 +15,7 @@ static bool must_wait(const struct softhca_qp_priv *sqp, const struct softhca_se
 {
 	const struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
-	if (READ_ONCE(sqp->qp.state) != IB_QPS_RTS)
+	if (READ_ONCE(sqp->qp.state) != IB_QPS_RTS || softhca_late_holds_next(sqp))
 		return true;
 	/* An earlier request may yet be sent again through the key that this one ends. */
 	if (wr->opcode == IB_WR_LOCAL_INV)
@@ -33,13 +35,16 @@ static enum ib_wc_status start_wqe(struct softhca_qp_priv *sqp, struct softhca_i
 	struct softhca_sgl data;
 
 	wqe->first_psn = to_ibt(sqp)->requester.next_psn;
-	if (softhca_execute_local(qp, wr))
+	if (softhca_execute_local(sqp, wr))
 		return wr->wqe.status;
 	if (softhca_wr_reads(wr) && !sqp->attrs.max_rd_atomic)
-		return softhca_wc_error(qp, IB_WC_LOC_QP_OP_ERR, "max_rd_atomic is 0");
+		return softhca_send_error(sqp, wr, IB_WC_LOC_QP_OP_ERR,
+					  "its QP's max_rd_atomic is 0");
 	data = softhca_wr_sgl(sqp, wr, 0);
 	if (!softhca_wr_reads(wr) && !softhca_sgl_valid(&data))
-		return IB_WC_LOC_PROT_ERR;
+		return softhca_send_key_error(sqp, wr);
+	if (unlikely(sqp->audit) && !softhca_qp_is_datagram(qp))
+		softhca_audit_peer(sqp, wr);
 	wqe->packets = softhca_qp_is_datagram(qp) ? 1 : softhca_packets_for(sqp, wr->wqe.length);
 	return IB_WC_SUCCESS;
 }
@@ -134,6 +139,8 @@ static bool send_directly(struct softhca_qp_priv *sqp, struct softhca_pass *pass
 
 	build_segment(sqp, wqe, SOFTHCA_PASS_BYTES, &seg);
 	seg.packet.read_left = wqe->base.wr.wqe.length - seg.data.offset;
+	if (seg.packet.flags & SOFTHCA_LAST)
+		seg.packet.written_early = min_t(u32, wqe->written_early, seg.bytes);
 	syndrome = softhca_direct_request(sqp, peer, &seg.packet, &seg.data);
 	if (syndrome < 0)
 		return false;
@@ -147,7 +154,7 @@ static bool send_directly(struct softhca_qp_priv *sqp, struct softhca_pass *pass
 		struct softhca_sgl original = { .bytes = &seg.packet.orig_data };
 
 		if (softhca_copy(&seg.data, &original, sizeof(u64)) != SOFTHCA_COPIED)
-			wqe->base.wr.wqe.status = IB_WC_LOC_PROT_ERR;
+			wqe->base.wr.wqe.status = softhca_send_key_error(sqp, &wqe->base.wr);
 	}
 	mark_sent(sqp, seg.packets);
 	softhca_packets_acked(sqp, seg.packets);
@@ -170,12 +177,16 @@ static bool send_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 
 	build_segment(sqp, wqe, softhca_mtu(sqp) * (reads ? SOFTHCA_READ_SEGMENT : 1), &seg);
 	if (softhca_tx_packet(sqp, pass, &seg.packet, &seg.data) == -EFAULT) {
-		wqe->base.wr.wqe.status = IB_WC_LOC_PROT_ERR;
+		wqe->base.wr.wqe.status = softhca_send_key_error(sqp, &wqe->base.wr);
 		return true;
 	}
 	if (requester->unacked_psn == requester->high_psn)
 		softhca_restart_ack_timer(sqp);
 	mark_sent(sqp, seg.packets);
+	if (unlikely(wqe->base.passes_reads) && seg.packet.flags & SOFTHCA_LAST) {
+		wqe->base.passes_reads = false;
+		requester->rereads = requester->reads;
+	}
 	requester->reads += reads;
 	if (!softhca_qp_is_reliable(&sqp->qp))
 		softhca_packets_acked(sqp, seg.packets);
@@ -197,8 +208,8 @@ static bool send_segment(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 		return true;
 	}
 
-	/* A copy must not overtake a packet, so packets drain before copies resume. */
-	peer = softhca_direct_peer(sqp, pass);
+	/* Only packets can overlap. A copy must not overtake one, so they drain before it. */
+	peer = wqe->base.overlaps ? NULL : softhca_direct_peer(sqp, pass);
 	if (peer && requester->next_psn == requester->unacked_psn) {
 		if (skb_queue_empty(&pass->output) && send_directly(sqp, pass, wqe, peer))
 			return true;
@@ -221,6 +232,8 @@ static bool requester_step(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 	if (!wqe->base.started) {
 		if (must_wait(sqp, &wqe->base.wr))
 			return false;
+		if (unlikely(wqe->base.late))
+			softhca_late_start(sqp, pass, &wqe->base);
 		if (wqe->base.wr.wqe.status == IB_WC_SUCCESS)
 			wqe->base.wr.wqe.status = start_wqe(sqp, wqe);
 		wqe->base.started = true;

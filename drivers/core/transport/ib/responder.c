@@ -123,18 +123,17 @@ static void send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 		source = softhca_remote_sgl(&rx, &resp->source, resp->offset,
 					    IB_ACCESS_REMOTE_READ);
 		readable = softhca_tx_packet(sqp, pass, &packet, &source) != -EFAULT;
+		/* A refused key fails the QP, but that of a duplicate may rightly have gone. */
+		if (!readable && !resp->replay)
+			softhca_reject_key(sqp, &packet, &source);
 		softhca_rx_target_put(&rx);
+	} else if (!resp->replay) {
+		softhca_reject_request(sqp, &packet, IB_NAK_REMOTE_ACCESS_ERROR,
+				       "its SRQ %u has been destroyed", resp->srqn);
 	}
-	/*
-	 * A refused key fails the QP, unless the READ is a duplicate, whose key may rightly have
-	 * gone. A requester heeds the NAK only if it still awaits the data.
-	 */
-	if (!readable) {
-		if (!resp->replay)
-			softhca_reject_request(sqp, IB_NAK_REMOTE_ACCESS_ERROR,
-					       "the READ's key was refused");
+	/* A requester heeds this only if it still awaits the data. */
+	if (!readable)
 		send_nak(sqp, pass, resp->psn, IB_NAK_REMOTE_ACCESS_ERROR);
-	}
 	resp->psn = (resp->psn + 1) & SOFTHCA_PSN_MASK;
 	resp->offset += packet.length;
 	if (last || !readable)
@@ -207,11 +206,12 @@ static int execute_packet(struct softhca_qp_priv *sqp, struct softhca_packet *pa
 	u32 mtu = softhca_mtu(sqp);
 
 	if (packet->flags & SOFTHCA_UNSUPPORTED)
-		return softhca_reject_request(sqp, IB_NAK_INVALID_REQUEST,
-					      "the opcode is not supported");
+		return softhca_reject_invalid(sqp, packet, "opcode %#x is not supported",
+					      packet->opcode);
 	if (packet->flags & SOFTHCA_LAST ? packet->length > mtu : packet->length != mtu)
-		return softhca_reject_request(sqp, IB_NAK_INVALID_REQUEST,
-					      "the packet does not fit the path MTU");
+		return softhca_reject_invalid(sqp, packet,
+					      "a packet has %u bytes, and this QP's path_mtu is %u; both ends need the same",
+					      packet->length, mtu);
 	return softhca_execute(sqp, packet, packet->flags & SOFTHCA_READ ? NULL : payload);
 }
 
@@ -228,6 +228,22 @@ static bool lacks_resource(const struct softhca_qp_priv *sqp,
 	       held >= sqp->attrs.max_dest_rd_atomic && !softhca_continues_read(sqp, packet);
 }
 
+/* Once a request has been carried out, the PSNs agree, and only loss can explain another. */
+static void log_unexpected_psn(struct softhca_qp_priv *sqp, const struct softhca_packet *packet,
+			       s32 ahead)
+{
+	const struct softhca_responder *responder = &to_ibt(sqp)->responder;
+
+	if (!responder->established &&
+	    softhca_is_first(sqp,
+			     ahead < 0 ? SOFTHCA_DUPLICATE_REQUESTS : SOFTHCA_SENT_SEQUENCE_NAKS))
+		softhca_log_qp(&sqp->qp,
+			       "dropped a packet: its PSN is %u and rq_psn is %u, so %s; the sq_psn of qp %u must be the same",
+			       packet->psn, responder->expected_psn,
+			       ahead < 0 ? "it passes for a duplicate" : "earlier ones seem lost",
+			       sqp->attrs.dest_qp_num);
+}
+
 static void receive_reliable(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 			     const struct sk_buff *skb, struct softhca_packet *packet,
 			     const struct softhca_sgl *payload)
@@ -236,6 +252,8 @@ static void receive_reliable(struct softhca_qp_priv *sqp, struct softhca_pass *p
 	s32 ahead = softhca_psn_distance(packet->psn, responder->expected_psn);
 	int syndrome;
 
+	if (unlikely(ahead))
+		log_unexpected_psn(sqp, packet, ahead);
 	if (ahead < 0) {
 		answer_duplicate(sqp, pass, packet);
 		return;
@@ -247,8 +265,9 @@ static void receive_reliable(struct softhca_qp_priv *sqp, struct softhca_pass *p
 	}
 
 	if (lacks_resource(sqp, packet, skb))
-		syndrome = softhca_reject_request(sqp, IB_NAK_INVALID_REQUEST,
-						  "more are outstanding than max_dest_rd_atomic");
+		syndrome = softhca_reject_invalid(sqp, packet,
+						  "more are outstanding than this QP's max_dest_rd_atomic %u; lower the peer's max_rd_atomic",
+						  sqp->attrs.max_dest_rd_atomic);
 	else
 		syndrome = execute_packet(sqp, packet, payload);
 	if (syndrome != SOFTHCA_SYNDROME_ACK) {

@@ -4,6 +4,7 @@
 
 #include "link/mcast.h"
 #include "queue/schedule.h"
+#include "transport/ib/diagnose.h"
 #include "transport/ib/responder.h"
 #include "transport/ib/rx.h"
 
@@ -79,11 +80,26 @@ void softhca_drop_packets(struct softhca_qp_priv *sqp)
 		kfree_skb(skb);
 }
 
+/* @sqp is NULL if there is no QP @qpn. A late response is no news. */
+static void log_not_receiving(struct softhca_device *dev, u32 qpn, struct softhca_qp_priv *sqp,
+			      const struct sk_buff *skb)
+{
+	if (softhca_opcode_flags(skb->data[0]) & SOFTHCA_RESPONSE || !crc_ok(dev, skb))
+		return;
+	if (!sqp)
+		softhca_log_drop(dev, SOFTHCA_DROPPED_NO_QP, qpn, "this device has no such QP");
+	else if (softhca_is_first(sqp, SOFTHCA_DROPPED_NO_QP))
+		softhca_log_qp(&sqp->qp,
+			       "dropped a packet: this QP is in %s, and receives from RTR on",
+			       softhca_state_name(READ_ONCE(sqp->qp.state)));
+}
+
 static void softhca_deliver(struct softhca_device *dev, u32 qpn, struct sk_buff *skb)
 {
 	struct softhca_qp_priv *sqp = softhca_qp_get(dev, qpn);
 
 	if (!sqp || !softhca_qp_receives(&sqp->qp)) {
+		log_not_receiving(dev, qpn, sqp, skb);
 		drop_packet(dev, skb, SOFTHCA_DROPPED_NO_QP);
 	} else if (softhca_qp_is_reliable(&sqp->qp)) {
 		backlog_add(sqp, skb);
@@ -164,6 +180,30 @@ bool softhca_rx_would_accept(const struct softhca_qp_priv *sqp, const struct sk_
 	return parse_packet(sqp, skb, &rx, &reason);
 }
 
+static noinline void count_rejected(struct softhca_qp_priv *sqp, const struct softhca_rx_packet *rx,
+				    enum softhca_counter reason)
+{
+	const struct softhca_av *av = &to_ibt(sqp)->route.av;
+	const struct softhca_rx_info *info = &rx->info;
+
+	if (!softhca_qp_receives(&sqp->qp))
+		softhca_count(sqp->qp.object.dev, reason);
+	else if (reason == SOFTHCA_DROPPED_NO_QP)
+		softhca_qp_drop(sqp, reason, "its opcode %#x is for another type of QP",
+				rx->packet.opcode);
+	else if (reason == SOFTHCA_DROPPED_BAD_PKEY)
+		softhca_qp_drop(sqp, reason, "its P_Key %#x does not match this QP's %#x",
+				rx->packet.pkey, softhca_pkey(sqp));
+	else if (reason == SOFTHCA_DROPPED_WRONG_SOURCE)
+		softhca_qp_drop(sqp, reason, "it comes from %s, and this QP is connected to %s",
+				softhca_address_name(&info->sgid, info->slid),
+				softhca_address_name(&av->dgid, info->slid ? av->dlid : 0));
+	else
+		softhca_qp_drop(sqp, reason, "%s",
+				reason == SOFTHCA_ICRC_ERRORS ? "its CRC is wrong" :
+								"it is malformed");
+}
+
 /* Decide whether @skb is for this QP, before any state is touched. */
 bool softhca_rx_accept(struct softhca_qp_priv *sqp, const struct sk_buff *skb,
 		       struct softhca_rx_packet *rx)
@@ -172,8 +212,9 @@ bool softhca_rx_accept(struct softhca_qp_priv *sqp, const struct sk_buff *skb,
 	const struct softhca_packet *packet = &rx->packet;
 	enum softhca_counter reason;
 
+	rx->packet.opcode = skb->data[0];
 	if (!parse_packet(sqp, skb, rx, &reason)) {
-		softhca_count(dev, reason);
+		count_rejected(sqp, rx, reason);
 		return false;
 	}
 	trace_softhca_packet_received(&sqp->qp, packet);

@@ -57,13 +57,15 @@ int softhca_tx_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 									 packet->length);
 	err = dev->link->resolve(dev, &to_ibt(sqp)->route);
 	if (err) {
-		softhca_count(dev, SOFTHCA_DROPPED_NO_ROUTE);
+		softhca_qp_drop(sqp, SOFTHCA_DROPPED_NO_ROUTE,
+				"there is no route from sgid_index %u to GID %pI6c",
+				to_ibt(sqp)->route.av.sgid_index, &to_ibt(sqp)->route.av.dgid);
 		return err == -EINVAL ? err : 0;
 	}
 	skb = dev->link->alloc_skb(&to_ibt(sqp)->route, sqp->qp.object.id, packet->dest_qpn,
 				   softhca_packet_size(packet));
 	if (!skb) {
-		softhca_count(dev, SOFTHCA_DROPPED_NO_MEMORY);
+		softhca_count_drop(dev, SOFTHCA_DROPPED_NO_MEMORY);
 		return 0;
 	}
 

@@ -31,11 +31,13 @@ enum ib_wc_status softhca_send_datagram(struct softhca_qp_priv *sqp, struct soft
 	};
 
 	if (wr->wqe.length > port_mtu(dev))
-		return softhca_wc_error(&sqp->qp, IB_WC_LOC_LEN_ERR,
-					"the datagram exceeds the port's MTU");
+		return softhca_send_error(sqp, wr, IB_WC_LOC_LEN_ERR,
+					  "it has %llu bytes, and a datagram at most the port's MTU, %u",
+					  wr->wqe.length, port_mtu(dev));
 	if (sqp->qp.type == IB_QPT_GSI) {
 		if (wr->ud.pkey_index >= dev->port.num_pkeys)
-			return softhca_wc_error(&sqp->qp, IB_WC_LOC_QP_OP_ERR, "no such P_Key");
+			return softhca_send_error(sqp, wr, IB_WC_LOC_QP_OP_ERR,
+						  "the port has no P_Key %u", wr->ud.pkey_index);
 		packet.pkey = READ_ONCE(dev->port.pkeys[wr->ud.pkey_index]);
 	}
 	softhca_packet_set_opcode(&packet, wr->opcode == IB_WR_SEND ? IB_OPCODE_UD_SEND_ONLY :
@@ -48,10 +50,11 @@ enum ib_wc_status softhca_send_datagram(struct softhca_qp_priv *sqp, struct soft
 		/* The connection manager's QP must survive an address that has just gone. */
 		if (softhca_qp_is_management(&sqp->qp))
 			return IB_WC_SUCCESS;
-		return softhca_wc_error(&sqp->qp, IB_WC_LOC_QP_OP_ERR,
-					"the address lacks a GRH or names no source GID");
+		return softhca_send_error(sqp, wr, IB_WC_LOC_QP_OP_ERR,
+					  "its address has is_global %d, and sgid_index %u; it needs a GRH, from a GID that the port has",
+					  wr->ud.av.global, wr->ud.av.sgid_index);
 	case -EFAULT:
-		return IB_WC_LOC_PROT_ERR;
+		return softhca_send_key_error(sqp, wr);
 	default:
 		return IB_WC_SUCCESS;
 	}
@@ -82,15 +85,16 @@ static enum ib_wc_status store_datagram(const struct softhca_rx_target *rx, u32 
 	if (recv->status != IB_WC_SUCCESS)
 		return recv->status;
 	if (recv->length < sizeof(info->header) + length)
-		return softhca_wc_error(&rx->sqp->qp, IB_WC_LOC_LEN_ERR,
-					"the receive is too short for the datagram and its GRH");
+		return softhca_recv_error(rx->sqp, IB_WC_LOC_LEN_ERR,
+					  "it has room for %llu bytes, and the datagram needs %u and 40 for a GRH",
+					  recv->length, length);
 	sink = softhca_wqe_sgl(&rx->sqp->qp, softhca_recv_pd(rx), recv, 0, IB_ACCESS_LOCAL_WRITE);
 	if (info->wc_flags & IB_WC_GRH &&
 	    softhca_copy(&sink, &header, sizeof(info->header)) != SOFTHCA_COPIED)
-		return IB_WC_LOC_PROT_ERR;
+		return softhca_recv_key_error(rx->sqp, &sink);
 	sink.offset = sizeof(info->header);
 	return softhca_copy(&sink, payload, length) == SOFTHCA_COPIED ?
-	       IB_WC_SUCCESS : IB_WC_LOC_PROT_ERR;
+	       IB_WC_SUCCESS : softhca_recv_key_error(rx->sqp, &sink);
 }
 
 static void complete_datagram(const struct softhca_rx_target *rx,
@@ -140,6 +144,7 @@ void softhca_receive_datagram(struct softhca_qp_priv *sqp, const struct softhca_
 {
 	const struct softhca_qp *qp = &sqp->qp;
 	struct softhca_device *dev = qp->object.dev;
+	u32 qkey = qp->type == IB_QPT_GSI ? IB_QP1_QKEY : sqp->attrs.qkey;
 	int pkey_index = find_pkey(sqp, packet->pkey);
 	struct softhca_rx_target rx;
 	enum ib_wc_status status;
@@ -147,20 +152,28 @@ void softhca_receive_datagram(struct softhca_qp_priv *sqp, const struct softhca_
 	if (sqp->ignores_own_multicast && is_own_multicast(qp, packet, info))
 		return;
 	if (pkey_index < 0) {
-		softhca_count(dev, SOFTHCA_DROPPED_BAD_PKEY);
+		softhca_qp_drop(sqp, SOFTHCA_DROPPED_BAD_PKEY, "the port lacks its P_Key %#x",
+				packet->pkey);
 		return;
 	}
-	if (qp->type != IB_QPT_SMI &&
-	    packet->qkey != (qp->type == IB_QPT_GSI ? IB_QP1_QKEY : sqp->attrs.qkey)) {
-		softhca_count(dev, SOFTHCA_DROPPED_BAD_QKEY);
+	if (qp->type != IB_QPT_SMI && packet->qkey != qkey) {
+		softhca_qp_drop(sqp, SOFTHCA_DROPPED_BAD_QKEY,
+				"it has Q_Key %#x, from qp %u, and this QP has %#x", packet->qkey,
+				packet->src_qpn, qkey);
+		return;
+	}
+	/* Anyone can send one, so a datagram that no receive need have room for fails nothing. */
+	if (packet->length > port_mtu(dev) ||
+	    (softhca_qp_is_management(qp) && packet->length != IB_MGMT_MAD_SIZE)) {
+		softhca_qp_drop(sqp, SOFTHCA_DROPPED_UNDELIVERABLE,
+				"its %u bytes exceed the port's MTU of %u, or are not a MAD",
+				packet->length, port_mtu(dev));
 		return;
 	}
 	softhca_rx_target_get(&rx, sqp, 0);
-	/* Anyone can send one, so a datagram that no receive need have room for fails nothing. */
-	if (packet->length > port_mtu(dev) ||
-	    (softhca_qp_is_management(qp) && packet->length != IB_MGMT_MAD_SIZE) ||
-	    !softhca_fetch_recv(&rx)) {
+	if (!softhca_fetch_recv(&rx)) {
 		softhca_count(dev, SOFTHCA_DROPPED_UNDELIVERABLE);
+		softhca_note_no_receive(&rx, packet->src_qpn, packet->length);
 		return;
 	}
 

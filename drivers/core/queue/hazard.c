@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Without a fence, a request does not wait for the READs and atomics before it. That matters
+ * only if they share memory, so only then is the transport asked to let them overlap.
+ */
+#include "queue/hazard.h"
+#include "queue/report.h"
+
+#define MAX_LOOK_BACK	16
+
+/* Return: the first entry of @wr that @read has yet to write to, or -1. */
+static int find_unwritten_source(const struct softhca_qp *qp, const struct softhca_wqe *wr,
+				 const struct softhca_wqe *read)
+{
+	for (int i = 0; i < wr->num_sge; i++) {
+		const struct ib_sge *source = &wr->sge[i];
+
+		/* The addresses of a kernel consumer's keys are each key's own. */
+		for (const struct ib_sge *sink = read->sge; sink < read->sge + read->num_sge;
+		     sink++)
+			if ((qp->object.ctx || source->lkey == sink->lkey) &&
+			    softhca_ranges_overlap(source->addr, source->length, sink->addr,
+						   sink->length))
+				return i;
+	}
+	return -1;
+}
+
+static bool writes_what_is_read(const struct softhca_send *wr, const struct softhca_send *read)
+{
+	return read->opcode == IB_WR_RDMA_READ && wr->remote.rkey == read->remote.rkey &&
+	       (softhca_wr_writes(wr) || softhca_wr_is_atomic(wr)) &&
+	       softhca_ranges_overlap(wr->remote.address, wr->wqe.length, read->remote.address,
+				      read->wqe.length);
+}
+
+static bool depends_on(struct softhca_qp_priv *sqp, struct softhca_send_wqe *request,
+		       const struct softhca_send *read)
+{
+	const struct softhca_send *wr = &request->wr;
+	int sge = softhca_wr_reads(wr) ? -1 : find_unwritten_source(&sqp->qp, &wr->wqe, &read->wqe);
+
+	if (sge >= 0) {
+		softhca_send_misuse(sqp, SOFTHCA_RULE_UNFENCED_READ, wr, sge,
+				    "it reads what %s #%u has yet to write, and has no fence",
+				    softhca_opcode_name(read->opcode), softhca_wr_number(read));
+		return true;
+	}
+	if (!sqp->audit || !writes_what_is_read(wr, read))
+		return false;
+	softhca_send_misuse(sqp, SOFTHCA_RULE_WRITE_BEHIND_READ, wr, 0,
+			    "it writes to the peer's %#llx, which READ #%u has yet to read, and has no fence",
+			    wr->remote.address, softhca_wr_number(read));
+	request->passes_reads = true;
+	return true;
+}
+
+/* @request is the newest. */
+void softhca_find_hazards(struct softhca_qp_priv *sqp, struct softhca_send_wqe *request)
+{
+	u32 position = request->number - 1, reads = softhca_wr_reads(&request->wr);
+	u32 left = min_t(u32, position - sqp->sq.completed, MAX_LOOK_BACK);
+	const struct softhca_send *earlier = &request->wr;
+
+	if (request->wr.wqe.status != IB_WC_SUCCESS)
+		return;
+	while (left-- && !(earlier->flags & IB_SEND_FENCE)) {
+		earlier = &softhca_sq_wqe(sqp, --position)->wr;
+		if (!softhca_wr_reads(earlier) || earlier->wqe.status != IB_WC_SUCCESS)
+			continue;
+		/* The limit on outstanding READs orders any that are further back. */
+		if (++reads > sqp->attrs.max_rd_atomic)
+			return;
+		if (!depends_on(sqp, request, earlier))
+			continue;
+		for (u32 i = position; i != request->number; i++)
+			softhca_sq_wqe(sqp, i)->overlaps = true;
+		if (!request->passes_reads)
+			return;
+	}
+}
