@@ -9,10 +9,12 @@
 # shellcheck source=tests/lib/net.sh
 . tests/lib/net.sh
 
-TYPE=${TYPE:-none} FULL=${FULL-}
+TYPE=${TYPE:-none} FULL=${FULL-} STRICT=${STRICT-}
 for dir in "$PWD"/build/tests/*/; do
 	PATH=$dir$HOSTTYPE:$dir:$PATH
 done
+
+LOG=/sys/kernel/debug/softhca/log
 
 declare -A FEATURES
 
@@ -128,6 +130,12 @@ remove_modules()
 	equal "$(dmesg --level emerg,alert,crit,err,warn)" ''
 }
 
+no_error_findings()
+{
+	awk -F '\t' '$4 == "error" { print; found = 1 }
+		END { exit found }' "$LOG"
+}
+
 no_leaks()
 {
 	# An object is reported once it is 5 s old, and two scans have found it unchanged.
@@ -145,9 +153,14 @@ finish()
 	((status == 0)) || echo "not ok - the test ended early"
 	remove_ipoib
 	stop_jobs
+	if [[ $STRICT ]]; then
+		awk -F '\t' '$4 == "warning" && !seen[$5, $7]++ { print "#", $7, $5, $9 }' "$LOG"
+		check 'no finding is an error' no_error_findings
+	fi
 	check 'teardown: devices and modules go without a word' remove_modules
 	[[ ! -e /sys/kernel/debug/kmemleak ]] || check 'teardown: no memory leaks' no_leaks
 	exit $((status || failures))
 }
 
 trap finish EXIT
+[[ -z $STRICT ]] || set_parameter strict "$STRICT"
