@@ -121,7 +121,7 @@ down_fails_on_an_error()
 	local status=0
 
 	softhca up --type "$TYPE" --strict
-	make_a_mistake
+	strict -d mlx4_0 rule/send_buffer_changed_rc
 	softhca down 2>/run/errors || status=$?
 	equal "$status" 123
 	prints '^softhca: mlx4_0: .*: error \[send-buffer-changed\] ' cat /run/errors

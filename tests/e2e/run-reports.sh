@@ -8,9 +8,11 @@
 . tests/lib/check.sh
 . tests/lib/command.sh
 
+PATH=$PWD/build/tests/strict:$PATH
 ERRORS=$SCRATCH/errors
 # Shell text for a guest.
 REFUSED_VERB='softhca fault mlx4_0 verb alloc_pd 1 ENOMEM; ibv_rc_pingpong'
+MISTAKE='strict -d mlx4_0 rule/send_buffer_changed_rc'
 ENDLESS_TRAFFIC='rping -s -S 20000 -V & until rping -c -a 10.0.1.1 -S 20000 -V; do :; done &
 	until [ "$(cat /sys/class/infiniband/*/ports/1/hw_counters/sent_packets)" -gt 500 ]; do :; done'
 
@@ -123,7 +125,7 @@ fails_on_an_error()
 ignores_rules()
 {
 	runs 0 --strict --ignore SEND-buffer-changed --seed 007 -- \
-		sh -c "$MISTAKE; grep -x 7 /sys/class/infiniband/*/faults/seed"
+		sh -c "$MISTAKE --wait 1; grep -x 7 /sys/class/infiniband/*/faults/seed"
 	runs 2 --ignore '*' true
 	said "there is no rule '\*'; choose from .*send-buffer-changed"
 }
