@@ -54,12 +54,13 @@ enum softhca_page_kind {
 };
 
 #define SOFTHCA_DOORBELL_RANGES	3
+#define SOFTHCA_SEND_REGISTERS	2
 
 /**
  * struct softhca_doorbell_layout - a context's doorbell area
  * @ranges: consecutive parts of it, each of whole pages, allocated on first use
- * @has_send_register: all QPs share one 32-bit send doorbell, at @send_register;
- *	the poller decodes it to learn which QP to look at first
+ * @send_registers: the offsets of the 32-bit send doorbells that all QPs share, of which there
+ *	are @num_send_registers; the poller decodes them to learn which QPs to look at first
  * @slots_length: or each work queue has a 32-bit doorbell of its own among the first so
  *	many bytes, which are whole pages; the poller then looks only at those that change
  * @decode: a pure function; returns false for a store that needs no action
@@ -69,8 +70,8 @@ struct softhca_doorbell_layout {
 		size_t length;
 		enum softhca_page_kind kind;
 	} ranges[SOFTHCA_DOORBELL_RANGES];
-	bool has_send_register;
-	u32 send_register;
+	u32 send_registers[SOFTHCA_SEND_REGISTERS];
+	unsigned int num_send_registers;
 	size_t slots_length;
 	bool (*decode)(const struct softhca_context *ctx, const struct softhca_store *store,
 		       struct softhca_doorbell *doorbell);

@@ -48,13 +48,19 @@ static bool softhca_poll_store(struct softhca_context *ctx, u32 offset, __le32 v
 	       softhca_poll_qp(ctx, doorbell.id, SOFTHCA_WAKE_POLLED_DOORBELL);
 }
 
-static bool softhca_poll_register(struct softhca_context *ctx)
+static bool softhca_poll_registers(struct softhca_context *ctx)
 {
-	const struct softhca_doorbell_layout *layout = &to_sctx(ctx)->doorbells->layout;
-	u32 *word = softhca_doorbells_memory(to_sctx(ctx)->doorbells, layout->send_register);
+	struct softhca_doorbells *area = to_sctx(ctx)->doorbells;
+	bool busy = false;
 
-	return layout->has_send_register && word && READ_ONCE(*word) &&
-	       softhca_poll_store(ctx, layout->send_register, (__force __le32)xchg(word, 0));
+	for (unsigned int i = 0; i < area->layout.num_send_registers; i++) {
+		u32 offset = area->layout.send_registers[i];
+		u32 *word = softhca_doorbells_memory(area, offset);
+
+		if (word && READ_ONCE(*word))
+			busy |= softhca_poll_store(ctx, offset, (__force __le32)xchg(word, 0));
+	}
+	return busy;
 }
 
 /*
@@ -143,7 +149,7 @@ static bool softhca_poll_context(struct softhca_context *ctx)
 {
 	struct softhca_context_priv *sctx = to_sctx(ctx);
 	struct softhca_poller *poller = &sctx->doorbells->poller;
-	bool busy = softhca_poll_register(ctx) || softhca_poll_slots(ctx);
+	bool busy = softhca_poll_registers(ctx) || softhca_poll_slots(ctx);
 	unsigned int i, count;
 
 	for (i = 0; i < SOFTHCA_RECENT_QPS; i++)

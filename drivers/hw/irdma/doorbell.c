@@ -16,7 +16,7 @@ static bool irdma_decode_doorbell(const struct softhca_context *ctx,
 
 const struct softhca_doorbell_layout irdma_doorbells = {
 	.ranges = { { PAGE_SIZE, SOFTHCA_PAGE_LEVEL } },
-	.has_send_register = true,
-	.send_register = IRDMA_DB_SEND,
+	.send_registers = { IRDMA_DB_SEND },
+	.num_send_registers = 1,
 	.decode = irdma_decode_doorbell,
 };

@@ -40,7 +40,7 @@ static bool decode_doorbell(const struct softhca_context *ctx, const struct soft
 
 const struct softhca_doorbell_layout mlx4_doorbells = {
 	.ranges = { { PAGE_SIZE, SOFTHCA_PAGE_LEVEL } },
-	.has_send_register = true,
-	.send_register = MLX4_SEND_DOORBELL,
+	.send_registers = { MLX4_SEND_DOORBELL },
+	.num_send_registers = 1,
 	.decode = decode_doorbell,
 };

@@ -58,7 +58,7 @@ const struct softhca_doorbell_layout tavor_doorbells = {
 /* The records would do, but only the doorbell has the opcode after a refused post. */
 const struct softhca_doorbell_layout arbel_doorbells = {
 	.ranges = { { PAGE_SIZE, SOFTHCA_PAGE_PREFER_TRAP } },
-	.has_send_register = true,
-	.send_register = ARBEL_SEND_QUEUE_WORD,
+	.send_registers = { ARBEL_SEND_QUEUE_WORD },
+	.num_send_registers = 1,
 	.decode = arbel_decode_store,
 };
