@@ -15,6 +15,7 @@
  * struct softhca_wqe - what send and receive requests share
  * @cookie: comes back as the completion's wr_id
  * @status: set it to fail a malformed request in its turn
+ * @header_length: how much of @length is inline data that precedes the SGEs
  *
  * The core zeroes a request before each fetch. The other members describe its data,
  * and are set through softhca_wqe_add_sge() and softhca_wqe_add_inline().
@@ -25,6 +26,7 @@ struct softhca_wqe {
 	u16 num_sge;
 	u16 max_sge;
 	u16 max_inline;
+	u16 header_length;
 	bool is_inline;
 	u64 length;
 	union {
@@ -89,6 +91,14 @@ struct softhca_send {
 void softhca_wqe_add_sge(struct softhca_wqe *wqe, u64 address, u32 length, u32 lkey);
 /* Return: where to put the bytes, or NULL. */
 void *softhca_wqe_add_inline(struct softhca_wqe *wqe, u32 length);
+/* Let SGEs follow the inline data, which is then a header. Together they must fit max_inline. */
+void softhca_wqe_end_header(struct softhca_wqe *wqe);
+
+/* It lies at the far end of the request's room, behind the SGEs. */
+static inline u8 *softhca_wqe_header(const struct softhca_wqe *wqe)
+{
+	return wqe->bytes + wqe->max_inline - wqe->header_length;
+}
 
 /* Two ways for a fetch hook to find a datagram's destination. */
 bool softhca_ah_find(const struct softhca_qp *qp, u32 id, struct softhca_send *wr);

@@ -18,6 +18,7 @@ static struct softhca_sgl one_entry(const struct softhca_sgl *data, u32 index)
 {
 	struct softhca_sgl entry = *data;
 
+	entry.bytes = NULL;
 	entry.sge += index;
 	entry.num_sge = 1;
 	entry.offset = 0;

@@ -22,6 +22,7 @@ struct sge_iter {
 	const struct softhca_sgl *data;
 	u32 index;
 	u32 offset;
+	bool past_header;
 	struct softhca_mkey *key;
 };
 
@@ -99,8 +100,16 @@ static __always_inline void *next_run(struct sge_iter *sge_iter, u32 *length)
 	const struct softhca_sgl *data = sge_iter->data;
 	const struct ib_sge *sge;
 
-	if (data->bytes)
-		return data->bytes + sge_iter->offset;
+	if (data->bytes && !sge_iter->past_header) {
+		if (likely(!data->header_length))
+			return data->bytes + sge_iter->offset;
+		if (sge_iter->offset < data->header_length) {
+			*length = min(*length, data->header_length - sge_iter->offset);
+			return data->bytes + sge_iter->offset;
+		}
+		sge_iter->offset -= data->header_length;
+		sge_iter->past_header = true;
+	}
 	for (;; sge_iter->index++) {
 		if (sge_iter->index == data->num_sge)
 			return NULL;

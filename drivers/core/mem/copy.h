@@ -7,6 +7,7 @@
 /**
  * struct softhca_sgl - one side of a copy
  * @bytes: a kernel buffer; if NULL, the list is used
+ * @header_length: if not 0, @bytes has only so many, and the list follows them
  * @offset: where in the buffer or the list to start
  * @access: what @qp needs, in @pd, of each key in the list; 0 is a local read
  */
@@ -14,6 +15,7 @@ struct softhca_sgl {
 	void *bytes;
 	const struct ib_sge *sge;
 	u32 num_sge;
+	u32 header_length;
 	u32 offset;
 	unsigned int access;
 	const struct softhca_qp *qp;
@@ -31,10 +33,13 @@ static inline struct softhca_sgl softhca_wqe_sgl(const struct softhca_qp *qp,
 						 const struct softhca_wqe *wqe, u32 offset,
 						 unsigned int access)
 {
+	u8 *header = unlikely(wqe->header_length) ? softhca_wqe_header(wqe) : NULL;
+
 	return (struct softhca_sgl) {
-		.bytes = wqe->is_inline ? wqe->bytes : NULL,
+		.bytes = wqe->is_inline ? wqe->bytes : header,
 		.sge = wqe->sge,
 		.num_sge = wqe->num_sge,
+		.header_length = wqe->header_length,
 		.offset = offset,
 		.access = access,
 		.qp = qp,

@@ -45,7 +45,7 @@ static enum ib_wc_status validate_send_wqe(const struct softhca_qp_priv *sqp,
 	if (wr->opcode >= BITS_PER_TYPE(u64) || !(allowed_opcodes(qp) & BIT_ULL(wr->opcode)))
 		return softhca_send_error(sqp, wr, IB_WC_LOC_QP_OP_ERR,
 					  "this adapter has no such opcode on this type of QP");
-	if (wr->wqe.is_inline && softhca_wr_reads(wr))
+	if ((wr->wqe.is_inline || wr->wqe.header_length) && softhca_wr_reads(wr))
 		return softhca_send_error(sqp, wr, IB_WC_LOC_QP_OP_ERR, "it cannot be inline");
 	if (wr->wqe.length > max_size)
 		return softhca_send_error(sqp, wr, IB_WC_LOC_LEN_ERR,

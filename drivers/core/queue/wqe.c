@@ -22,7 +22,7 @@ void *softhca_wqe_add_inline(struct softhca_wqe *wqe, u32 length)
 
 	if (!length)
 		return wqe->bytes;
-	if (wqe->num_sge || length > wqe->max_inline - wqe->length) {
+	if (wqe->num_sge || wqe->header_length || length > wqe->max_inline - wqe->length) {
 		wqe->status = IB_WC_LOC_QP_OP_ERR;
 		return NULL;
 	}
@@ -32,3 +32,16 @@ void *softhca_wqe_add_inline(struct softhca_wqe *wqe, u32 length)
 	return room;
 }
 EXPORT_SYMBOL_GPL(softhca_wqe_add_inline);
+
+void softhca_wqe_end_header(struct softhca_wqe *wqe)
+{
+	size_t room = (wqe->max_inline - wqe->length) / sizeof(*wqe->sge);
+
+	if (!wqe->is_inline)
+		return;
+	wqe->is_inline = false;
+	wqe->header_length = wqe->length;
+	wqe->max_sge = min_t(size_t, wqe->max_sge, room);
+	memmove(softhca_wqe_header(wqe), wqe->bytes, wqe->header_length);
+}
+EXPORT_SYMBOL_GPL(softhca_wqe_end_header);
