@@ -117,7 +117,7 @@ struct softhca_srq {
 
 /**
  * struct softhca_qp - a queue pair
- * @cap: as requested; the create hook may change it, and the consumer is told
+ * @cap: as requested; the create hook may change it, and the consumer is usually told
  * @signal_all: the core applies it, so formats need not
  * @state: steady in the modify hook only
  * @was_reset: it has gone back to RESET from another state

@@ -25,13 +25,21 @@
  * @resize_cq: attach cq->next_ring, and raise cq->next_entries if need be. To
  *	keep the ring, attach nothing; switch_ring is then not called.
  * @modify_qp: sees a change that the core has found valid, before it is made
- * @create_ah: must call softhca_ah_publish()
+ * @create_ah: calls softhca_ah_publish(), if WQEs name their address by a number
+ * @query_context: adds to the answer for a process that imports the context
+ * @ioctls: optional; objects, methods and attributes of the vendor's own. Only those of the
+ *	model's ABI count.
+ * @private_caps: the caps that create_qp leaves in the QP are the core's own limits, and the
+ *	provider gets back those that it asked for
  */
 struct softhca_abi {
 	const struct softhca_format *format;
 	const struct softhca_doorbell_layout *doorbells;
+	const struct uapi_definition *ioctls;
+	bool private_caps;
 
 	int (*open)(struct softhca_context *ctx, struct ib_udata *udata);
+	int (*query_context)(struct softhca_context *ctx, struct uverbs_attr_bundle *attrs);
 	int (*query_device)(struct ib_udata *udata);
 	int (*alloc_pd)(struct softhca_context *ctx, struct softhca_pd *pd,
 			struct ib_udata *udata);
@@ -52,6 +60,8 @@ int softhca_udata_read(struct ib_udata *udata, void *request, size_t size, size_
 /* Truncates the response to the room that the provider left, at least @required bytes. */
 int softhca_udata_write(struct ib_udata *udata, const void *response, size_t size,
 			size_t required);
+/* For a handler of the vendor's ioctls. Return: the caller's context, or an error pointer. */
+struct softhca_context *softhca_ioctl_context(const struct uverbs_attr_bundle *attrs);
 /* Give @ah a free id of its context, from @first to @last. */
 int softhca_ah_publish(struct softhca_ah *ah, u32 first, u32 last);
 

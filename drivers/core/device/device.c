@@ -166,6 +166,7 @@ static void set_ops(struct softhca_device *dev)
 	dev->ibdev.ops.dealloc_driver = softhca_dealloc_driver;
 	dev->ibdev.ops.driver_id = model->driver_id;
 	dev->ibdev.ops.uverbs_abi_ver = model->abi_version;
+	dev->ibdev.driver_def = model->abi->ioctls;
 }
 
 static void init_device(struct softhca_device *dev, const struct softhca_link_type *type,

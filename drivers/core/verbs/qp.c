@@ -38,8 +38,11 @@ static int check_qp_init_attr(struct softhca_device *dev, const struct softhca_c
 	if (!init->send_cq || (!init->recv_cq && init->qp_type != IB_QPT_XRC_INI))
 		return softhca_refuse(dev, "create_qp", -EINVAL, "send_cq or recv_cq is missing");
 	err = check_cap(dev, "max_send_wr", cap->max_send_wr, max_wr) ?:
-	      check_cap(dev, "max_send_sge", cap->max_send_sge, model->attrs.max_send_sge) ?:
-	      check_cap(dev, "max_inline_data", cap->max_inline_data, model->limits.max_inline);
+	      check_cap(dev, "max_send_sge", cap->max_send_sge, model->attrs.max_send_sge);
+	/* A provider that keeps its own caps may send any number here, so the hook bounds it. */
+	if (!err && !softhca_abi_of(ctx)->private_caps)
+		err = check_cap(dev, "max_inline_data", cap->max_inline_data,
+				model->limits.max_inline);
 	if (err || init->srq)
 		return err;
 	return check_cap(dev, "max_recv_wr", cap->max_recv_wr, max_wr) ?:
@@ -141,7 +144,8 @@ static int softhca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 		return err;
 	}
 
-	init->cap = qp->cap;
+	if (!softhca_abi_of(ctx)->private_caps)
+		init->cap = qp->cap;
 	ibqp->qp_num = qp->object.id;
 	container_of(ibqp, struct softhca_qp_handle, ibqp)->sqp = sqp;
 	softhca_table_publish(&dev->qps, qp->object.id, &qp->object);

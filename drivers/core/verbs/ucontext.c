@@ -27,6 +27,21 @@ int softhca_udata_write(struct ib_udata *udata, const void *response, size_t siz
 }
 EXPORT_SYMBOL_GPL(softhca_udata_write);
 
+struct softhca_context *softhca_ioctl_context(const struct uverbs_attr_bundle *attrs)
+{
+	struct ib_ucontext *ibucontext = ib_uverbs_get_ucontext(attrs);
+
+	return IS_ERR(ibucontext) ? ERR_CAST(ibucontext) : to_context(ibucontext);
+}
+EXPORT_SYMBOL_GPL(softhca_ioctl_context);
+
+static int softhca_query_ucontext(struct ib_ucontext *ibucontext, struct uverbs_attr_bundle *attrs)
+{
+	struct softhca_context *ctx = to_context(ibucontext);
+
+	return ctx->abi->query_context ? ctx->abi->query_context(ctx, attrs) : -EOPNOTSUPP;
+}
+
 static void softhca_dealloc_ucontext(struct ib_ucontext *ibucontext)
 {
 	softhca_context_close(to_context(ibucontext));
@@ -104,5 +119,6 @@ const struct ib_device_ops softhca_ucontext_ops = {
 	.dealloc_ucontext = softhca_dealloc_ucontext,
 	.disassociate_ucontext = softhca_disassociate_ucontext,
 	.mmap = softhca_mmap,
+	.query_ucontext = softhca_query_ucontext,
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, softhca_context_handle, ibucontext),
 };
