@@ -55,7 +55,9 @@ static int softhca_ib_attach(struct softhca_device *dev)
 	node->num_guids = min_t(u16, model->port.gids, SOFTHCA_IB_MAX_GUIDS);
 	node->pkeys = dev->port.pkeys;
 	node->num_pkeys = dev->port.num_pkeys;
-	softhca_ib_node_init(node, model->port.max_mtu, model->port.width, model->port.speed);
+	/* Faster links need the extended speeds of PortInfo, which the switch lacks. */
+	softhca_ib_node_init(node, model->port.max_mtu, model->port.width,
+			     min_t(u8, model->port.speed, IB_SPEED_QDR));
 
 	err = softhca_ib_plug(adapter);
 	if (err) {

@@ -230,6 +230,7 @@ static u8 execute_atomic(const struct softhca_rx_target *rx, struct softhca_pack
 			    &packet->orig_data))
 		return softhca_reject_key(sqp, packet, &target);
 
+	softhca_count(sqp->qp.object.dev, SOFTHCA_RECEIVED_ATOMICS);
 	take_resource(sqp, packet)->orig_data = packet->orig_data;
 	to_ibt(sqp)->responder.resources_freed = to_ibt(sqp)->responder.resources_taken;
 	return SOFTHCA_SYNDROME_ACK;
