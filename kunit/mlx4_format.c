@@ -258,14 +258,14 @@ static void receives(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, fixture_fetch_recv(f));
 }
 
-static struct mlx4_srq *add_srq(struct fixture *f)
+static struct mlnx_srq *add_srq(struct fixture *f)
 {
-	struct mlx4_srq *msrq = f->srq.object.priv;
+	struct mlnx_srq *msrq = f->srq.object.priv;
 
 	f->srq.max_wr = 5;
 	f->srq.max_sge = 2;
 	f->qp.srq = &f->srq;
-	fixture_ring(f, &f->srq.object, &msrq->buffer, mlx4_lay_out_srq(&f->srq));
+	fixture_ring(f, &f->srq.object, &msrq->buffer, mlnx_lay_out_srq(&f->srq));
 	fixture_ring(f, &f->srq.object, &msrq->record, sizeof(__be32));
 	return msrq;
 }
@@ -273,7 +273,7 @@ static struct mlx4_srq *add_srq(struct fixture *f)
 static void srq_follows_its_links(struct kunit *test)
 {
 	struct fixture *f = fixture_new(test, &mlx4_format, NULL);
-	struct mlx4_srq *msrq = add_srq(f);
+	struct mlnx_srq *msrq = add_srq(f);
 
 	KUNIT_EXPECT_EQ(test, f->srq.max_wr, 7);
 	KUNIT_EXPECT_EQ(test, msrq->buffer.length, 8 * 64);
@@ -284,7 +284,7 @@ static void srq_follows_its_links(struct kunit *test)
 	KUNIT_ASSERT_TRUE(test, fixture_fetch_srq(f));
 	KUNIT_EXPECT_EQ(test, f->wr.wqe.status, IB_WC_SUCCESS);
 	fixture_expect_sge(f, 1, 0x4000, 20, 0x302);
-	KUNIT_EXPECT_EQ(test, mlx4_srq_posted(&f->srq), 1);
+	KUNIT_EXPECT_EQ(test, mlnx_srq_posted(&f->srq), 1);
 
 	KUNIT_ASSERT_TRUE(test, fixture_fetch_srq(f));
 	KUNIT_EXPECT_EQ(test, f->wr.wqe.cookie, 6);
@@ -298,7 +298,7 @@ static struct mlx4_cq *add_cq(struct fixture *f, u32 entries, u32 flags)
 
 	f->cq.entries = entries;
 	fixture_ring(f, &f->cq.object, &f->cq.ring, mlx4_cq_ring_size(entries));
-	fixture_ring(f, &f->cq.object, &mcq->record, sizeof(struct mlx4_cq_record));
+	fixture_ring(f, &f->cq.object, &mcq->record, sizeof(struct mlnx_cq_record));
 	mlx4_start_cq(&f->cq, flags, false);
 	return mcq;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the CQEs and the CQ arming of Tavor, Arbel and Hermon have in common. */
+/* What the CQEs and the CQ arming of the Mellanox families have in common. */
 #ifndef MLNX_COMPLETIONS_H
 #define MLNX_COMPLETIONS_H
 

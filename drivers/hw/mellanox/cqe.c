@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The CQE fields and arm requests that Tavor, Arbel and Hermon have in common. */
+/* The CQE fields and arm requests that the Mellanox families have in common. */
 #include "completions.h"
 
 /* A send's CQE repeats the opcode of its WQE. */

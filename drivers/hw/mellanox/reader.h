@@ -1,15 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Walking a send WQE of Tavor, Arbel or Hermon. Each function returns false if it is malformed. */
+/* Walking a send WQE of any family. Each function returns false if it is malformed. */
 #ifndef MLNX_READER_H
 #define MLNX_READER_H
 
 #include "segments.h"
 
-/* The unread part of a WQE, from @at to @end. Both start on a unit. */
+/**
+ * struct mlnx_reader - the unread part of a WQE, from @at to @end; both start on a unit
+ * @lap: if not 0, the WQE runs past the end of @ring, and goes on so many bytes earlier
+ * @takes_header: pointers may follow inline data
+ */
 struct mlnx_reader {
 	const struct softhca_mem *ring;
 	size_t at;
 	size_t end;
+	u32 lap;
+	bool takes_header;
 };
 
 /* A WQE that claims to be longer than its slot has no bytes at all. */
@@ -29,8 +35,12 @@ static inline bool mlnx_skip(struct mlnx_reader *reader, size_t length)
 	return true;
 }
 
+bool mlnx_take_wrapped(struct mlnx_reader *reader, void *to, size_t length);
+
 static inline bool mlnx_take(struct mlnx_reader *reader, void *to, size_t length)
 {
+	if (unlikely(reader->lap))
+		return mlnx_take_wrapped(reader, to, length);
 	return mlnx_skip(reader, length) &&
 	       softhca_mem_read(reader->ring, reader->at - length, to, length);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The opcodes and WQE segments that Tavor, Arbel and Hermon have in common. */
+/* The opcodes and WQE segments that the Mellanox families have in common. */
 #ifndef MLNX_SEGMENTS_H
 #define MLNX_SEGMENTS_H
 
@@ -19,7 +19,7 @@
 
 enum mlnx_opcode {
 	MLNX_OP_NOP = 0x00,
-	MLNX_OP_SEND_INVALIDATE = 0x01,		/* Hermon only */
+	MLNX_OP_SEND_INVALIDATE = 0x01,		/* from Hermon on */
 	MLNX_OP_WRITE = 0x08,
 	MLNX_OP_WRITE_IMMEDIATE = 0x09,
 	MLNX_OP_SEND = 0x0a,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decoding the WQE segments that Tavor, Arbel and Hermon have in common. */
+/* Decoding the WQE segments that the Mellanox families have in common. */
 #include "reader.h"
 
 /* Sets wr->opcode, or fails the request if no family has @opcode. */
@@ -91,6 +91,18 @@ void mlnx_decode_av(struct softhca_send *wr, const struct softhca_qp *qp, const 
 }
 EXPORT_SYMBOL_GPL(mlnx_decode_av);
 
+bool mlnx_take_wrapped(struct mlnx_reader *reader, void *to, size_t length)
+{
+	const struct softhca_mem *ring = reader->ring;
+	size_t start = reader->at;
+	size_t head = start < ring->length ? min(length, ring->length - start) : 0;
+
+	return mlnx_skip(reader, length) && (!head || softhca_mem_read(ring, start, to, head)) &&
+	       (head == length ||
+		softhca_mem_read(ring, start + head - reader->lap, to + head, length - head));
+}
+EXPORT_SYMBOL_GPL(mlnx_take_wrapped);
+
 static bool mlnx_take_remote(struct mlnx_reader *reader, struct softhca_send *wr)
 {
 	struct mlnx_remote_seg seg;
@@ -161,10 +173,14 @@ static bool mlnx_take_gather(struct mlnx_reader *reader, struct softhca_wqe *wqe
 	while (mlnx_take(reader, &seg, sizeof(seg))) {
 		u32 count = be32_to_cpu(seg.byte_count);
 
-		if (!(count & MLNX_DATA_INLINE))
-			mlnx_decode_data(wqe, &seg);
-		else if (!mlnx_take_inline(reader, wqe, FIELD_GET(MLNX_DATA_LENGTH, count)))
-			return false;
+		if (count & MLNX_DATA_INLINE) {
+			if (!mlnx_take_inline(reader, wqe, FIELD_GET(MLNX_DATA_LENGTH, count)))
+				return false;
+			continue;
+		}
+		if (wqe->is_inline && reader->takes_header)
+			softhca_wqe_end_header(wqe);
+		mlnx_decode_data(wqe, &seg);
 	}
 	return true;
 }

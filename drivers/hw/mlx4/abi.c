@@ -18,30 +18,13 @@ static_assert(offsetof(struct mlx4_ib_create_qp, log_sq_stride) == 17);
 static_assert(offsetof(struct mlx4_ib_create_qp, inl_recv_sz) == 20);
 
 #define MLX4_UAR_OFFSET		0
-#define MLX4_RING_ALIGNMENT	64
-
-static int pin_ring(struct softhca_object *queue, struct softhca_mem *ring, u64 address,
-		    size_t length, bool writable)
-{
-	if (!IS_ALIGNED(address, MLX4_RING_ALIGNMENT))
-		return -EINVAL;
-	return softhca_mem_pin(queue, ring, address, length, writable);
-}
-
-static int pin_record(struct softhca_object *queue, struct softhca_mem *record, u64 address,
-		      size_t length)
-{
-	if (!IS_ALIGNED(address, length))
-		return -EINVAL;
-	return softhca_mem_pin(queue, record, address, length, false);
-}
 
 /* The provider takes the size of a CQ as its index mask, so it cannot be rounded. */
 static int pin_cq_ring(struct softhca_cq *cq, struct softhca_mem *ring, u64 address, u32 entries)
 {
 	if (!is_power_of_2(entries + 1))
 		return -EINVAL;
-	return pin_ring(&cq->object, ring, address, mlx4_cq_ring_size(entries), true);
+	return mlnx_pin_ring(&cq->object, ring, address, mlx4_cq_ring_size(entries), true);
 }
 
 static int reply_number(struct ib_udata *udata, u32 number)
@@ -91,7 +74,8 @@ static int mlx4_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr *a
 
 	err = softhca_udata_read(udata, &request, sizeof(request), sizeof(request)) ?:
 	      pin_cq_ring(cq, &cq->ring, request.buf_addr, cq->entries) ?:
-	      pin_record(&cq->object, &mcq->record, request.db_addr, sizeof(struct mlx4_cq_record));
+	      mlnx_pin_record(&cq->object, &mcq->record, request.db_addr,
+			      sizeof(struct mlnx_cq_record), false);
 	if (err)
 		return err;
 
@@ -115,13 +99,10 @@ static int mlx4_resize_cq(struct softhca_cq *cq, struct ib_udata *udata)
 
 static int mlx4_create_srq(struct softhca_srq *srq, struct ib_udata *udata)
 {
-	struct mlx4_srq *msrq = srq->object.priv;
-	size_t size = mlx4_lay_out_srq(srq);
 	struct mlx4_ib_create_queue request;
 
 	return softhca_udata_read(udata, &request, sizeof(request), sizeof(request)) ?:
-	       pin_ring(&srq->object, &msrq->buffer, request.buf_addr, size, false) ?:
-	       pin_record(&srq->object, &msrq->record, request.db_addr, sizeof(__be32)) ?:
+	       mlnx_pin_srq(srq, request.buf_addr, request.db_addr) ?:
 	       reply_number(udata, srq->object.id);
 }
 
@@ -144,10 +125,10 @@ static int mlx4_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 		return size;
 	mqp->infiniband = qp->object.ctx->is_infiniband;
 
-	err = pin_ring(&qp->object, &mqp->buffer, request.buf_addr, size, false);
+	err = mlnx_pin_ring(&qp->object, &mqp->buffer, request.buf_addr, size, false);
 	if (err || !softhca_qp_has_rq(qp))
 		return err;
-	return pin_record(&qp->object, &mqp->record, request.db_addr, sizeof(__be32));
+	return mlnx_pin_record(&qp->object, &mqp->record, request.db_addr, sizeof(__be32), false);
 }
 
 /* The provider builds address vectors by itself, so there is no create_ah. */

@@ -109,7 +109,7 @@ void mlx4_start_cq(struct softhca_cq *cq, u32 flags, bool infiniband)
 /* How many CQEs await the consumer. */
 static u32 outstanding(struct mlx4_cq *mcq)
 {
-	u32 record = softhca_mem_load_be32(&mcq->record, offsetof(struct mlx4_cq_record, consumed));
+	u32 record = softhca_mem_load_be32(&mcq->record, offsetof(struct mlnx_cq_record, consumed));
 
 	mcq->consumed = softhca_checked_consumer_index(mcq->produced, mcq->consumed, record,
 						       MLX4_CQ_INDEX);
@@ -187,7 +187,7 @@ bool mlx4_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 enum softhca_arm mlx4_cq_armed(struct softhca_cq *cq)
 {
 	struct mlx4_cq *mcq = cq->object.priv;
-	u32 arm = softhca_mem_load_be32(&mcq->record, offsetof(struct mlx4_cq_record, arm));
+	u32 arm = softhca_mem_load_be32(&mcq->record, offsetof(struct mlnx_cq_record, arm));
 
 	return mlnx_decode_arm(FIELD_GET(MLX4_ARM_COMMAND, arm), FIELD_GET(MLX4_ARM_SEQUENCE, arm),
 			       mcq->events);

@@ -6,6 +6,7 @@
 #include <softhca/softhca.h>
 
 #include "../mellanox/completions.h"
+#include "../mellanox/rings.h"
 
 /* The provider looks a CQE's QP up by its number modulo this. */
 #define MLX4_QP_TABLE_SIZE	BIT(18)
@@ -18,19 +19,6 @@
 #define MLX4_TIMESTAMP_MASK	GENMASK_ULL(47, 0)
 
 /**
- * struct mlx4_ring - a work queue's place in its buffer
- * @slots: a power of two, or 0 if the QP lacks this queue
- * @shift: log2 of a slot's size
- * @fetched: how many requests have been consumed; it runs freely
- */
-struct mlx4_ring {
-	u32 offset;
-	u32 slots;
-	u32 shift;
-	u32 fetched;
-};
-
-/**
  * struct mlx4_qp - a queue pair
  * @record: counts the receives posted; sends have an ownership bit instead
  * @early_sends: how many were posted before RTS, and have had no doorbell since
@@ -38,28 +26,15 @@ struct mlx4_ring {
 struct mlx4_qp {
 	struct softhca_mem buffer;
 	struct softhca_mem record;
-	struct mlx4_ring sq;
-	struct mlx4_ring rq;
+	struct mlnx_ring sq;
+	struct mlnx_ring rq;
 	u32 early_sends;
 	bool infiniband;
 };
 
-/* The slots form a linked list, which starts at @head. */
-struct mlx4_srq {
-	struct softhca_mem buffer;
-	struct softhca_mem record;
-	struct mlx4_ring ring;
-	u16 head;
-};
-
-struct mlx4_cq_record {
-	__be32 consumed;
-	__be32 arm;
-};
-
 /**
  * struct mlx4_cq - a completion queue
- * @record: a struct mlx4_cq_record
+ * @record: a struct mlnx_cq_record
  * @produced: the index of the next CQE; it runs freely
  * @consumed: the most that @record is known to have reached, on the same scale
  * @events: how many have been raised
@@ -77,11 +52,6 @@ struct mlx4_cq {
 	bool infiniband;
 };
 
-static inline size_t mlx4_ring_size(const struct mlx4_ring *ring)
-{
-	return (size_t)ring->slots << ring->shift;
-}
-
 /* The adapter prefetches 2 KiB and a WQE, so producers leave these slots unused. */
 static inline u32 mlx4_sq_headroom(u32 shift)
 {
@@ -97,14 +67,11 @@ static inline size_t mlx4_cq_ring_size(u32 entries)
 u32 mlx4_sq_max_sge(enum ib_qp_type type, u32 shift);
 u32 mlx4_sq_max_inline(enum ib_qp_type type, u32 shift);
 ssize_t mlx4_lay_out_qp(struct softhca_qp *qp, u32 log_sq_slots, u32 sq_shift);
-size_t mlx4_lay_out_srq(struct softhca_srq *srq);
 int mlx4_modify_qp(struct softhca_qp *qp, const struct ib_qp_attr *attr, int mask,
 		   struct ib_udata *udata);
 bool mlx4_fetch_send(struct softhca_qp *qp, struct softhca_send *wr);
 bool mlx4_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe);
 void mlx4_reset_qp(struct softhca_qp *qp);
-bool mlx4_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe);
-u32 mlx4_srq_posted(struct softhca_srq *srq);
 
 /* cqe.c */
 void mlx4_start_cq(struct softhca_cq *cq, u32 flags, bool infiniband);

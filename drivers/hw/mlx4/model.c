@@ -20,9 +20,6 @@
 #define MLX4_GROUPS		8192
 #define MLX4_QPS_PER_GROUP	248
 
-/* It lists the speeds that are Mellanox's own, of which the port has none. */
-#define MLX4_EXTENDED_PORT_INFO	0xff90
-
 static const struct softhca_vendor_counter connectx_counters[] = {
 	SOFTHCA_SUM("rq_num_lle", SOFTHCA_RECV_CQES(IB_WC_LOC_LEN_ERR)),
 	SOFTHCA_SUM("sq_num_lle", SOFTHCA_SEND_CQES(IB_WC_LOC_LEN_ERR)),
@@ -48,14 +45,6 @@ static const struct softhca_vendor_counter connectx_counters[] = {
 	SOFTHCA_SUM("rq_num_dup", SOFTHCA_DUPLICATE_REQUESTS),
 	SOFTHCA_SUM("sq_num_to", SOFTHCA_ACK_TIMEOUTS),
 };
-
-static int connectx_adjust_qp(const struct softhca_qp *qp, struct softhca_qp_change *change)
-{
-	/* The driver writes 0 as the logarithm of a depth of 0, which allows one READ. */
-	change->attr.max_rd_atomic = change->attr.max_rd_atomic ?: 1;
-	mlnx_round_read_depths(qp, &change->attr);
-	return 0;
-}
 
 static const struct softhca_model connectx = {
 	.name = "Mellanox ConnectX-3 Pro",
@@ -120,14 +109,8 @@ static const struct softhca_model connectx = {
 		.first_pdn = MLX4_FIRST_PDN,
 		/* What the largest WQE of a connected QP holds. */
 		.max_inline = 928,
-		.qp_types = BIT(IB_QPT_RC) | BIT(IB_QPT_UC) | BIT(IB_QPT_UD) |
-			    BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT),
-		.send_opcodes = BIT_ULL(IB_WR_SEND) | BIT_ULL(IB_WR_SEND_WITH_IMM) |
-				BIT_ULL(IB_WR_SEND_WITH_INV) | BIT_ULL(IB_WR_RDMA_WRITE) |
-				BIT_ULL(IB_WR_RDMA_WRITE_WITH_IMM) | BIT_ULL(IB_WR_RDMA_READ) |
-				BIT_ULL(IB_WR_ATOMIC_CMP_AND_SWP) |
-				BIT_ULL(IB_WR_ATOMIC_FETCH_AND_ADD) | BIT_ULL(IB_WR_BIND_MW) |
-				BIT_ULL(IB_WR_LOCAL_INV),
+		.qp_types = MLNX_CONNECTX_QP_TYPES,
+		.send_opcodes = MLNX_CONNECTX_OPCODES,
 		.cq_flags = IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION,
 		.mr_flags = SOFTHCA_MR_REREG | SOFTHCA_MR_PIN_WRITABLE,
 	},
@@ -137,13 +120,13 @@ static const struct softhca_model connectx = {
 		.gids = 128,
 		.pkeys = 128,
 		.pma_counters = SOFTHCA_PMA_64_BITS,
-		.blank_attribute = MLX4_EXTENDED_PORT_INFO,
+		.blank_attribute = MLNX_EXTENDED_PORT_INFO,
 		.width = IB_WIDTH_4X,
 		.speed = IB_SPEED_QDR,
 	},
 	.counters = connectx_counters,
 	.num_counters = ARRAY_SIZE(connectx_counters),
-	.adjust_qp = connectx_adjust_qp,
+	.adjust_qp = mlnx_adjust_connectx_qp,
 	.abi = &mlx4_abi,
 };
 

@@ -17,8 +17,8 @@ static int describe_cq(const struct softhca_cq *cq, const struct softhca_mem *ri
 
 	mlnx_umap_describe_cq(&out, cq, ring);
 	mlnx_umap_describe_cq_records(&out, &mcq->record, mcq->record_offset,
-				      offsetof(struct mlx4_cq_record, consumed),
-				      offsetof(struct mlx4_cq_record, arm));
+				      offsetof(struct mlnx_cq_record, consumed),
+				      offsetof(struct mlnx_cq_record, arm));
 	return mlnx_umap_reply(udata, &out, sizeof(out));
 }
 
@@ -55,8 +55,8 @@ static int umap_resize_cq(struct softhca_cq *cq, struct ib_udata *udata)
 
 static int umap_create_srq(struct softhca_srq *srq, struct ib_udata *udata)
 {
-	struct mlx4_srq *msrq = srq->object.priv;
-	size_t size = mlx4_lay_out_srq(srq);
+	struct mlnx_srq *msrq = srq->object.priv;
+	size_t size = mlnx_lay_out_srq(srq);
 	struct mlnx_umap_srq_data_out_s out = {
 		.msrq_rev = MLNX_UMAP_IF_VERSION,
 		.msrq_srqnum = srq->object.id,

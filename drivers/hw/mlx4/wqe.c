@@ -36,12 +36,6 @@ struct mlx4_invalidate_seg {
 	__be32 reserved2[5];
 };
 
-struct mlx4_srq_link_seg {
-	__be16 reserved1;
-	__be16 next;
-	__be32 reserved2[3];
-};
-
 /* What is left of a WQE for data after the longest headers that precede any. */
 static u32 sq_data_room(enum ib_qp_type type, u32 shift)
 {
@@ -62,7 +56,7 @@ u32 mlx4_sq_max_inline(enum ib_qp_type type, u32 shift)
 	return room - DIV_ROUND_UP(room, MLX4_INLINE_BLOCK) * sizeof(__be32);
 }
 
-static void lay_out_rq(struct mlx4_ring *rq, struct ib_qp_cap *cap)
+static void lay_out_rq(struct mlnx_ring *rq, struct ib_qp_cap *cap)
 {
 	cap->max_recv_wr = roundup_pow_of_two(max(cap->max_recv_wr, 1U));
 	cap->max_recv_sge = roundup_pow_of_two(max(cap->max_recv_sge, 1U));
@@ -77,7 +71,7 @@ static void lay_out_rq(struct mlx4_ring *rq, struct ib_qp_cap *cap)
 ssize_t mlx4_lay_out_qp(struct softhca_qp *qp, u32 log_sq_slots, u32 sq_shift)
 {
 	struct mlx4_qp *mqp = qp->object.priv;
-	struct mlx4_ring *sq = &mqp->sq, *rq = &mqp->rq;
+	struct mlnx_ring *sq = &mqp->sq, *rq = &mqp->rq;
 
 	if (sq_shift < MLX4_MIN_SQ_SHIFT || sq_shift > MLX4_MAX_SQ_SHIFT ||
 	    log_sq_slots > MLX4_MAX_LOG_SLOTS || BIT(log_sq_slots) <= mlx4_sq_headroom(sq_shift))
@@ -97,27 +91,10 @@ ssize_t mlx4_lay_out_qp(struct softhca_qp *qp, u32 log_sq_slots, u32 sq_shift)
 	}
 
 	if (rq->shift > sq->shift)
-		sq->offset = mlx4_ring_size(rq);
+		sq->offset = mlnx_ring_size(rq);
 	else
-		rq->offset = mlx4_ring_size(sq);
-	return mlx4_ring_size(sq) + mlx4_ring_size(rq);
-}
-
-/* Return: the buffer's size. One slot always stays on the free list. */
-size_t mlx4_lay_out_srq(struct softhca_srq *srq)
-{
-	struct mlx4_srq *msrq = srq->object.priv;
-
-	msrq->ring.slots = roundup_pow_of_two(srq->max_wr + 1);
-	msrq->ring.shift = order_base_2(sizeof(struct mlx4_srq_link_seg) +
-					max(srq->max_sge, 1U) * sizeof(struct mlnx_data_seg));
-	srq->max_wr = msrq->ring.slots - 1;
-	return mlx4_ring_size(&msrq->ring);
-}
-
-static size_t slot_offset(const struct mlx4_ring *ring, u32 index)
-{
-	return ring->offset + ((size_t)(index & (ring->slots - 1)) << ring->shift);
+		rq->offset = mlnx_ring_size(sq);
+	return mlnx_ring_size(sq) + mlnx_ring_size(rq);
 }
 
 static bool take_datagram(struct mlnx_reader *reader, const struct softhca_qp *qp,
@@ -212,7 +189,7 @@ static void decode_control(struct softhca_send *wr, const struct softhca_qp *qp,
 /* A WQE is ours when its ownership bit matches the parity of the lap. */
 static bool send_is_posted(const struct mlx4_qp *mqp, u32 index, u32 *owner_opcode)
 {
-	*owner_opcode = softhca_mem_load_be32(&mqp->buffer, slot_offset(&mqp->sq, index));
+	*owner_opcode = softhca_mem_load_be32(&mqp->buffer, mlnx_slot_offset(&mqp->sq, index));
 	return !(*owner_opcode & MLX4_WQE_OWNER) == !(index & mqp->sq.slots);
 }
 
@@ -250,8 +227,8 @@ static bool early_sends_wait(struct softhca_qp *qp)
 bool mlx4_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 {
 	struct mlx4_qp *mqp = qp->object.priv;
-	struct mlx4_ring *sq = &mqp->sq;
-	size_t slot = slot_offset(sq, sq->fetched);
+	struct mlnx_ring *sq = &mqp->sq;
+	size_t slot = mlnx_slot_offset(sq, sq->fetched);
 	struct mlx4_control_seg control;
 	struct mlnx_reader reader;
 	u32 owner_opcode;
@@ -273,20 +250,8 @@ bool mlx4_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 bool mlx4_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe)
 {
 	struct mlx4_qp *mqp = qp->object.priv;
-	struct mlx4_ring *rq = &mqp->rq;
-	u16 count = softhca_record_pending(&mqp->record, rq->fetched);
 
-	if (!count)
-		return false;
-	if (count > rq->slots) {
-		/* One failure stands for all that an impossible record claims. */
-		wqe->status = IB_WC_LOC_QP_OP_ERR;
-		rq->fetched += count;
-		return true;
-	}
-	wqe->cookie = rq->fetched++;
-	mlnx_decode_scatter(wqe, &mqp->buffer, slot_offset(rq, wqe->cookie), qp->cap.max_recv_sge);
-	return true;
+	return mlnx_fetch_recv(&mqp->rq, &mqp->buffer, &mqp->record, wqe);
 }
 
 void mlx4_reset_qp(struct softhca_qp *qp)
@@ -295,35 +260,4 @@ void mlx4_reset_qp(struct softhca_qp *qp)
 
 	mqp->sq.fetched = 0;
 	mqp->rq.fetched = 0;
-}
-
-u32 mlx4_srq_posted(struct softhca_srq *srq)
-{
-	struct mlx4_srq *msrq = srq->object.priv;
-
-	return softhca_record_pending(&msrq->record, msrq->ring.fetched);
-}
-
-bool mlx4_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
-{
-	struct mlx4_srq *msrq = srq->object.priv;
-	size_t slot = slot_offset(&msrq->ring, msrq->head);
-	u32 count = mlx4_srq_posted(srq);
-	struct mlx4_srq_link_seg link;
-	u16 next;
-
-	if (!count)
-		return false;
-	msrq->ring.fetched++;
-	wqe->cookie = msrq->head;
-
-	/* The link must be read now: the slot is reused as soon as its CQE has been polled. */
-	softhca_mem_read(&msrq->buffer, slot, &link, sizeof(link));
-	next = be16_to_cpu(link.next);
-	msrq->head = next & (msrq->ring.slots - 1);
-	if (next != msrq->head || count > srq->max_wr)
-		wqe->status = IB_WC_LOC_QP_OP_ERR;
-	else
-		mlnx_decode_scatter(wqe, &msrq->buffer, slot + sizeof(link), srq->max_sge);
-	return true;
 }
