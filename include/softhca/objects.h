@@ -68,11 +68,13 @@ struct softhca_av {
 	bool global;
 };
 
+/* @dmac: on Ethernet, the neighbour that the RDMA core found as a process made the handle */
 struct softhca_ah {
 	struct ib_ah ibah;
 	u32 id;
 	struct softhca_context *ctx;
 	struct softhca_av av;
+	u8 dmac[ETH_ALEN];
 };
 
 /* Which completions raise the next event. Each includes the one before it. */

@@ -43,6 +43,8 @@ static int softhca_create_user_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *
 				      "all %d address handles of this adapter are in use",
 				      dev->model->attrs.max_ah);
 	ah->ctx = ctx;
+	if (!ctx->is_infiniband)
+		memcpy(ah->dmac, init->ah_attr->roce.dmac, sizeof(ah->dmac));
 	err = ctx->abi->create_ah(ctx, ah, udata);
 	if (!err)
 		return 0;
