@@ -20,6 +20,9 @@
  * open, create_cq and create_qp is optional. Without resize_cq, create_srq or
  * create_ah, that verb is refused.
  *
+ * When open, create_cq, create_srq or create_qp fails, the core logs a reason, except for
+ * -EOPNOTSUPP. Only the hook knows which feature is missing, or that the request was a probe.
+ *
  * @reg_mr: a non-zero *@tag says that the region holds a ring. It is then pinned
  *	writable, gets no usable key, and waits for softhca_mem_from_tagged_mr().
  * @resize_cq: attach cq->next_ring, and raise cq->next_entries if need be. To

@@ -28,6 +28,11 @@ int softhca_register_types(struct softhca_link_type *const *types)
 	return 0;
 }
 
+int softhca_refuse(struct softhca_device *dev, const char *verb, int err, const char *format, ...)
+{
+	return err;
+}
+
 struct ib_udata *next_command(void)
 {
 	/* No request, one that is long enough, and the exact size of a short one. */

@@ -262,7 +262,8 @@ int softhca_doorbells_create(struct softhca_context *ctx, u64 offset)
 
 	for (unsigned int i = 0; i < SOFTHCA_DOORBELL_RANGES && layout->ranges[i].length; i++) {
 		if (layout->ranges[i].kind == SOFTHCA_PAGE_EXACT && !SOFTHCA_CAN_TRAP)
-			return -EOPNOTSUPP;
+			return softhca_refuse(ctx->object.dev, "open_device", -EOPNOTSUPP,
+					      "this machine cannot trap the adapter's doorbells");
 		length += layout->ranges[i].length;
 	}
 	area = kzalloc(sizeof(*area), GFP_KERNEL_ACCOUNT);

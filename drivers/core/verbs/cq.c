@@ -50,8 +50,9 @@ static int softhca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 		err = xa_insert(&to_sctx(ctx)->notifying_cqs, cq->object.id, cq, GFP_KERNEL);
 	if (err) {
 		softhca_object_free(&cq->object);
-		return softhca_refuse(dev, "create_cq", err, "the adapter cannot make %u entries%s",
-				      attr->cqe, softhca_memlock_hint(err));
+		return softhca_refuse_for_hook(dev, "create_cq", err,
+					       "the adapter cannot make %u entries%s", attr->cqe,
+					       softhca_memlock_hint(err));
 	}
 
 	ibcq->cqe = cq->entries;

@@ -93,11 +93,11 @@ static int attach_queues(struct softhca_qp_priv *sqp, struct ib_udata *udata)
 	if (qp->type != IB_QPT_XRC_TGT)
 		err = softhca_abi_of(ctx)->create_qp(qp, udata);
 	if (err)
-		return softhca_refuse(qp->object.dev, "create_qp", err,
-				      "the adapter cannot make queues of %u sends with %u entries or %u inline bytes, and %u receives with %u entries%s",
-				      qp->cap.max_send_wr, qp->cap.max_send_sge,
-				      qp->cap.max_inline_data, qp->cap.max_recv_wr,
-				      qp->cap.max_recv_sge, softhca_memlock_hint(err));
+		return softhca_refuse_for_hook(qp->object.dev, "create_qp", err,
+					       "the adapter cannot make queues of %u sends with %u entries or %u inline bytes, and %u receives with %u entries%s",
+					       qp->cap.max_send_wr, qp->cap.max_send_sge,
+					       qp->cap.max_inline_data, qp->cap.max_recv_wr,
+					       qp->cap.max_recv_sge, softhca_memlock_hint(err));
 	err = softhca_qp_init(sqp);
 	if (!err && ctx)
 		err = xa_insert(&to_sctx(ctx)->qps, qp->object.id, qp, GFP_KERNEL);

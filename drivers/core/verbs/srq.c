@@ -62,10 +62,10 @@ static int softhca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 	      abi->create_srq(srq, udata) ?: add_lookahead(srq);
 	if (err) {
 		softhca_object_free(&srq->object);
-		return softhca_refuse(dev, "create_srq", err,
-				      "the adapter cannot make %u receives with %u entries%s",
-				      init->attr.max_wr, init->attr.max_sge,
-				      softhca_memlock_hint(err));
+		return softhca_refuse_for_hook(dev, "create_srq", err,
+					       "the adapter cannot make %u receives with %u entries%s",
+					       init->attr.max_wr, init->attr.max_sge,
+					       softhca_memlock_hint(err));
 	}
 
 	init->attr.max_wr = srq->max_wr;

@@ -102,8 +102,7 @@ static int softhca_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udat
 	if (!err)
 		return 0;
 	softhca_dealloc_ucontext(ibucontext);
-	return softhca_refuse(dev, "open_device", err,
-			      SOFTHCA_BAD_COMMAND ", or this machine cannot trap its doorbells");
+	return softhca_refuse_for_hook(dev, "open_device", err, SOFTHCA_BAD_COMMAND);
 }
 
 /*

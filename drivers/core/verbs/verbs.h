@@ -68,6 +68,10 @@ static inline struct softhca_qp_priv *to_sqp(struct ib_qp *ibqp)
 
 #define SOFTHCA_BAD_COMMAND	"this adapter does not take the provider's part of the command"
 
+/* Gives the reason for a failed hook that has not given its own. */
+#define softhca_refuse_for_hook(dev, verb, err, ...) \
+	((err) == -EOPNOTSUPP ? -EOPNOTSUPP : softhca_refuse(dev, verb, err, __VA_ARGS__))
+
 /* For the end of a refusal's reason. */
 static inline const char *softhca_memlock_hint(int err)
 {

@@ -118,7 +118,8 @@ static int mlx4_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 	if (err)
 		return err;
 	if (request.inl_recv_sz)
-		return -EOPNOTSUPP;
+		return softhca_refuse(qp->object.dev, "create_qp", -EOPNOTSUPP,
+				      "this adapter has no inline receives");
 
 	size = mlx4_lay_out_qp(qp, request.log_sq_bb_count, request.log_sq_stride);
 	if (size < 0)

@@ -57,7 +57,8 @@ static int ocrdma_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr 
 	if (err)
 		return err;
 	if (req.dpp_cq)
-		return -EOPNOTSUPP;
+		return softhca_refuse(cq->object.dev, "create_cq", -EOPNOTSUPP,
+				      "this adapter has no DPP");
 
 	return softhca_mem_alloc(&cq->object, &cq->ring, resp.page_size) ?:
 	       softhca_mmap_insert(&cq->object, &cq->ring, &resp.page_addr[0]) ?:
