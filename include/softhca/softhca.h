@@ -92,6 +92,7 @@ int softhca_ah_publish(struct softhca_ah *ah, u32 first, u32 last);
  * @unadvertised_mw: how many windows an adapter has whose max_mw is 0
  * @mr_flags: SOFTHCA_MR_*
  * @srq_limit_below_depth: an SRQ's limit may not equal its max_wr
+ * @srq_may_be_empty: a process may ask for an SRQ whose max_wr is 0
  *
  * A memory key is an index, from 2 to max_mr + 1, above a tag of eight bits.
  */
@@ -112,6 +113,7 @@ struct softhca_limits {
 	u32 unadvertised_mw;
 	u32 mr_flags;
 	bool srq_limit_below_depth;
+	bool srq_may_be_empty;
 };
 
 /**

@@ -38,7 +38,8 @@ static int softhca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *ini
 	if (!abi->create_srq || (init->srq_type != IB_SRQT_BASIC && init->srq_type != IB_SRQT_XRC))
 		return softhca_refuse(dev, "create_srq", -EOPNOTSUPP,
 				      "this adapter has no srq_type %u", init->srq_type);
-	if (softhca_check_range(dev, "create_srq", "max_wr", init->attr.max_wr, 1,
+	if (softhca_check_range(dev, "create_srq", "max_wr", init->attr.max_wr,
+				ctx && dev->model->limits.srq_may_be_empty ? 0 : 1,
 				dev->model->attrs.max_srq_wr) ||
 	    softhca_check_range(dev, "create_srq", "max_sge", init->attr.max_sge, 0,
 				dev->model->attrs.max_srq_sge))
