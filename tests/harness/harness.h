@@ -79,6 +79,7 @@ struct settings {
 	bool lossy;
 	bool patient;		/* under loss, and in the cases that are ON_REQUEST */
 	bool verbose;
+	bool wr_api;		/* post sends with ibv_wr_*() on a side that has them */
 };
 
 extern struct settings settings;
@@ -141,7 +142,7 @@ void settle(void);
 
 enum kind {
 	OWN_HEAP, OWN_BUFFER, OWN_CONTEXT, OWN_PD, OWN_MR, OWN_MW, OWN_CHANNEL, OWN_CQ, OWN_QP,
-	OWN_SRQ, OWN_AH, OWN_XRCD, OWN_CM_CHANNEL, OWN_CM_ID, OWN_CM_QP,
+	OWN_SRQ, OWN_AH, OWN_XRCD, OWN_TD, OWN_CM_CHANNEL, OWN_CM_ID, OWN_CM_QP,
 };
 
 void *own(enum kind kind, void *object);
@@ -184,6 +185,9 @@ void sides_use_gid(int index);
 bool side_is_ethernet(const struct side *side);
 struct ibv_ah_attr side_path(const struct side *from, const struct side *to);
 enum ibv_mtu common_mtu(void);
+/* A function of the local provider's own library, which the programs do not link. */
+void *provider_function(const char *name);
+#define PROVIDER(function) ((typeof(function) *)provider_function(#function))
 const char *feature_name(unsigned int features);
 void print_features(const char *adapter);
 bool is_for_another_provider(const struct profile *own, const char *name);
@@ -351,6 +355,15 @@ void transfer(struct end *from, struct end *to, enum ibv_wr_opcode opcode, size_
 void expect_rejected(struct end *end, struct ibv_send_wr *wr);
 /* The request fails with REM_ACCESS_ERR, and the responder reports that and stops. */
 void expect_denied(struct pair pair, struct ibv_send_wr *wr);
+
+/* The ibv_wr_*() interface: wr_api.c */
+
+/* Under --wr-api, makes @init ask for each operation that its type of QP has. */
+void wr_api_request(const struct side *side, struct ibv_qp_init_attr_ex *init);
+/* Whether the QP has that interface, and it can express each request of the chain. */
+bool wr_api_can_post(struct ibv_qp *qp, const struct ibv_send_wr *wr);
+/* Posts all of the chain or none of it; returns an errno. */
+int wr_api_post(struct ibv_qp *qp, const struct ibv_send_wr *wr);
 
 /* Numbered SENDs: batch.c. Message n has wr_id n at both ends, and a slot of its own. */
 

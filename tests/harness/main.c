@@ -22,6 +22,7 @@ static const char usage[] =
 	"  --seed N     for data patterns, PSNs and random traffic (default: 1)\n"
 	"  --quick      leave out slow cases and the largest messages\n"
 	"  --lossy      expect packet loss: retry sooner and wait longer\n"
+	"  --wr-api     post sends with ibv_wr_*(), which DEV must have\n"
 	"  --wait S     seconds until an awaited completion or event fails (default: 15)\n"
 	"  --list       print the names of the cases and run none\n"
 	"  --features ADAPTER\n"
@@ -99,6 +100,7 @@ static void parse_arguments(int argc, char **argv)
 		{ "wait", required_argument, NULL, 'w' },
 		{ "quick", no_argument, NULL, 'q' },
 		{ "lossy", no_argument, NULL, 'L' },
+		{ "wr-api", no_argument, NULL, 'W' },
 		{ "list", no_argument, NULL, 'l' },
 		{ "features", required_argument, NULL, 'f' },
 		{ "help", no_argument, NULL, 'h' },
@@ -131,6 +133,9 @@ static void parse_arguments(int argc, char **argv)
 			break;
 		case 'L':
 			settings.lossy = true;
+			break;
+		case 'W':
+			settings.wr_api = true;
 			break;
 		case 'l':
 			list_only = true;
@@ -181,6 +186,8 @@ static void probe_sides(void)
 	}
 	side_probe(local, namespaces[0]);
 	side_probe(peer, namespaces[1]);
+	if (settings.wr_api && !(local->features & F_WR_API))
+		error(2, 0, "the profile of %s has no ibv_wr_*()", local->name);
 }
 
 int main(int argc, char **argv)

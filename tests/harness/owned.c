@@ -52,6 +52,8 @@ static void destroy(enum kind kind, void *object)
 		return MUST(ibv_destroy_ah(object));
 	case OWN_XRCD:
 		return MUST(ibv_close_xrcd(object));
+	case OWN_TD:
+		return MUST(ibv_dealloc_td(object));
 	case OWN_CM_CHANNEL:
 		return rdma_destroy_event_channel(object);
 	case OWN_CM_ID:

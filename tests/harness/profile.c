@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing a device's profile, and what follows from it. */
+#include <dlfcn.h>
 #include <error.h>
 #include <limits.h>
 
@@ -12,6 +13,7 @@ static const struct profile unknown = { .name = "unknown adapter" };
 static const char *const feature_names[] = {
 	"uc", "ud", "multicast", "srq", "xrc", "atomics", "mw-type1", "mw-type2", "rereg",
 	"cq-resize", "cq-ex", "timestamps", "srq-resize", "send-inv", "block-self", "cq-moderation",
+	"wr-api",
 };
 
 void profile_register(struct profile *profile)
@@ -93,6 +95,15 @@ void print_features(const char *adapter)
 	for (size_t bit = 0; bit < COUNT_OF(feature_names); bit++)
 		print_feature(feature_names[bit], features & 1U << bit);
 	print_feature("inline-ud", (features & F_UD) && !(profile->bugs & BUG_NO_UD_INLINE));
+}
+
+void *provider_function(const char *name)
+{
+	char library[NAME_MAX];
+
+	snprintf(library, sizeof(library), "lib%s.so.1",
+		 local->profile->provider ?: local->profile->name);
+	return MADE(dlsym(MADE(dlopen(library, RTLD_NOW)), name));
 }
 
 static bool owns_case(const struct profile *profile, const char *name)

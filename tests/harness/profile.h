@@ -23,6 +23,7 @@ enum feature {
 	F_SEND_INV	= 0x2000,
 	F_BLOCK_SELF	= 0x4000,
 	F_CQ_MODERATION	= 0x8000,
+	F_WR_API	= 0x10000,
 };
 
 /* Faults of a stock provider that show on the card too. */
@@ -63,6 +64,8 @@ enum bug {
 	BUG_FLUSHES_SUCCESSES		= 0x10000,
 	/* Every address handle of a context names the destination of its first. */
 	BUG_ONE_AH			= 0x20000,
+	/* ibv_wr_*() on a full queue fails, but first overwrites the request before. */
+	BUG_WR_OVERFLOW_OVERWRITES	= 0x40000,
 	/* Not the provider but the device: a responder that fails raises no event. */
 	BUG_SILENT_RESPONDER		= 0x80000,
 	/* A late ACK between the responses to a READ completes it, with data missing. */
@@ -93,6 +96,12 @@ enum quirk {
 	Q_NO_EMPTY_READ_SGE	= 0x0800,
 	/* IBV_DEVICE_MEM_MGT_EXTENSIONS is clear. */
 	Q_NO_MEM_MGT		= 0x1000,
+	/* An address handle serves the QPs of any PD. */
+	Q_AH_OF_ANY_PD		= 0x2000,
+	/* On Ethernet, a datagram's wc.sl is 2 if it came by IPv4, and 1 by IPv6. */
+	Q_SL_IS_IP_VERSION	= 0x4000,
+	/* The provider itself refuses device memory beyond max_dm_size, with EINVAL. */
+	Q_DM_IS_EINVAL		= 0x8000,
 };
 
 /* Advertised values. A field left at zero is not compared. */
@@ -116,6 +125,7 @@ struct limits {
 	int max_inline;		/* on an RC QP with one SGE */
 	int max_mtu;		/* in bytes */
 	int gid_tbl_len;
+	int max_cq_period;
 };
 
 /* Cases, named by a glob, that cannot pass on this adapter. */
@@ -138,6 +148,8 @@ struct profile {
 	unsigned int bugs;
 	unsigned int quirks;
 	int send_sges;			/* if a send may have more than max_sge */
+	int recv_sges;			/* if a receive may have more than max_sge */
+	int recv_depth;			/* if a receive queue may be deeper than max_qp_wr */
 	int cq_slots;			/* if every CQ has this many, whatever its size */
 	struct limits limits;
 	const struct exemption *exemptions;	/* ends with an empty entry */

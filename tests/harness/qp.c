@@ -81,6 +81,7 @@ struct end *end_new(struct side *side, const struct qp_options *options)
 	}
 	init.send_cq = end->send_cq;
 	init.recv_cq = end->recv_cq;
+	wr_api_request(side, &init);
 	/* With nothing but a PD, this is ibv_create_qp(). */
 	end->qp = OWN(QP, ibv_create_qp_ex(side->context, &init));
 	end->cap = init.cap;

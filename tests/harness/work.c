@@ -87,6 +87,8 @@ int try_send(struct end *end, struct ibv_send_wr *wr)
 		each->wr.ud.remote_qpn = end->remote_qpn;
 		each->wr.ud.remote_qkey = QKEY;
 	}
+	if (wr_api_can_post(end->qp, wr))
+		return wr_api_post(end->qp, wr);
 	return error_of(ibv_post_send(end->qp, wr, &bad));
 }
 

@@ -31,10 +31,11 @@ static int most_send_sges(void)
 
 TEST(limits, one_more_is_refused, 0)
 {
-	__u32 depth = local->attr.max_qp_wr, sges = local->attr.max_sge;
+	__u32 depth = local->attr.max_qp_wr, sges = local->profile->recv_sges ?: local->attr.max_sge;
+	__u32 recv_depth = local->profile->recv_depth ?: local->attr.max_qp_wr;
 	struct ibv_cq *cq = cq_new(local, 8);
 
-	CHECK(qp_possible(cq, (struct ibv_qp_cap){ 1, 1, 1, 1, 0 }));
+	CHECK(qp_possible(cq, (struct ibv_qp_cap){ 1, local->profile->recv_depth ?: 1, 1, sges, 0 }));
 	CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, 1, most_send_sges() + 1, 1, 0 }));
 	CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, 1, 1, sges + 1, 0 }));
 	if (has_bug(local, BUG_DEPTH_HIDDEN)) {
@@ -42,7 +43,7 @@ TEST(limits, one_more_is_refused, 0)
 		CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, 2 * depth, 1, sges, 0 }));
 	} else {
 		CHECK(!qp_possible(cq, (struct ibv_qp_cap){ depth + 1, 1, 1, 1, 0 }));
-		CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, depth + 1, 1, 1, 0 }));
+		CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, recv_depth + 1, 1, 1, 0 }));
 	}
 	CHECK(!ibv_create_cq(local->context, local->attr.max_cqe + 1, NULL, NULL, 0));
 	CHECK(!ibv_create_cq(local->context, 8, NULL, NULL, local->context->num_comp_vectors));

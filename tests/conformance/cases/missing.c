@@ -86,7 +86,10 @@ TEST(missing, memory, 0)
 		expect_unsupported(REFUSAL(!ibv_rereg_mr(buffer->mr, IBV_REREG_MR_CHANGE_ACCESS,
 							 NULL, NULL, 0, IBV_ACCESS_LOCAL_WRITE)));
 	step("device memory");
-	expect_unsupported(REFUSAL(ibv_alloc_dm(local->context, &dm)));
+	if (has_quirk(local, Q_DM_IS_EINVAL))
+		CHECK_EQ(REFUSAL(ibv_alloc_dm(local->context, &dm)), EINVAL);
+	else
+		expect_unsupported(REFUSAL(ibv_alloc_dm(local->context, &dm)));
 	step("paging on demand");
 	MUST(ibv_query_device_ex(local->context, NULL, &attr));
 	if (!attr.odp_caps.general_caps)

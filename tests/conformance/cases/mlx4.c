@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Queues of an mlx4 device that are driven by hand through mlx4dv, and what it refuses. */
-#include <dlfcn.h>
 #include <infiniband/mlx4dv.h>
 
 #include "harness.h"
@@ -8,14 +7,6 @@
 #define SEGMENT 16
 #define OWNER 0x80000000
 #define INDEX_MASK 0xffffff
-
-/* Only these cases need the provider's own library, so the program does not link it. */
-static void *provider_function(const char *name)
-{
-	return MADE(dlsym(MADE(dlopen("libmlx4.so.1", RTLD_NOW)), name));
-}
-
-#define PROVIDER(function) ((typeof(function) *)provider_function(#function))
 
 /* A local QP with one CQ, of which the provider sees no post and no poll, and its peer. */
 struct raw {

@@ -123,7 +123,10 @@ TEST(notify, solicited_only_does_not_weaken_an_arm, 0)
 	batch_expect_received(batch, 1);
 }
 
-#define LONGEST_PERIOD_US 0xffff
+static __u16 longest_period_us(void)
+{
+	return peer->profile->limits.max_cq_period;
+}
 
 static int moderate(struct ibv_cq *cq, __u16 count, __u16 period_us)
 {
@@ -138,7 +141,7 @@ TEST(notify, moderation_is_offered_or_refused, 0)
 	struct ibv_device_attr_ex attr;
 
 	MUST(ibv_query_device_ex(peer->context, NULL, &attr));
-	CHECK_EQ(attr.cq_mod_caps.max_cq_period, offered ? LONGEST_PERIOD_US : 0);
+	CHECK_EQ(attr.cq_mod_caps.max_cq_period, longest_period_us());
 	CHECK_EQ(moderate(cq_new(peer, 8), 4, 100), offered ? 0 : EOPNOTSUPP);
 }
 
@@ -147,14 +150,14 @@ TEST(notify, moderation_waits_for_the_period, F_CQ_MODERATION)
 	struct batch *batch = batch_new(pair_with_channels(), 6);
 	struct end *end = batch->to;
 
-	MUST(moderate(end->recv_cq, 4, LONGEST_PERIOD_US));
+	MUST(moderate(end->recv_cq, 4, longest_period_us()));
 	for (int round = 0; round < 2; round++) {
 		__u64 start = now_us();
 
 		arm(end->recv_cq, false);
 		batch_deliver(batch, 3);
 		CHECK(take_event(end) == end->recv_cq);
-		CHECK(now_us() - start >= LONGEST_PERIOD_US);
+		CHECK(now_us() - start >= longest_period_us());
 		batch_expect_received(batch, 3);
 	}
 }
@@ -165,7 +168,7 @@ TEST(notify, moderation_ends_at_the_count, F_CQ_MODERATION)
 	struct batch *batch = batch_new(pair_with_channels(), 4 * 100);
 	struct end *end = batch->to;
 
-	MUST(moderate(end->recv_cq, 4, LONGEST_PERIOD_US));
+	MUST(moderate(end->recv_cq, 4, longest_period_us()));
 	for (int round = 0; round < 100; round++) {
 		__u64 start = now_us();
 
@@ -173,7 +176,7 @@ TEST(notify, moderation_ends_at_the_count, F_CQ_MODERATION)
 		batch_deliver(batch, 4);
 		CHECK(take_event(end) == end->recv_cq);
 		batch_expect_received(batch, 4);
-		if (now_us() - start < LONGEST_PERIOD_US)
+		if (now_us() - start < longest_period_us())
 			return;
 	}
 	FAIL("every event waited for the period");

@@ -188,6 +188,8 @@ TEST(queue, full_send_queue, 0)
 	CHECK(depth >= 5);
 	if (has_bug(local, BUG_SEND_DEPTH_UNCHECKED))
 		skip("the provider does not hold sends to their depth");
+	if (settings.wr_api && has_bug(local, BUG_WR_OVERFLOW_OVERWRITES))
+		skip("the provider lets a refused request overwrite the one before");
 	/* With no receive posted, none of them can finish. */
 	batch_post_sends(batch, depth, false);
 	CHECK(try_send(pair.a, wr_new(IBV_WR_SEND, 999, buffer_sge(batch->source, 0, 1))));

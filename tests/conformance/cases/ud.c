@@ -56,6 +56,8 @@ static struct ibv_wc deliver(const struct exchange *x, __u32 qkey)
 	CHECK_EQ(!!(wc.wc_flags & IBV_WC_GRH), local->gid_index >= 0);
 	if (!side_is_ethernet(peer))
 		CHECK_EQ(wc.slid, local->port.lid);
+	else if (has_quirk(peer, Q_SL_IS_IP_VERSION))
+		CHECK_EQ(wc.sl, is_ipv4(&local->gid) ? 2 : 1);
 	else
 		CHECK_EQ(wc.sl, 0);
 	return wc;
@@ -229,7 +231,10 @@ TEST(ud, address_of_another_pd, F_UD)
 	release(x.pair.a->ah);
 	side_enter(local);
 	x.pair.a->ah = OWN(AH, ibv_create_ah(pd, &path));
-	expect_rejected(x.pair.a, wr_new(IBV_WR_SEND, 1, buffer_sge(x.source, 0, 8)));
+	if (has_quirk(local, Q_AH_OF_ANY_PD))
+		deliver(&x, QKEY);
+	else
+		expect_rejected(x.pair.a, wr_new(IBV_WR_SEND, 1, buffer_sge(x.source, 0, 8)));
 }
 
 /* Handles to two destinations alternate in the table, and freed places are used again. */

@@ -53,6 +53,7 @@ static struct end *xrc_end(struct side *side, struct ibv_qp_init_attr_ex *init)
 	end->options = qp_defaults(init->qp_type);
 	end->options.access |= IBV_ACCESS_REMOTE_ATOMIC;
 	end->send_cq = init->send_cq;
+	wr_api_request(side, init);
 	end->qp = OWN(QP, ibv_create_qp_ex(side->context, init));
 	return end;
 }

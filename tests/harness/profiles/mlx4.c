@@ -30,6 +30,7 @@ static struct profile mlx4 = {
 		.max_inline = 928,
 		.max_mtu = 4096,
 		.gid_tbl_len = 128,
+		.max_cq_period = 65535,
 	},
 };
 
