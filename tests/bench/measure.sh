@@ -85,7 +85,7 @@ row_packets()	{ on_itself packets ib_write_bw 65536 direct 0 1; }
 
 row_polled()
 {
-	[[ $subject != @(rxe|irdma|qedr|mlx4) ]] || on_itself polled ib_write_bw 64 doorbell poll auto
+	[[ $subject != @(rxe|irdma|qedr|mlx4|mlx5) ]] || on_itself polled ib_write_bw 64 doorbell poll auto
 }
 
 row_latency()

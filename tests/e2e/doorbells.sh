@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # The types whose doorbells can be either trapped or polled work in both ways.
-# types: irdma qedr mlx4
+# types: irdma qedr mlx4 mlx5
 # quick: qedr
 # kernel: 6.12
 # debug: qedr

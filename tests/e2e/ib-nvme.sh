@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # NVMe over Fabrics between two adapters, by their IPoIB addresses.
-# types: mlx4-ib
+# types: mlx4-ib mlx5-ib
 # quick: no
 # kernel: 6.12
 # debug: mlx4-ib

@@ -8,8 +8,8 @@
 
 . tests/lib/guest.sh
 
-add_subnet tavor tavor-ib arbel arbel-ib mlx4 mlx4-ib
-for pair in 'tavor arbel' 'arbel mlx4' 'mlx4 tavor'; do
+add_subnet tavor tavor-ib arbel arbel-ib mlx4 mlx4-ib mlx5 mlx5-ib
+for pair in 'tavor arbel' 'arbel mlx4' 'mlx4 mlx5' 'mlx5 tavor'; do
 	read -r end peer <<<"$pair"
 	for direct in 1 0; do
 		set_parameter direct "$direct"

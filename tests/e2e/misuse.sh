@@ -14,7 +14,7 @@
 add_dummy a
 resources=$(rdma resource show)
 tap default withstand a a "$@" misuse doorbell unprivileged
-if [[ $FULL && $SOFTHCA_KERNEL != uml && $TYPE =~ irdma|qedr|mlx4 ]]; then
+if [[ $FULL && $SOFTHCA_KERNEL != uml && $TYPE =~ irdma|qedr|mlx[45] ]]; then
 	set_parameter doorbell poll
 	tap doorbell=poll withstand a a "$@" misuse doorbell
 fi

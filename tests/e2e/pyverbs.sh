@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The vendor-neutral tests of rdma-core's own suite, or those that match the arguments.
+# The vendor-neutral tests of rdma-core's own suite and, on mlx5, those of that provider; or the
+# tests that match the arguments.
 # quick: mlx4
 # debug: mlx4
 # timeout: 600
@@ -12,7 +13,7 @@ unpack_suite()
 {
 	mkdir /run/tests
 	find /usr/share/doc/rdma-core/tests -type f -regextype egrep \
-		! -regex '.*/test_(mlx5|efa|cuda).*' -exec cp -t /run/tests {} +
+		! -regex '.*/test_(efa|cuda|mlx5_cuda).*' -exec cp -t /run/tests {} +
 	gunzip /run/tests/*.gz
 }
 

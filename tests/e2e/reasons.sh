@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # With no set-up, the log says why each request and each verb has failed.
-# types: mlx4 mlx4-ib
+# types: mlx4 mlx4-ib mlx5
 # quick: mlx4
 # kernel: 6.12
 # debug: mlx4

@@ -14,9 +14,10 @@ declare -A CARDS=(
 	[tavor]='0x15b3 0x5a44|MT23108|softhca|3.5.0|10 Gb/sec (4X SDR)|'
 	[arbel]='0x15b3 0x6282|MT25208|softhca|5.3.0|20 Gb/sec (4X DDR)|2.5 GT/s PCIe 8'
 	[mlx4]='0x15b3 0x1007|MT4103|MT_1090111023|2.42.5000|40 Gb/sec (4X QDR)|8.0 GT/s PCIe 8'
+	[mlx5]='0x15b3 0x1017|MT4119|MT_0000000080|16.27.1016|100 Gb/sec (4X EDR)|8.0 GT/s PCIe 16'
 )
 declare -A DRIVERS=([irdma]=ice [ocrdma]=be2net [qedr]=qede [tavor]=ib_mthca [arbel]=ib_mthca
-	[mlx4]=mlx4_core)
+	[mlx4]=mlx4_core [mlx5]=mlx5_core)
 
 # bus_link current|max
 bus_link()

@@ -10,7 +10,8 @@
 
 # Vendor id and part id, as ibv_devinfo prints them.
 declare -A IDS=([irdma]='0x8086 5522' [ocrdma]='0x10df 1824' [qedr]='0x1077 32880'
-	[tavor]='0x02c9 23108' [arbel]='0x02c9 25218' [mlx4]='0x02c9 4103' [rxe]='0xffffff 0')
+	[tavor]='0x02c9 23108' [arbel]='0x02c9 25218' [mlx4]='0x02c9 4103' [mlx5]='0x02c9 4119'
+	[rxe]='0xffffff 0')
 
 attribute()
 {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # The mlnx_umap interface, its library, umap_pingpong and the manual's example.
-# types: tavor arbel mlx4 ib
+# types: tavor arbel mlx4 tavor-ib arbel-ib mlx4-ib
 # quick: arbel mlx4
 # kernel: any 6.12
 # debug: arbel mlx4

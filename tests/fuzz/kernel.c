@@ -31,3 +31,8 @@ ktime_t ktime_get(void)
 {
 	return 0;
 }
+
+ktime_t ktime_get_with_offset(enum tk_offsets offset)
+{
+	return 0;
+}

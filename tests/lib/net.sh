@@ -47,7 +47,7 @@ link_types()
 	types=$(sed -n '/_kunit$/d; s/^alias rdma-link-\([^ ]*\) softhca.*/\1/p' \
 		"/lib/modules/$(uname -r)/modules.alias" | sort -u)
 	# UML cannot trap doorbells, which the others need.
-	[[ $SOFTHCA_KERNEL != uml ]] || types=$(grep -xE 'irdma|qedr|mlx4(-ib)?' <<<"$types")
+	[[ $SOFTHCA_KERNEL != uml ]] || types=$(grep -xE 'irdma|qedr|mlx[45](-ib)?' <<<"$types")
 	echo "$types"
 }
 

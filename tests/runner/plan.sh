@@ -4,7 +4,7 @@
 # $SUITE is quick, full or debug, and $T, $TYPE and $KERNEL narrow it.
 
 # UML cannot trap a store, so it serves only the types whose doorbells can be polled.
-UML_TYPES='irdma qedr mlx4 mlx4-ib rxe none'
+UML_TYPES='irdma qedr mlx4 mlx4-ib mlx5 mlx5-ib rxe none'
 HEADER_KEYS='types quick kernel debug quick-debug timeout guest packages after'
 
 declare -A HEADERS

@@ -84,13 +84,31 @@ TEST(statistics, port_counters, 0)
 		port_counts_a_write();
 }
 
+/* What a ConnectX driver calls the counts of a flushed send, and of each error at both ends. */
+struct error_names {
+	const char *flush, *denied[2], *not_ready[2], *too_long[2], *bad_receive[2];
+};
+
+static const struct error_names mlx4_errors = {
+	"sq_num_wrfe", { "sq_num_rae", "rq_num_rae" }, { "sq_num_rree", "rq_num_rnr" },
+	{ "sq_num_rire", "rq_num_lle" }, { "sq_num_roe", "rq_num_lpe" },
+};
+
+/* A remote operation error has no counter of its own here. */
+static const struct error_names mlx5_errors = {
+	"req_cqe_flush_error", { "req_remote_access_errors", "resp_remote_access_errors" },
+	{ "req_rnr_retries_exceeded", "out_of_buffer" },
+	{ "req_remote_invalid_request", "resp_local_length_error" },
+	{ "req_cqe_flush_error", "resp_cqe_error" },
+};
+
 /* @wr fails, and the send behind it is flushed. */
-static void mlx4_counts_error(struct pair pair, struct ibv_send_wr *wr, const char *send_name,
-			      const char *responder_name)
+static void counts_error(struct pair pair, struct ibv_send_wr *wr, const char *flush,
+			 const char *const names[2])
 {
-	struct counter sends = HW_COUNTER(local, "sq_num_%s", send_name);
-	struct counter responder = HW_COUNTER(peer, "rq_num_%s", responder_name);
-	struct counter flushes = HW_COUNTER(local, "sq_num_wrfe");
+	struct counter sends = HW_COUNTER(local, "%s", names[0]);
+	struct counter responder = HW_COUNTER(peer, "%s", names[1]);
+	struct counter flushes = HW_COUNTER(local, "%s", flush);
 
 	wr->next = wr_new(IBV_WR_SEND, 2, *wr->sg_list);
 	POST_SEND(pair.a, wr);
@@ -101,27 +119,59 @@ static void mlx4_counts_error(struct pair pair, struct ibv_send_wr *wr, const ch
 	CHECK_EQ(growth(flushes), 1);
 }
 
-static void mlx4_counts_errors(void)
+static void counts_errors(const struct error_names *names)
 {
-	static const char *const names[] = { "bre", "lle", "lpe", "lqpoe", "mwbe", "oos", "rae",
-					     "rire", "rnr", "roe", "rree", "to", "tree", "wrfe" };
 	struct buffer *source = buffer_new(local, 100), *target = buffer_new(peer, 100);
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct ibv_sge all = buffer_sge(source, 0, 100);
 	struct pair pair;
 
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		HW_COUNTER(local, "sq_num_%s", names[i]);
-	mlx4_counts_error(pair_new(IBV_QPT_RC), wr_rdma(IBV_WR_RDMA_WRITE, 1, all, target, 1),
-			  "rae", "rae");
+	counts_error(pair_new(IBV_QPT_RC), wr_rdma(IBV_WR_RDMA_WRITE, 1, all, target, 1),
+		     names->flush, names->denied);
 	options.rnr_retries = 0;
-	mlx4_counts_error(pair_with(&options), wr_new(IBV_WR_SEND, 1, all), "rree", "rnr");
+	counts_error(pair_with(&options), wr_new(IBV_WR_SEND, 1, all), names->flush,
+		     names->not_ready);
 	pair = pair_new(IBV_QPT_RC);
 	POST_RECV(pair.b, 1, buffer_sge(target, 0, 99));
-	mlx4_counts_error(pair, wr_new(IBV_WR_SEND, 1, all), "rire", "lle");
+	counts_error(pair, wr_new(IBV_WR_SEND, 1, all), names->flush, names->too_long);
 	pair = pair_new(IBV_QPT_RC);
 	POST_RECV(pair.b, 1, buffer_sge(target, 1, 100));
-	mlx4_counts_error(pair, wr_new(IBV_WR_SEND, 1, all), "roe", "lpe");
+	counts_error(pair, wr_new(IBV_WR_SEND, 1, all), names->flush, names->bad_receive);
+}
+
+static void mlx4_counts(void)
+{
+	static const char *const names[] = { "bre", "lle", "lpe", "lqpoe", "mwbe", "oos", "rae",
+					     "rire", "rnr", "roe", "rree", "to", "tree", "wrfe" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		HW_COUNTER(local, "sq_num_%s", names[i]);
+	counts_errors(&mlx4_errors);
+}
+
+static void mlx5_counts(void)
+{
+	struct buffer *word = buffer_in(peer->pd, 8, ACCESS_RW | IBV_ACCESS_REMOTE_ATOMIC);
+	struct counter writes = HW_COUNTER(peer, "rx_write_requests");
+	struct counter reads = HW_COUNTER(peer, "rx_read_requests");
+	struct counter atomics = HW_COUNTER(peer, "rx_atomic_requests");
+	struct counter failures = HW_COUNTER(local, "req_cqe_error");
+	struct qp_options options = qp_defaults(IBV_QPT_RC);
+	struct ibv_sge result = buffer_sge(buffer_new(local, 8), 0, 8);
+	struct pair pair;
+
+	options.access |= IBV_ACCESS_REMOTE_ATOMIC;
+	pair = pair_with(&options);
+	for (int i = 0; i < 5; i++)
+		transfer(pair.a, pair.b, i < 3 ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ, 10000);
+	POST_SEND(pair.a, wr_atomic(IBV_WR_ATOMIC_FETCH_AND_ADD, 1, result, word, 0));
+	EXPECT_SENT(pair.a, 1, IBV_WR_ATOMIC_FETCH_AND_ADD);
+	CHECK_EQ(growth(writes), 3);
+	CHECK_EQ(growth(reads), 2);
+	CHECK_EQ(growth(atomics), 1);
+	counts_errors(&mlx5_errors);
+	/* Each of the four errors is followed by a flush. */
+	CHECK_EQ(growth(failures), 8);
 }
 
 static void irdma_counts_message(enum ibv_wr_opcode opcode, const char *name)
@@ -151,7 +201,9 @@ static bool sides_are_alike(void)
 TEST(statistics, vendor_names, 0, .applies = sides_are_alike)
 {
 	if (is_type("mlx4")) {
-		mlx4_counts_errors();
+		mlx4_counts();
+	} else if (is_type("mlx5")) {
+		mlx5_counts();
 	} else if (is_type("irdma")) {
 		irdma_counts_message(IBV_WR_SEND, "Sends");
 		irdma_counts_message(IBV_WR_RDMA_WRITE, "Writes");

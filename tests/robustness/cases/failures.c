@@ -84,8 +84,9 @@ TEST(fail_qp, withdrawn, 0)
 
 static void fail_third_call(const struct verb *verb)
 {
-	/* This provider tries once more, with an older ABI version. */
-	bool retries = !strcmp(verb->name, "open_device") && !strcmp(local->profile->name, "irdma");
+	/* These providers try again, with an older form of the command. */
+	bool retries = !strcmp(verb->name, "open_device") &&
+		       (!strcmp(local->profile->name, "irdma") || !strcmp(local->profile->name, "mlx5"));
 	int err, expected = retries ? 0 : EDQUOT;
 	char untouched[40];
 
@@ -113,6 +114,21 @@ TEST(fail_verb, each, 0)
 	visit_verbs(fail_third_call);
 	CHECK(moved(injected) >= 7);
 	transfer_each(pair_new(IBV_QPT_RC), 100);
+}
+
+static bool is_mlx5(void)
+{
+	return !strcmp(local->profile->name, "mlx5");
+}
+
+/* Its fourth try is the first without DEVX, and its fifth no longer asks for dynamic UARs. */
+TEST(fail_verb, mlx5_falls_back_to_a_static_uar, 0, .applies = is_mlx5)
+{
+	fault_set(local, "fail_verb", "open_device 4 EDQUOT");
+	side_open(local);
+	CHECK(fault_reads(local, "fail_verb", "off"));
+	CHECK(!ibv_alloc_td(local->context, &(struct ibv_td_init_attr){}));
+	transfer_each(pair_new(IBV_QPT_RC), 10000);
 }
 
 static enum ibv_port_state port_state(void)

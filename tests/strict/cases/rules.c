@@ -379,6 +379,12 @@ static void peer_not_ready(bool wrong)
 		await_send(&s);
 }
 
+/* mlx5's provider keeps to itself how many requests fit into its ring. */
+static bool device_knows_depth(void)
+{
+	return !is_adapter("mlx5");
+}
+
 static void never_signalled(bool wrong)
 {
 	struct scene s = scene_on(pair_new(IBV_QPT_RC));
@@ -444,5 +450,5 @@ RULE(receives_overlap, 0)
 RULE(send_buffer_overwritten, 0)
 RULE(no_receive, 0)
 RULE(peer_not_ready, 0)
-RULE(never_signalled, 0)
+RULE(never_signalled, 0, .applies = device_knows_depth)
 RULE(work_abandoned, 0)
