@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# UCX, libfabric and Open MPI, told which transport to use. On mlx4-ib they are otherwise untuned.
-# The arguments may pick some of ucx, libfabric and mpi.
+# UCX, libfabric and Open MPI, told which transport to use. On InfiniBand and on mlx5 they are
+# otherwise untuned. The arguments may pick some of ucx, libfabric and mpi.
 # Not on UML: with one CPU, rxm can see a disconnection before the last message, and drop it.
-# types: roce mlx4-ib
+# types: roce mlx4-ib mlx5-ib
 # kernel: 6.12
 # quick: no
 # debug: mlx4
@@ -93,6 +93,7 @@ test_mpi()
 	mpicc -O1 -Wall -Wextra -Werror -o /run/mpi-check tests/helpers/mpi-check.c
 	check_with "$RC_NEEDS" 'Open MPI over UCX rc_verbs' mpi "${ucx[@]}" UCX_TLS=rc_verbs,ud_verbs,self
 	check_with inline-ud 'Open MPI over UCX ud_verbs' mpi "${ucx[@]}" UCX_TLS=ud_verbs,self
+	[[ $TYPE != mlx5* ]] || check 'Open MPI over UCX rc_mlx5' mpi "${ucx[@]}" UCX_TLS=rc_x,self
 	check 'Open MPI over libfabric' mpi --mca pml cm --mca mtl ofi \
 		--mca mtl_ofi_provider_include verbs
 }
@@ -100,7 +101,7 @@ test_mpi()
 # UCX's protocols set up each RC connection over UD.
 RC_NEEDS=srq
 offers inline-ud || RC_NEEDS=inline-ud
-[[ $TYPE == *-ib ]] || export UCX_UD_VERBS_ETH_DGID_CHECK=n
+[[ $TYPE == @(*-ib|mlx5) ]] || export UCX_UD_VERBS_ETH_DGID_CHECK=n
 [[ -z ${SETTINGS[$TYPE]-} ]] || export "${SETTINGS[$TYPE]?}"
 
 add_dummy a

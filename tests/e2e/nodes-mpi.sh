@@ -60,11 +60,12 @@ done
 scripts/build 6.12
 take_turn
 for mpi; do
+	check "$mpi on mlx5" runs_on_three_nodes "$mpi" --type mlx5
 	if [[ $mpi == debian-* ]]; then
 		check "$mpi on mlx4-ib" runs_on_three_nodes "$mpi" --type mlx4-ib
 		check "$mpi on mlx4, with the setting for its UCX" with_old_ucx "$mpi"
 	else
-		check "$mpi" runs_on_three_nodes "$mpi"
+		check "$mpi on mlx4" runs_on_three_nodes "$mpi" --type mlx4
 	fi
 	[[ $mpi != conda-mpich ]] || check "$mpi on irdma" runs_on_three_nodes "$mpi" --type irdma
 done
