@@ -102,6 +102,25 @@ row_veth()
 	tcp veth here there tcp_bw 65536
 }
 
+# One type stands for all, since they share the code. The modes take turns at going first.
+row_strict()
+{
+	local modes=(off sample on off sample) end=$subject mode subject
+
+	[[ $end == "${subjects##*[[:space:]]}" ]] || return 0
+	for mode in "${modes[@]:round % 3:3}"; do
+		subject=$mode
+		set_parameter strict "$mode"
+		perftest strict-write "$end" "$end" ib_write_bw $MIB
+		perftest strict-small "$end" "$end" ib_write_bw 64
+		perftest strict-latency "$end" "$end" ib_send_lat 64
+		set_parameter direct 0
+		perftest strict-packets "$end" "$end" ib_write_bw 65536
+		set_parameter direct 1
+	done
+	set_parameter strict sample
+}
+
 row_sizes()
 {
 	local bytes

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # The conformance program on one device, over the direct path and with real packets.
-# quick: irdma qedr mlx4
+# quick: irdma qedr mlx4 mlx5
 # kernel: any 6.12
 # timeout: 600
 
