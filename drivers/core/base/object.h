@@ -73,11 +73,13 @@ struct softhca_process {
 	char name[TASK_COMM_LEN];
 };
 
-/* The buffers that a context, or a device's kernel consumers, have posted under strict=on. */
+/* The buffers that a process, or a device's kernel consumers, have posted under strict=on. */
 struct softhca_claims {
-	spinlock_t lock;		/* the trees; a leaf, taken with softirqs off */
+	spinlock_t lock;		/* the trees and their count; a leaf, with softirqs off */
 	struct rb_root_cached sends;
 	struct rb_root_cached receives;
+	u32 count;
+	u32 contexts;			/* of that process; see softhca_claims_get() */
 };
 
 struct softhca_context_priv {
@@ -98,7 +100,7 @@ struct softhca_context_priv {
 	/* For the strict modes. Only the claims have a lock. */
 	ktime_t lateness_paid_at;
 	atomic_t audited_qps;		/* how many it has ever had */
-	struct softhca_claims claims;
+	struct softhca_claims *claims;
 	struct softhca_job watcher;	/* looks for receives that no doorbell announces */
 	unsigned long next_watched_qpn;
 };

@@ -14,6 +14,44 @@
 INTERVAL_TREE_DEFINE(struct softhca_claim, node, u64, subtree_last, CLAIM_FIRST, CLAIM_LAST,
 		     static __maybe_unused, claim_tree)
 
+/* One write can end all of an owner's claims, with softirqs off. */
+#define MAX_CLAIMS	16384
+
+/* By address space, since a process may give one buffer to several devices. */
+static DEFINE_XARRAY(owners);
+static DEFINE_MUTEX(owners_lock);
+
+static unsigned long owner_index(const struct mm_struct *mm)
+{
+	return (unsigned long)mm / sizeof(*mm);
+}
+
+struct softhca_claims *softhca_claims_get(const struct mm_struct *mm)
+{
+	struct softhca_claims *claims;
+
+	mutex_lock(&owners_lock);
+	claims = xa_load(&owners, owner_index(mm));
+	if (!claims && !xa_reserve(&owners, owner_index(mm), GFP_KERNEL)) {
+		claims = kzalloc(sizeof(*claims), GFP_KERNEL_ACCOUNT);
+		if (claims)
+			spin_lock_init(&claims->lock);
+		xa_store(&owners, owner_index(mm), claims, GFP_KERNEL);
+	}
+	if (claims)
+		claims->contexts++;
+	mutex_unlock(&owners_lock);
+	return claims;
+}
+
+void softhca_claims_put(struct softhca_claims *claims, const struct mm_struct *mm)
+{
+	mutex_lock(&owners_lock);
+	if (!--claims->contexts)
+		kfree(xa_erase(&owners, owner_index(mm)));
+	mutex_unlock(&owners_lock);
+}
+
 static struct softhca_sgl one_entry(const struct softhca_sgl *data, u32 index)
 {
 	struct softhca_sgl entry = *data;
@@ -25,10 +63,9 @@ static struct softhca_sgl one_entry(const struct softhca_sgl *data, u32 index)
 	return entry;
 }
 
-static bool claim_crc(const struct softhca_sgl *data, u32 index, u32 *crc)
+static bool claim_crc(const struct softhca_sgl *data, u32 index, u32 share, u32 *crc)
 {
 	struct softhca_sgl entry = one_entry(data, index);
-	u32 share = SOFTHCA_CLAIM_BYTES / data->num_sge / 2;
 	u32 length = entry.sge->length, head = min(length, share);
 
 	*crc = 0;
@@ -53,7 +90,7 @@ bool softhca_claim_make(struct softhca_claim *claim, const struct softhca_sgl *d
 	*claim = (struct softhca_claim) { .qpn = data->qp->object.id, .number = number };
 	claims = softhca_sgl_locate(&entry, &claim->first);
 	claim->claims = claims;
-	if (!claims || kind == SOFTHCA_CLAIM_KEY)
+	if (!claims || kind == SOFTHCA_CLAIM_KEY || data_race(claims->count) >= MAX_CLAIMS)
 		return false;
 	claim->last = claim->first + entry.sge->length - 1;
 
@@ -64,16 +101,21 @@ bool softhca_claim_make(struct softhca_claim *claim, const struct softhca_sgl *d
 	if (other)
 		*rival = *other;
 	claim_tree_insert(claim, claim->tree);
+	claims->count++;
 	spin_unlock(&claims->lock);
 
-	claim_crc(data, index, &claim->crc);
+	claim->compared = (kind == SOFTHCA_CLAIM_SEND ? SOFTHCA_SEND_CLAIM_BYTES :
+							SOFTHCA_RECEIVE_CLAIM_BYTES) / data->num_sge / 2;
+	claim_crc(data, index, claim->compared, &claim->crc);
 	return other;
 }
 
 static void claim_unlink(struct softhca_claim *claim)
 {
-	if (claim->tree)
-		claim_tree_remove(claim, claim->tree);
+	if (!claim->tree)
+		return;
+	claim_tree_remove(claim, claim->tree);
+	claim->claims->count--;
 	claim->tree = NULL;
 }
 
@@ -108,7 +150,7 @@ enum softhca_claim_result softhca_claim_check(struct softhca_claim *claim,
 	if (!claim->claims)
 		return SOFTHCA_CLAIM_INTACT;
 	valid = softhca_sgl_locate(&entry, &first) && first == claim->first &&
-		(!data_race(claim->tree) || claim_crc(data, index, &crc));
+		(!data_race(claim->tree) || claim_crc(data, index, claim->compared, &crc));
 	/* It stays in its tree while it is read, so that it meets any write of the device's. */
 	watched = claim_release(claim);
 	if (!valid)

@@ -11,12 +11,14 @@
  * @tree: the one of @claims that it is in; NULL if its contents are not watched
  * @overwritten: the device itself has written there since, for another request
  * @first: the range, as its owner's addresses
+ * @compared: how many bytes at each end its @crc covers
  * @qpn: whose request it is for, and that request's @number
  */
 struct softhca_claim {
 	struct softhca_claims *claims;
 	struct rb_root_cached *tree;
 	bool overwritten;
+	u16 compared;
 	struct rb_node node;
 	u64 first;
 	u64 last;
@@ -40,7 +42,13 @@ enum softhca_claim_result {
 };
 
 /* At most so much of one request's buffers is compared: the start and the end of each. */
-#define SOFTHCA_CLAIM_BYTES	SZ_64K
+#define SOFTHCA_SEND_CLAIM_BYTES	SZ_64K
+/* The shortest message can take the longest receive, and its pass is charged only this much. */
+#define SOFTHCA_RECEIVE_CLAIM_BYTES	SZ_4K
+
+/* These sleep. The caller holds @mm. */
+struct softhca_claims *softhca_claims_get(const struct mm_struct *mm);
+void softhca_claims_put(struct softhca_claims *claims, const struct mm_struct *mm);
 
 /* All of these need softirqs off. The holder of a claim serialises the calls for it. */
 bool softhca_claim_make(struct softhca_claim *claim, const struct softhca_sgl *data, u32 index,

@@ -35,7 +35,7 @@ struct softhca_mkey *softhca_mkey_alloc(struct ib_pd *ibpd, enum softhca_mkey_ki
 	key->kind = kind;
 	key->value = index << 8 | get_random_u8();
 	key->pd = to_pd(ibpd);
-	key->claims = key->pd->ctx ? &to_sctx(key->pd->ctx)->claims :
+	key->claims = key->pd->ctx ? to_sctx(key->pd->ctx)->claims :
 				     &to_sdev(ibpd->device)->kernel_claims;
 	rwlock_init(&key->lock);
 	return key;

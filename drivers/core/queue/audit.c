@@ -79,7 +79,7 @@ static void audit_signalling(struct softhca_qp_priv *sqp, const struct softhca_s
 	}
 	sqp->audit->unsignalled = 0;
 	promised = atomic_inc_return(&to_scq(cq)->promised);
-	if (promised > READ_ONCE(cq->entries))
+	if (promised > READ_ONCE(cq->entries) && !to_scq(cq)->ignores_overrun)
 		softhca_send_misuse(sqp, SOFTHCA_RULE_CQ_TOO_SMALL, wr, 0,
 				    "%u signalled requests are outstanding, and their CQ holds %u",
 				    promised, READ_ONCE(cq->entries));

@@ -34,7 +34,7 @@ static inline void softhca_audit_retire(struct softhca_qp_priv *sqp,
 /* How much of a pass's budget it takes to make or to check the claims of @wqe. */
 static inline u32 softhca_audit_cost(const struct softhca_wqe *wqe)
 {
-	return clamp_t(u64, wqe->length, SOFTHCA_STEP_BYTES / 4, SOFTHCA_CLAIM_BYTES);
+	return clamp_t(u64, wqe->length, SOFTHCA_STEP_BYTES / 4, SOFTHCA_SEND_CLAIM_BYTES);
 }
 
 static inline u32 softhca_audit_random(struct softhca_qp_priv *sqp, u32 bound)

@@ -9,6 +9,7 @@ struct softhca_cq_priv {
 	struct ib_cq *ibcq;
 	struct softhca_job notifier;
 	struct mutex resize_lock;	/* next_ring and next_entries */
+	bool ignores_overrun;
 	atomic_t promised;		/* to signalled sends of audited QPs */
 	spinlock_t lock;		/* the format's state and all below */
 	bool overflowed;

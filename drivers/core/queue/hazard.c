@@ -8,19 +8,35 @@
 
 #define MAX_LOOK_BACK	16
 
+/* Two keys can give one address to different memory. Return: 0 if the key does not tell. */
+static u64 owner_address(const struct softhca_qp_priv *sqp, const struct ib_sge *sge)
+{
+	struct softhca_sgl entry = { .sge = sge, .num_sge = 1, .qp = &sqp->qp, .pd = sqp->qp.pd };
+	u64 address;
+
+	return softhca_sgl_locate(&entry, &address) ? address : 0;
+}
+
+static bool share_memory(const struct ib_sge *a, u64 a_at, const struct ib_sge *b, u64 b_at)
+{
+	if (a->lkey == b->lkey)
+		return softhca_ranges_overlap(a->addr, a->length, b->addr, b->length);
+	return a_at && b_at && softhca_ranges_overlap(a_at, a->length, b_at, b->length);
+}
+
 /* Return: the first entry of @wr that @read has yet to write to, or -1. */
-static int find_unwritten_source(const struct softhca_qp *qp, const struct softhca_wqe *wr,
+static int find_unwritten_source(const struct softhca_qp_priv *sqp, const struct softhca_wqe *wr,
 				 const struct softhca_wqe *read)
 {
-	for (int i = 0; i < wr->num_sge; i++) {
-		const struct ib_sge *source = &wr->sge[i];
+	u64 sinks[SOFTHCA_MAX_SGE];
 
-		/* The addresses of a kernel consumer's keys are each key's own. */
-		for (const struct ib_sge *sink = read->sge; sink < read->sge + read->num_sge;
-		     sink++)
-			if ((qp->object.ctx || source->lkey == sink->lkey) &&
-			    softhca_ranges_overlap(source->addr, source->length, sink->addr,
-						   sink->length))
+	for (int j = 0; j < read->num_sge; j++)
+		sinks[j] = owner_address(sqp, &read->sge[j]);
+	for (int i = 0; i < wr->num_sge; i++) {
+		u64 source = owner_address(sqp, &wr->sge[i]);
+
+		for (int j = 0; j < read->num_sge; j++)
+			if (share_memory(&wr->sge[i], source, &read->sge[j], sinks[j]))
 				return i;
 	}
 	return -1;
@@ -38,7 +54,7 @@ static bool depends_on(struct softhca_qp_priv *sqp, struct softhca_send_wqe *req
 		       const struct softhca_send *read)
 {
 	const struct softhca_send *wr = &request->wr;
-	int sge = softhca_wr_reads(wr) ? -1 : find_unwritten_source(&sqp->qp, &wr->wqe, &read->wqe);
+	int sge = softhca_wr_reads(wr) ? -1 : find_unwritten_source(sqp, &wr->wqe, &read->wqe);
 
 	if (sge >= 0) {
 		softhca_send_misuse(sqp, SOFTHCA_RULE_UNFENCED_READ, wr, sge,

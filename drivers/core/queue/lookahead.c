@@ -106,7 +106,7 @@ static bool fill(struct softhca_lookahead *lookahead, const struct softhca_rx_ta
 		if (!softhca_fetch_from_ring(rx, &slot->wqe))
 			return false;
 		claim_receive(rx, slot, ++lookahead->fetched);
-		budget -= softhca_audit_cost(&slot->wqe);
+		budget -= min_t(u32, softhca_audit_cost(&slot->wqe), SOFTHCA_RECEIVE_CLAIM_BYTES);
 	}
 	return budget <= 0;
 }
@@ -136,13 +136,13 @@ bool softhca_lookahead_take(struct softhca_lookahead *lookahead, const struct so
 
 	/* This is enough for two receives of any size. */
 	if (!flushing)
-		fill(lookahead, rx, SOFTHCA_CLAIM_BYTES + 1);
+		fill(lookahead, rx, SOFTHCA_RECEIVE_CLAIM_BYTES + 1);
 	if (!softhca_lookahead_count(lookahead))
 		return flushing && softhca_fetch_from_ring(rx, wqe);
 
 	slot = slot_at(lookahead, lookahead->taken++);
 	for (u32 i = 0; i < slot->wqe.num_sge; i++) {
-		if (flushing)
+		if (flushing || rx->stores_nothing)
 			softhca_claim_drop(&slot->claims[i]);
 		else
 			check_receive(rx, slot, i);
@@ -160,7 +160,8 @@ bool softhca_look_ahead(struct softhca_qp_priv *sqp)
 	struct softhca_srq_priv *ssrq = to_ssrq(qp->srq);
 	bool more;
 
-	if (qp->state == IB_QPS_RESET || qp->state == IB_QPS_ERR)
+	/* A kernel consumer may free the buffers of receives that no message will take. */
+	if (!qp->object.ctx || qp->state == IB_QPS_RESET || qp->state == IB_QPS_ERR)
 		return false;
 	if (!qp->srq)
 		return sqp->rq.lookahead && fill(sqp->rq.lookahead, &rx, SOFTHCA_PASS_BYTES);

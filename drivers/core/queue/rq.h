@@ -20,6 +20,7 @@ struct softhca_rx_target {
 	const struct softhca_pd *pd;
 	struct softhca_srq *srq;
 	struct softhca_cq *cq;
+	bool stores_nothing;		/* the request needs only the receive's completion */
 };
 
 /* The lkeys of a receive belong to the PD of the queue that it was posted to. */

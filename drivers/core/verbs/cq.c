@@ -39,6 +39,7 @@ static int softhca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 		return -ENOMEM;
 	softhca_object_set_consumer(&cq->object, ibcq, cq);
 	to_scq(cq)->ibcq = ibcq;
+	to_scq(cq)->ignores_overrun = attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 	cq->entries = attr->cqe;
 	/* For a process's CQ, cq_context is its completion channel. */
 	cq->notifies = !ctx || ibcq->cq_context;

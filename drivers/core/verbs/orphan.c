@@ -11,6 +11,7 @@
 
 #include "base/device.h"
 #include "doorbell/area.h"
+#include "mem/claim.h"
 #include "mem/view.h"
 #include "verbs/orphan.h"
 
@@ -62,6 +63,8 @@ static void softhca_context_release(struct softhca_context *ctx)
 		softhca_object_free(softhca_object_of(sobj));
 		cond_resched();
 	}
+	if (sctx->claims)
+		softhca_claims_put(sctx->claims, sctx->opener);
 	mmdrop(sctx->opener);
 	/* Each entry of the context's xarrays has gone with its owner. */
 	softhca_object_free(&ctx->object);

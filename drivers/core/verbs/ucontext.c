@@ -4,6 +4,7 @@
 
 #include "doorbell/area.h"
 #include "link/link.h"
+#include "mem/claim.h"
 #include "mem/mmap.h"
 #include "queue/lookahead.h"
 #include "verbs/orphan.h"
@@ -86,7 +87,7 @@ static int softhca_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udat
 	sctx->opener = current->mm;
 	mmgrab(sctx->opener);
 	softhca_process_get_current(&sctx->process);
-	spin_lock_init(&sctx->claims.lock);
+	sctx->claims = softhca_claims_get(sctx->opener);
 	softhca_job_init(&sctx->watcher, &sctx->group, softhca_watcher_pass);
 	sctx->watcher.may_sleep = true;
 	mutex_init(&sctx->mmap_lock);
@@ -98,7 +99,7 @@ static int softhca_alloc_ucontext(struct ib_ucontext *ibucontext, struct ib_udat
 	xa_init_flags(&sctx->qps, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&sctx->notifying_cqs, XA_FLAGS_ACCOUNT);
 
-	err = abi->open(&sctx->ctx, udata);
+	err = sctx->claims ? abi->open(&sctx->ctx, udata) : -ENOMEM;
 	if (!err)
 		return 0;
 	softhca_dealloc_ucontext(ibucontext);

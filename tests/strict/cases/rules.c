@@ -185,6 +185,53 @@ static void unfenced_read(bool wrong)
 		       BYTES);
 }
 
+static struct ibv_sge sge_at_iova(void *data, __u64 iova)
+{
+	struct ibv_mr *mr = OWN(MR, ibv_reg_mr_iova(local->pd, data, BYTES, iova, ACCESS_RW));
+
+	return (struct ibv_sge){ iova, BYTES, mr->lkey };
+}
+
+/* What counts is the memory, and not the addresses that two regions give it. */
+static void unfenced_read_by_iova(bool wrong)
+{
+	struct scene s = scene_on(pair_new(IBV_QPT_RC));
+	struct buffer *other = wrong ? s.near : buffer_new(local, BYTES);
+	__u64 iova = (uintptr_t)s.near->data + (wrong ? 1UL << 32 : 0);
+
+	post_behind_read(&s, wr_rdma(IBV_WR_RDMA_WRITE, 1, sge_at_iova(other->data, iova), s.far,
+				     BYTES), false);
+	EXPECT_FINDING(wrong, "error unfenced-read WRITE #2, *READ #1*");
+}
+
+/* A WRITE with immediate takes a receive, and leaves its buffer to the program. */
+static void receive_buffer_unused(bool wrong)
+{
+	enum ibv_wr_opcode opcode = wrong ? IBV_WR_SEND : IBV_WR_RDMA_WRITE_WITH_IMM;
+	struct scene s = scene_on(pair_new(IBV_QPT_RC));
+
+	post_receive(&s, BYTES);
+	show_receives(&s);
+	s.far->data[BYTES]++;
+	POST_SEND(s.pair.a, request(&s, opcode));
+	await_send(&s);
+	EXPECT_FINDING(wrong, "error receive-buffer-changed *");
+}
+
+/* A process's contexts share its memory. */
+static void receives_overlap_across_contexts(bool wrong)
+{
+	struct scene s = scene_on(pair_new(IBV_QPT_RC));
+	struct ibv_mr *again = OWN(MR, ibv_reg_mr(local->pd, s.far->data, 3 * BYTES, ACCESS_RW));
+	struct ibv_sge sge = { (uintptr_t)s.far->data + (wrong ? 0 : 2 * BYTES), BYTES, again->lkey };
+
+	post_receive(&s, 0);
+	show_receives(&s);
+	POST_RECV(s.pair.a, 4, sge);
+	send_message(&s);
+	EXPECT_FINDING(wrong, "warning receives-overlap *");
+}
+
 static void write_behind_read(bool wrong)
 {
 	struct scene s = scene_on(pair_new(IBV_QPT_RC));
@@ -436,6 +483,9 @@ RULE(region_destroyed_receive, 0)
 RULE(window_destroyed, F_MW_TYPE1)
 RULE(ah_destroyed, F_UD, .applies = card_holds_addresses)
 RULE(unfenced_read, 0)
+RULE(unfenced_read_by_iova, 0)
+RULE(receive_buffer_unused, 0)
+RULE(receives_overlap_across_contexts, 0)
 RULE(write_behind_read, 0)
 RULE(wrong_state_send, 0)
 RULE(wrong_state_receive, 0)

@@ -140,9 +140,13 @@ static bool listens_on(const struct sock *sk, const struct tap_path *path)
 	return !name.link.sll_ifindex;
 }
 
+/* This runs for each packet. Beyond so many sockets, one is taken to be listening. */
+#define MAX_EXAMINED_SOCKETS	64
+
 /* @route has a peer. Return: whether a packet socket may want the packets between the two. */
 bool softhca_roce_is_tapped(const struct softhca_device *dev, const struct softhca_route *route)
 {
+	unsigned int left = MAX_EXAMINED_SOCKETS;
 	struct tap_path path = {};
 	struct sock *sk;
 
@@ -152,7 +156,7 @@ bool softhca_roce_is_tapped(const struct softhca_device *dev, const struct softh
 		return false;
 	rcu_read_lock();
 	sk_for_each_rcu(sk, &dev_net(route->netdev)->packet.sklist)
-		if (wants_roce(sk, &route->sgid) && listens_on(sk, &path))
+		if (!left-- || (listens_on(sk, &path) && wants_roce(sk, &route->sgid)))
 			break;
 	rcu_read_unlock();
 	return sk;

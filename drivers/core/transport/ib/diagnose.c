@@ -213,6 +213,14 @@ static bool diagnose_port(const struct softhca_qp_priv *sqp, const struct softhc
 	return true;
 }
 
+/* A peer in another namespace is known only by its address, which a far host may have too. */
+static bool may_be_stranger(const struct softhca_qp_priv *sqp, const struct diagnosis *result)
+{
+	return result->breaks_rule && !to_ibt(sqp)->route.peer &&
+	       (result->rule == SOFTHCA_RULE_QPN_MISMATCH ||
+		result->rule == SOFTHCA_RULE_GID_MISMATCH);
+}
+
 /* Return: why the oldest request of @sqp gets no answer, in @text. */
 const char *__softhca_diagnose(struct softhca_qp_priv *sqp, char *text)
 {
@@ -220,6 +228,8 @@ const char *__softhca_diagnose(struct softhca_qp_priv *sqp, char *text)
 	struct diagnosis result = { text };
 	struct softhca_device *peer = diagnose_connection(sqp, &result);
 
+	if (may_be_stranger(sqp, &result))
+		softhca_misuse(sqp, result.rule, "it has no answer, and %s", text);
 	if (result.breaks_rule || diagnose_port(sqp, sqp->qp.object.dev, &result) ||
 	    (peer && diagnose_port(sqp, peer, &result)) || *text)
 		return text;
@@ -261,7 +271,7 @@ void softhca_audit_peer(struct softhca_qp_priv *sqp, const struct softhca_send *
 		struct diagnosis result = { (char[SOFTHCA_DIAGNOSIS_BYTES]){} };
 
 		diagnose_connection(sqp, &result);
-		if (result.breaks_rule)
+		if (result.breaks_rule && !may_be_stranger(sqp, &result))
 			softhca_send_misuse(sqp, result.rule, wr, 0, "%s", result.text);
 		requester->peer_audited = !result.breaks_rule ||
 					  result.rule != SOFTHCA_RULE_PEER_NOT_READY;

@@ -178,10 +178,13 @@ static int execute_write(const struct softhca_rx_target *rx, const struct softhc
 	sink = softhca_remote_sgl(rx, &responder->target, responder->offset,
 				  IB_ACCESS_REMOTE_WRITE);
 	if (packet->flags & SOFTHCA_HAS_IMM) {
+		struct softhca_rx_target notice = *rx;
+
+		notice.stores_nothing = true;
 		/* On a wire, an earlier packet would meet the key before any took a receive. */
 		if (packet->length > softhca_mtu(sqp) && !softhca_sgl_valid(&sink))
 			return softhca_reject_key(sqp, packet, &sink);
-		if (!softhca_fetch_recv(rx))
+		if (!softhca_fetch_recv(&notice))
 			return not_ready(rx, packet);
 		if (sqp->rq.wqe.status != IB_WC_SUCCESS)
 			return fail_receive(sqp, sqp->rq.wqe.status);
