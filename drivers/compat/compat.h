@@ -52,6 +52,13 @@
 })
 #endif
 
+/* The parameters of get_user_pages_remote() after its pages. */
+#ifdef HAVE_GUP_REMOTE_VMAS
+#define SOFTHCA_GUP_NO_RETRY	NULL, NULL
+#else
+#define SOFTHCA_GUP_NO_RETRY	NULL
+#endif
+
 #ifdef HAVE_IB_UMEM_GET_VA
 #define ib_umem_get	ib_umem_get_va
 #endif

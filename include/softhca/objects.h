@@ -46,9 +46,11 @@ struct softhca_context {
 	bool forbids_fork;
 };
 
+/* @on_demand: it has had a region whose pages are not pinned */
 struct softhca_pd {
 	struct ib_pd ibpd;
 	u32 id;
+	bool on_demand;
 	const struct softhca_context *ctx;
 };
 

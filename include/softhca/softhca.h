@@ -155,9 +155,9 @@ struct softhca_qp_change {
  * @pci_driver: optional; the driver that binds the card, which device/driver names in sysfs
  * @pcie_generation: of the card's bus link, which has @pcie_lanes; 0 if it is not PCIe
  * @attrs: what query_device reports and the core enforces. The core adds the
- *	GUID and the page sizes. Zero max_srq, max_mw, max_mcast_grp, atomic_cap or
- *	cq_caps turns that feature off, and kernel consumers get fast registration
- *	only with IB_DEVICE_MEM_MGT_EXTENSIONS.
+ *	GUID and the page sizes. Zero max_srq, max_mw, max_mcast_grp, max_dm_size,
+ *	atomic_cap, cq_caps or odp_caps turns that feature off, and kernel consumers get fast
+ *	registration only with IB_DEVICE_MEM_MGT_EXTENSIONS.
  * @counters: the real driver's files in hw_counters/, of which there are @num_counters
  * @adjust_qp: optional; alters @change as the real driver does, or refuses it with
  *	softhca_refuse_modify_qp(). It is called for kernel consumers too, so it must not use

@@ -13,7 +13,7 @@ static const struct profile unknown = { .name = "unknown adapter" };
 static const char *const feature_names[] = {
 	"uc", "ud", "multicast", "srq", "xrc", "atomics", "mw-type1", "mw-type2", "rereg",
 	"cq-resize", "cq-ex", "timestamps", "srq-resize", "send-inv", "block-self", "cq-moderation",
-	"wr-api",
+	"wr-api", "odp", "device-memory",
 };
 
 void profile_register(struct profile *profile)
@@ -59,13 +59,21 @@ static unsigned int advertised_features(const struct ibv_device_attr *attr)
 	       (flags & IBV_DEVICE_SRQ_RESIZE ? F_SRQ_RESIZE : 0);
 }
 
+/* The tests' User-mode Linux is built without CONFIG_INFINIBAND_ON_DEMAND_PAGING. */
+static bool kernel_has_odp(void)
+{
+	return strcmp(getenv("SOFTHCA_KERNEL") ?: "", "uml");
+}
+
 unsigned int profile_features(const struct profile *profile, const struct ibv_device_attr *attr)
 {
+	unsigned int features = profile->features;
+
 	if (profile == &unknown)
 		return advertised_features(attr);
 	if (profile->late_features && rdma_core_release() >= profile->late_release)
-		return profile->features | profile->late_features;
-	return profile->features;
+		features |= profile->late_features;
+	return kernel_has_odp() ? features : features & ~F_ODP;
 }
 
 /* Names the first of @features. */

@@ -24,6 +24,8 @@ enum feature {
 	F_BLOCK_SELF	= 0x4000,
 	F_CQ_MODERATION	= 0x8000,
 	F_WR_API	= 0x10000,
+	F_ODP		= 0x20000,
+	F_DM		= 0x40000,
 };
 
 /* Faults of a stock provider that show on the card too. */
@@ -100,8 +102,6 @@ enum quirk {
 	Q_AH_OF_ANY_PD		= 0x2000,
 	/* On Ethernet, a datagram's wc.sl is 2 if it came by IPv4, and 1 by IPv6. */
 	Q_SL_IS_IP_VERSION	= 0x4000,
-	/* The provider itself refuses device memory beyond max_dm_size, with EINVAL. */
-	Q_DM_IS_EINVAL		= 0x8000,
 };
 
 /* Advertised values. A field left at zero is not compared. */

@@ -450,10 +450,12 @@ static void destroy_workqueues(int count)
 
 int softhca_sched_init(void)
 {
-	static const char *const names[SOFTHCA_WQS] = { "", "-highpri", "-event", "-remove" };
+	static const char *const names[SOFTHCA_WQS] = {
+		"", "-highpri", "-event", "-remove", "-fault"
+	};
 	/* Storage consumers write pages out through jobs, and wait for events as they recover. */
 	static const unsigned int flags[SOFTHCA_WQS] = {
-		WQ_MEM_RECLAIM, WQ_MEM_RECLAIM | WQ_HIGHPRI, WQ_MEM_RECLAIM, 0
+		WQ_MEM_RECLAIM, WQ_MEM_RECLAIM | WQ_HIGHPRI, WQ_MEM_RECLAIM, 0, 0
 	};
 	int i;
 
@@ -482,6 +484,8 @@ void softhca_sched_exit(void)
 {
 	int i;
 
+	/* The last user of an address space closes its mappings, which can release orphans. */
+	flush_workqueue(softhca_wq[SOFTHCA_WQ_FAULT]);
 	flush_workqueue(softhca_wq[SOFTHCA_WQ_REMOVE]);
 	for_each_possible_cpu(i)
 		irq_poll_disable(&per_cpu(sched_cpus, i).softirq);

@@ -44,7 +44,15 @@ struct softhca_job {
 	struct hrtimer timer;
 };
 
-enum { SOFTHCA_WQ_NORMAL, SOFTHCA_WQ_HIGHPRI, SOFTHCA_WQ_EVENT, SOFTHCA_WQ_REMOVE, SOFTHCA_WQS };
+enum {
+	SOFTHCA_WQ_NORMAL,
+	SOFTHCA_WQ_HIGHPRI,
+	SOFTHCA_WQ_EVENT,
+	SOFTHCA_WQ_REMOVE,
+	SOFTHCA_WQ_FAULT,
+	SOFTHCA_WQS
+};
+
 extern struct workqueue_struct *softhca_wq[SOFTHCA_WQS];
 
 int softhca_sched_init(void);

@@ -14,6 +14,7 @@
 #include "device/fault_sysfs.h"
 #include "link/impair.h"
 #include "transport/ib/qp.h"
+#include "verbs/odp.h"
 #include "verbs/orphan.h"
 #include "verbs/verbs.h"
 
@@ -153,6 +154,7 @@ static void set_ops(struct softhca_device *dev)
 		model->port.pma_counters ? &softhca_pma_ops : NULL,
 		model->attrs.max_mcast_grp ? &softhca_mcast_ops : NULL,
 		softhca_max_mw(model) ? &softhca_mw_ops : NULL,
+		softhca_model_has_odp(model) ? &softhca_odp_ops : NULL,
 		model->attrs.max_srq ? &softhca_srq_ops : NULL,
 		model->limits.mr_flags & SOFTHCA_MR_REREG ? &softhca_rereg_ops : NULL,
 		model->limits.qp_types & BIT(IB_QPT_XRC_TGT) ? &softhca_xrcd_ops : NULL,

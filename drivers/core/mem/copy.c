@@ -60,6 +60,8 @@ static __always_inline struct softhca_mkey *mkey_read_lock(const struct softhca_
 		read_unlock(&key->lock);
 		return NULL;
 	}
+	if (unlikely(softhca_region_odp(&key->region)))
+		softhca_odp_read_lock(key->region.odp);
 	/* Sparse cannot follow a lock that a cursor holds. */
 	__release(&key->lock);
 	return key;
@@ -69,6 +71,8 @@ static void mkey_read_unlock(struct sge_iter *sge_iter)
 {
 	if (!sge_iter->key)
 		return;
+	if (unlikely(softhca_region_odp(&sge_iter->key->region)))
+		softhca_odp_read_unlock(sge_iter->key->region.odp);
 	__acquire(&sge_iter->key->lock);
 	read_unlock(&sge_iter->key->lock);
 	sge_iter->key = NULL;
@@ -81,17 +85,24 @@ static __always_inline void announce_write(const struct sge_iter *sge_iter)
 		softhca_claims_overwrite(sge_iter->key, &sge_iter->data->sge[sge_iter->index]);
 }
 
-/* Find @address, and cut *@length down to what is contiguous from there. */
-static void *region_address(const struct softhca_region *region, u64 address, u32 *length)
+/*
+ * Find @address, and cut *@length down to what is contiguous from there. Return: NULL only for
+ * a page on demand that is not present.
+ */
+static void *region_address(const struct softhca_region *region, u64 address, u32 *length,
+			    unsigned int access)
 {
+	struct softhca_odp *odp = softhca_region_odp(region);
 	u64 page_size = 1ULL << region->page_shift;
 	u64 position, within;
 
-	if (!region->pages)
+	if (!region->pages && !odp)
 		return (void *)(uintptr_t)address;
-	position = address - region->iova + region->offset;
+	position = softhca_region_position(region, address);
 	within = position & (page_size - 1);
 	*length = min_t(u64, *length, page_size - within);
+	if (unlikely(odp))
+		return softhca_odp_lookup(odp, position, access & WRITE_ACCESS);
 	return region->pages[position >> region->page_shift] + within;
 }
 
@@ -127,7 +138,8 @@ static __always_inline void *next_run(struct sge_iter *sge_iter, u32 *length)
 		announce_write(sge_iter);
 	}
 	*length = min(*length, sge->length - sge_iter->offset);
-	return region_address(&sge_iter->key->region, sge->addr + sge_iter->offset, length);
+	return region_address(&sge_iter->key->region, sge->addr + sge_iter->offset, length,
+			      data->access);
 }
 
 /* Return: how many of the @length bytes it has stored, after all earlier stores. */
@@ -214,6 +226,52 @@ bool softhca_sgl_valid(const struct softhca_sgl *data)
 	return true;
 }
 
+/*
+ * Go through @length bytes. Return: false if that stops short, either at a refused key or, with
+ * the key held, at a page that is not present. *@on_demand is set by each such region.
+ */
+static bool walk(struct sge_iter *sge_iter, u64 length, bool *on_demand)
+{
+	softhca_mkey_wait_for_writer();
+	while (length) {
+		u32 run = min_t(u64, length, U32_MAX);
+
+		if (!next_run(sge_iter, &run))
+			return false;
+		if (sge_iter->key && softhca_region_odp(&sge_iter->key->region))
+			*on_demand = true;
+		sge_iter->offset += run;
+		length -= run;
+	}
+	return true;
+}
+
+/* Have the first page on demand that @length bytes of @data lack fetched, through @fault. */
+enum softhca_paging softhca_sgl_page_in(const struct softhca_sgl *data, u32 length,
+					struct softhca_page_fault *fault)
+{
+	struct sge_iter sge_iter = { .data = data, .offset = data->offset };
+	enum softhca_paging result = SOFTHCA_PAGING_USELESS;
+	const struct softhca_mkey *key;
+	bool on_demand = false;
+
+	if (walk(&sge_iter, length, &on_demand)) {
+		if (on_demand)
+			result = SOFTHCA_PAGING_DONE;
+	} else if (SOFTHCA_HAS_ODP && sge_iter.key) {
+		const struct ib_sge *sge = &data->sge[sge_iter.index];
+
+		key = sge_iter.key;
+		/* As in the real driver, the region's rights decide, and not the request. */
+		if (softhca_odp_fault(key->region.odp, fault,
+				      softhca_mkey_owner_address(key, sge->addr + sge_iter.offset),
+				      sge->length - sge_iter.offset, key->access & WRITE_ACCESS))
+			result = SOFTHCA_PAGING_PENDING;
+	}
+	mkey_read_unlock(&sge_iter);
+	return result;
+}
+
 static const char *right_name(unsigned int missing)
 {
 	if (missing & IB_ACCESS_LOCAL_WRITE)
@@ -259,6 +317,22 @@ static void explain_verdict(char *text, enum mkey_verdict verdict, const struct 
 			 verdict == MKEY_NO_RIGHT ? right_name(data->access & ~key->access) : "");
 }
 
+/* A failed copy has stopped within a pass's length of its start. */
+static void explain_absence(char *text, const struct softhca_sgl *data)
+{
+	struct sge_iter sge_iter = { .data = data, .offset = data->offset };
+	bool on_demand, served = softhca_sgl_may_fault(data);
+
+	if (!walk(&sge_iter, SZ_1M, &on_demand) && sge_iter.key)
+		snprintf(text, SOFTHCA_WHY_BYTES, "%#llx is in the on-demand region of key %#x, %s",
+			 data->sge[sge_iter.index].addr + sge_iter.offset, sge_iter.key->value,
+			 !served ? "and is not present; only reliable QPs and UD sends can fault" :
+			 sge_iter.key->access & WRITE_ACCESS ?
+			 "which is writable, and its process has no writable memory there" :
+			 "and its process has no memory there");
+	mkey_read_unlock(&sge_iter);
+}
+
 /* @text is empty. The keys are checked again, so that a copy need not keep a reason. */
 const char *__softhca_sgl_why(const struct softhca_sgl *data, char *text)
 {
@@ -274,7 +348,9 @@ const char *__softhca_sgl_why(const struct softhca_sgl *data, char *text)
 			explain_verdict(text, MKEY_INVALID, NULL, data, sge);
 		}
 	}
-	return *text ? text : "a key changed while in use, or an atomic's word is not aligned";
+	if (SOFTHCA_HAS_ODP && !*text && data->num_sge)
+		explain_absence(text, data);
+	return *text ? text : "a key or a page changed while in use";
 }
 
 /* Continue *@crc over @length bytes of @data. Return: false if a key is refused. */
@@ -299,14 +375,14 @@ bool softhca_sgl_crc(const struct softhca_sgl *data, u32 length, u32 *crc)
 
 /*
  * Find the owner's *@address of the first entry of @data. Return: that owner's claims, or NULL
- * if the key is refused or is for fast registration, which gives no such address.
+ * if the key is refused or gives no address that can be watched.
  */
 struct softhca_claims *softhca_sgl_locate(const struct softhca_sgl *data, u64 *address)
 {
 	struct sge_iter sge_iter = { .key = mkey_read_lock(data, data->sge) };
 	struct softhca_claims *claims = NULL;
 
-	if (sge_iter.key && sge_iter.key->kind != SOFTHCA_MKEY_FAST) {
+	if (sge_iter.key && !sge_iter.key->unwatched) {
 		claims = sge_iter.key->claims;
 		*address = softhca_mkey_owner_address(sge_iter.key, data->sge->addr);
 	}
@@ -314,9 +390,12 @@ struct softhca_claims *softhca_sgl_locate(const struct softhca_sgl *data, u64 *a
 	return claims;
 }
 
-/* The operation is atomic against every CPU too, not only against other QPs. */
-bool softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare, u64 swap_add,
-		    u64 *original)
+/*
+ * The operation is atomic against every CPU too, not only against other QPs.
+ * Return: 0; -EFAULT where a copy would fail; or -EINVAL if the word is not aligned in memory.
+ */
+int softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare, u64 swap_add,
+		   u64 *original)
 {
 	struct sge_iter sge_iter = { .data = target };
 	u32 length = sizeof(u64);
@@ -328,7 +407,9 @@ bool softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare,
 				      atomic64_fetch_add(swap_add, word);
 	announce_write(&sge_iter);
 	mkey_read_unlock(&sge_iter);
-	return usable;
+	if (!word)
+		return -EFAULT;
+	return usable ? 0 : -EINVAL;
 }
 
 bool softhca_read_registered(const struct softhca_qp *qp, u32 lkey, u64 address, void *to,

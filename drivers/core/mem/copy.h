@@ -28,6 +28,18 @@ enum softhca_copy_result {
 	SOFTHCA_BAD_DESTINATION,
 };
 
+enum softhca_paging {
+	SOFTHCA_PAGING_USELESS,		/* the memory is pinned, refused, or not the process's */
+	SOFTHCA_PAGING_PENDING,
+	SOFTHCA_PAGING_DONE,
+};
+
+/* Cards serve page faults only where they can hold the request back, or its sender. */
+static inline bool softhca_sgl_may_fault(const struct softhca_sgl *data)
+{
+	return data->qp->type != IB_QPT_UC && (data->qp->type != IB_QPT_UD || !data->access);
+}
+
 static inline struct softhca_sgl softhca_wqe_sgl(const struct softhca_qp *qp,
 						 const struct softhca_pd *pd,
 						 const struct softhca_wqe *wqe, u32 offset,
@@ -54,11 +66,13 @@ static inline struct softhca_sgl softhca_wqe_sgl(const struct softhca_qp *qp,
 
 const char *__softhca_sgl_why(const struct softhca_sgl *data, char *text);
 bool softhca_sgl_valid(const struct softhca_sgl *data);
+enum softhca_paging softhca_sgl_page_in(const struct softhca_sgl *data, u32 length,
+					struct softhca_page_fault *fault);
 bool softhca_sgl_crc(const struct softhca_sgl *data, u32 length, u32 *crc);
 struct softhca_claims *softhca_sgl_locate(const struct softhca_sgl *data, u64 *address);
 enum softhca_copy_result softhca_copy(const struct softhca_sgl *to,
 				      const struct softhca_sgl *from, u32 length);
-bool softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare, u64 swap_add,
-		    u64 *original);
+int softhca_atomic(const struct softhca_sgl *target, bool is_swap, u64 compare, u64 swap_add,
+		   u64 *original);
 
 #endif

@@ -11,12 +11,12 @@
 DEFINE_SPINLOCK(softhca_mkey_writer_gate);
 
 /* With softirqs off, and no key held. */
-void softhca_mkey_lock(struct softhca_mkey *key) __acquires(&key->lock)
+void softhca_stop_copies(rwlock_t *lock) __acquires(lock)
 {
-	if (write_trylock(&key->lock))
+	if (write_trylock(lock))
 		return;
 	spin_lock(&softhca_mkey_writer_gate);
-	write_lock(&key->lock);
+	write_lock(lock);
 	spin_unlock(&softhca_mkey_writer_gate);
 }
 
@@ -33,6 +33,7 @@ struct softhca_mkey *softhca_mkey_alloc(struct ib_pd *ibpd, enum softhca_mkey_ki
 		return NULL;
 	}
 	key->kind = kind;
+	key->unwatched = kind == SOFTHCA_MKEY_FAST;
 	key->value = index << 8 | get_random_u8();
 	key->pd = to_pd(ibpd);
 	key->claims = key->pd->ctx ? to_sctx(key->pd->ctx)->claims :
@@ -69,6 +70,8 @@ void softhca_mkey_free(struct softhca_device *dev, struct softhca_mkey *key)
 	softhca_table_release(&dev->keys, SOFTHCA_MKEY_INDEX(key->value));
 	if (key->kind == SOFTHCA_MKEY_USER && key->user.pages)
 		softhca_pages_put(key->user.pages);
+	else if (key->kind == SOFTHCA_MKEY_USER && softhca_region_odp(&key->region))
+		softhca_odp_destroy(key->region.odp);
 	else if (key->kind == SOFTHCA_MKEY_FAST)
 		kfree(key->region.pages);
 	kfree_rcu(key, rcu);
@@ -178,6 +181,7 @@ bool softhca_mw_bind(const struct softhca_qp *qp, const struct softhca_send *wr)
 	if (allowed) {
 		softhca_mw_unbind(window);
 		window->valid = parent;
+		window->unwatched = parent && parent->unwatched;
 		window->value = wr->bind.rkey;
 		window->access = wr->bind.access & SOFTHCA_ACCESS_REMOTE;
 		window->region = part;

@@ -4,6 +4,7 @@
 #define SOFTHCA_MEM_MKEY_H
 
 #include "base/device.h"
+#include "mem/odp.h"
 #include "mem/pages.h"
 
 #define SOFTHCA_MKEY_INDEX(value)	((value) >> 8)
@@ -18,9 +19,13 @@ enum softhca_mkey_kind {
 	SOFTHCA_MKEY_MW_2,
 };
 
-/* Address @iova is @offset bytes into @pages. With no pages, addresses are pointers. */
+/*
+ * Address @iova is @offset bytes into @pages, or into the address space of @odp. With neither,
+ * addresses are pointers.
+ */
 struct softhca_region {
 	void **pages;
+	struct softhca_odp *odp;
 	u64 offset;
 	u64 iova;
 	u64 length;
@@ -36,6 +41,7 @@ struct softhca_mkey {
 	struct softhca_claims *claims;	/* its owner's */
 	rwlock_t lock;			/* all below */
 	bool valid;
+	bool unwatched;			/* strict=on makes no claims through it */
 	u32 value;
 	unsigned int access;
 	const struct softhca_pd *pd;
@@ -64,8 +70,13 @@ struct softhca_mkey *softhca_mkey_alloc(struct ib_pd *ibpd, enum softhca_mkey_ki
 void softhca_mkey_publish(struct softhca_device *dev, struct softhca_mkey *key);
 void softhca_mkey_free(struct softhca_device *dev, struct softhca_mkey *key);
 
-/* The key's lock is taken for writing only through these. */
-void softhca_mkey_lock(struct softhca_mkey *key) __acquires(&key->lock);
+/* A lock that copies read is taken for writing only through these. */
+void softhca_stop_copies(rwlock_t *lock) __acquires(lock);
+
+static inline void softhca_mkey_lock(struct softhca_mkey *key) __acquires(&key->lock)
+{
+	softhca_stop_copies(&key->lock);
+}
 
 static inline void softhca_mkey_lock_bh(struct softhca_mkey *key) __acquires(&key->lock)
 {
@@ -98,6 +109,17 @@ static inline bool softhca_mkey_is_mw(const struct softhca_mkey *key)
 	return key->kind >= SOFTHCA_MKEY_MW_1;
 }
 
+static inline struct softhca_odp *softhca_region_odp(const struct softhca_region *region)
+{
+	return SOFTHCA_HAS_ODP ? region->odp : NULL;
+}
+
+/* Return: where in its pages, or in its address space, @region has @address. */
+static inline u64 softhca_region_position(const struct softhca_region *region, u64 address)
+{
+	return address - region->iova + region->offset;
+}
+
 static inline bool softhca_region_contains(const struct softhca_region *region, u64 address,
 					   u64 length)
 {
@@ -112,7 +134,7 @@ static inline u64 softhca_mkey_owner_address(const struct softhca_mkey *key, u64
 
 	if (region->kind != SOFTHCA_MKEY_USER)
 		return address;
-	return (region->user.address & PAGE_MASK) + key->region.offset + address - key->region.iova;
+	return (region->user.address & PAGE_MASK) + softhca_region_position(&key->region, address);
 }
 
 #define SOFTHCA_CANNOT_INVALIDATE \

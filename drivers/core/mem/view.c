@@ -96,7 +96,8 @@ int softhca_mem_from_mr(struct softhca_object *owner, struct softhca_mem *mem, u
 	key = softhca_mkey_find(owner->dev, lkey);
 	if (key && key->kind == SOFTHCA_MKEY_USER) {
 		read_lock_bh(&key->lock);
-		if (mkey_matches(key, owner, lkey, pd) && length <= key->region.length &&
+		if (mkey_matches(key, owner, lkey, pd) && key->user.pages &&
+		    length <= key->region.length &&
 		    (!writable || key->access & IB_ACCESS_LOCAL_WRITE)) {
 			pages = softhca_pages_get(key->user.pages);
 			offset = key->region.offset;

@@ -4,7 +4,7 @@
 #include "queue/cq.h"
 #include "queue/late.h"
 #include "queue/lookahead.h"
-#include "queue/rq.h"
+#include "queue/paging.h"
 #include "queue/schedule.h"
 
 #define MAX_SLOTS		64
@@ -90,6 +90,8 @@ int softhca_qp_init(struct softhca_qp_priv *sqp)
 	spin_lock_init(&sqp->db_lock);
 	INIT_KFIFO(sqp->db_fifo);
 	softhca_job_init(&sqp->job, softhca_group_of(&qp->object), softhca_qp_pass);
+	sq->fault.job = &sqp->job;
+	rq->fault.job = &sqp->job;
 	softhca_late_init(sqp, strict);
 	err = sqp->transport->init_qp(sqp);
 	return err || strict != SOFTHCA_STRICT_ON ? err : softhca_audit_init(sqp);
@@ -103,6 +105,7 @@ void softhca_qp_stop(struct softhca_qp_priv *sqp)
 	softhca_qp_lock(sqp);
 	softhca_late_abandon(sqp, "destroyed");
 	softhca_audit_reset(sqp);
+	softhca_paging_cancel(sqp);
 	sqp->stopped = true;
 	softhca_qp_unlock(sqp);
 
@@ -118,6 +121,7 @@ static void reset_queues(struct softhca_qp_priv *sqp)
 {
 	softhca_late_abandon(sqp, "reset");
 	softhca_audit_reset(sqp);
+	softhca_paging_cancel(sqp);
 	WRITE_ONCE(sqp->abort_requested, false);
 	WRITE_ONCE(sqp->logged_events, 0);
 	WRITE_ONCE(sqp->logged_rules, 0);

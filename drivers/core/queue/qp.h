@@ -20,6 +20,7 @@ struct softhca_sq {
 	void *slots;			/* each is a struct softhca_send_wqe and its data */
 	u32 slot_size;
 	u32 num_slots;
+	struct softhca_page_fault fault;
 	/* RESET clears the fields below. The three counts of WQEs run freely. */
 	u32 completed;
 	u32 sending;			/* the position of the WQE that the transport is sending */
@@ -37,12 +38,16 @@ struct softhca_rq {
 	struct ib_sge *sge;
 	u32 max_sge;
 	struct softhca_lookahead *lookahead;	/* under strict=on */
+	struct softhca_page_fault fault;
 	/* RESET clears the fields below. */
 	u32 msn;			/* the MSN: how many requests have been carried out */
 	u32 completed;
 	bool has_wqe;			/* a receive has been fetched, and has not completed */
 	u32 srqn;			/* where that came from */
 	struct softhca_wqe wqe;
+	/* The part of that receive which is being paged in. */
+	u32 paging_offset;
+	u32 paging_length;
 	/* In ERR: when the QP last had work, and when it next looks for receives to flush. */
 	ktime_t idle_since;
 	ktime_t next_flush;

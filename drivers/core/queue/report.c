@@ -42,11 +42,10 @@ enum ib_wc_status softhca_send_error(const struct softhca_qp_priv *sqp,
 
 /* A key in the list of @wr has been refused. */
 enum ib_wc_status softhca_send_key_error(const struct softhca_qp_priv *sqp,
-					 const struct softhca_send *wr)
+					 const struct softhca_send *wr,
+					 const struct softhca_sgl *data)
 {
-	struct softhca_sgl data = softhca_wr_sgl(sqp, wr, 0);
-
-	return softhca_send_error(sqp, wr, IB_WC_LOC_PROT_ERR, "%s", softhca_sgl_why(&data));
+	return softhca_send_error(sqp, wr, IB_WC_LOC_PROT_ERR, "%s", softhca_sgl_why(data));
 }
 
 enum ib_wc_status softhca_recv_error(const struct softhca_qp_priv *sqp, enum ib_wc_status status,

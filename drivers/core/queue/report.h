@@ -17,7 +17,8 @@ __printf(3, 4) __cold enum ib_wc_status softhca_recv_error(const struct softhca_
 							   enum ib_wc_status status,
 							   const char *format, ...);
 __cold enum ib_wc_status softhca_send_key_error(const struct softhca_qp_priv *sqp,
-						const struct softhca_send *wr);
+						const struct softhca_send *wr,
+						const struct softhca_sgl *data);
 __cold enum ib_wc_status softhca_recv_key_error(const struct softhca_qp_priv *sqp,
 						const struct softhca_sgl *sink);
 

@@ -2,6 +2,7 @@
 /* A QP's passes, and where they run for each reason that there can be work. */
 #include "queue/late.h"
 #include "queue/lookahead.h"
+#include "queue/paging.h"
 #include "queue/schedule.h"
 
 #define FLUSH_PERIOD	(40 * NSEC_PER_MSEC)
@@ -75,12 +76,14 @@ static bool run_rq(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 	bool more = false;
 
 	if (!sqp->transport->has_requests(sqp) && READ_ONCE(sqp->qp.state) != IB_QPS_ERR &&
-	    !sqp->audit)
+	    !sqp->audit && !READ_ONCE(sqp->rq.paging_length))
 		return false;
 
 	pass->budget = SOFTHCA_PASS_BYTES;
 	spin_lock(&sqp->rq.lock);
 	if (!sqp->stopped) {
+		if (unlikely(sqp->rq.paging_length))
+			softhca_page_in_receive(sqp);
 		sqp->transport->run_responder(sqp, pass);
 		if (sqp->qp.state == IB_QPS_ERR)
 			flush_and_poll_rq(sqp);

@@ -2,25 +2,15 @@
 /* Memory regions, and memory windows of types 1 and 2B. */
 #include <linux/sched/signal.h>
 
-#include "mem/mkey.h"
+#include "verbs/mr.h"
+#include "verbs/odp.h"
 #include "verbs/verbs.h"
 
 #define USER_ACCESS	(IB_ACCESS_LOCAL_WRITE | SOFTHCA_ACCESS_REMOTE | IB_ACCESS_MW_BIND | \
-			 IB_ZERO_BASED | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+			 IB_ZERO_BASED | IB_ACCESS_HUGETLB | IB_ACCESS_ON_DEMAND | \
+			 IB_ACCESS_OPTIONAL)
 
-struct softhca_mr {
-	struct ib_mr ibmr;
-	struct softhca_mkey *key;
-	struct xarray *tagged_in;
-	u64 iova;	/* as it was given, even if the region is zero-based */
-};
-
-static struct softhca_mr *to_mr(struct ib_mr *ibmr)
-{
-	return container_of(ibmr, struct softhca_mr, ibmr);
-}
-
-static struct softhca_mr *new_mr(struct ib_pd *ibpd, enum softhca_mkey_kind kind)
+struct softhca_mr *softhca_mr_alloc(struct ib_pd *ibpd, enum softhca_mkey_kind kind)
 {
 	struct softhca_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
 
@@ -36,6 +26,14 @@ static struct softhca_mr *new_mr(struct ib_pd *ibpd, enum softhca_mkey_kind kind
 	return mr;
 }
 
+struct ib_mr *softhca_mr_publish(struct softhca_mr *mr, int access)
+{
+	mr->key->access = access;
+	mr->key->valid = true;
+	softhca_mkey_publish(to_sdev(mr->key->pd->ibpd.device), mr->key);
+	return &mr->ibmr;
+}
+
 static void free_mr(struct softhca_device *dev, struct softhca_mr *mr)
 {
 	softhca_mkey_free(dev, mr->key);
@@ -44,23 +42,29 @@ static void free_mr(struct softhca_device *dev, struct softhca_mr *mr)
 
 static struct ib_mr *softhca_get_dma_mr(struct ib_pd *ibpd, int access)
 {
-	struct softhca_mr *mr = new_mr(ibpd, SOFTHCA_MKEY_DMA);
+	struct softhca_mr *mr = softhca_mr_alloc(ibpd, SOFTHCA_MKEY_DMA);
 
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 	mr->key->region.length = U64_MAX;
-	mr->key->access = access;
-	mr->key->valid = true;
-	softhca_mkey_publish(to_sdev(ibpd->device), mr->key);
-	return &mr->ibmr;
+	return softhca_mr_publish(mr, access);
 }
 
+/* The RDMA core has refused IB_ACCESS_ON_DEMAND where the adapter lacks it. */
 static int check_access(struct softhca_device *dev, const char *verb, int access)
 {
 	if (!(access & ~USER_ACCESS))
 		return 0;
 	return softhca_refuse(dev, verb, -EOPNOTSUPP, "this adapter has no access flag %#x",
 			      (int)(access & ~USER_ACCESS));
+}
+
+static int check_region(struct softhca_device *dev, const char *verb, u64 length, u64 iova,
+			int access)
+{
+	return check_access(dev, verb, access) ?:
+	       softhca_check_range(dev, verb, "length", length, 0, dev->model->attrs.max_mr_size) ?:
+	       softhca_check_range(dev, verb, "iova", iova, 0, length ? -length : U64_MAX);
 }
 
 static void log_unpinned(struct softhca_device *dev, const char *verb, u64 address, u64 length,
@@ -80,13 +84,9 @@ static struct softhca_pages *pin_mr_pages(struct softhca_device *dev, const char
 					  u64 length, u64 iova, int access)
 {
 	struct softhca_pages *pages = ERR_PTR(-EFAULT);
-	u64 max_length = dev->model->attrs.max_mr_size;
 	u32 flags = dev->model->limits.mr_flags;
 	bool writable = ib_access_writable(access);
-	int err =
-		check_access(dev, verb, access) ?:
-			softhca_check_range(dev, verb, "length", length, 0, max_length) ?:
-			softhca_check_range(dev, verb, "iova", iova, 0, length ? -length : U64_MAX);
+	int err = check_region(dev, verb, length, iova, access);
 
 	if (!err && !length && offset_in_page(address) && flags & SOFTHCA_MR_NOT_EMPTY)
 		err = softhca_refuse(dev, verb, -EOPNOTSUPP, "this adapter has no empty regions");
@@ -123,14 +123,47 @@ static void set_pages(struct softhca_mkey *key, struct softhca_pages *pages, u64
 	};
 }
 
+static struct ib_mr *register_region(struct ib_pd *ibpd, const char *verb, u64 address, u64 length,
+				     u64 iova, int access, u64 tag)
+{
+	struct softhca_device *dev = to_sdev(ibpd->device);
+	struct softhca_pages *pages;
+	struct softhca_mr *mr;
+	int err;
+
+	if (SOFTHCA_HAS_ODP && access & IB_ACCESS_ON_DEMAND) {
+		err = check_region(dev, verb, length, iova, access);
+		return err ? ERR_PTR(err) :
+			     softhca_reg_odp_mr(ibpd, verb, address, length, iova, access);
+	}
+	pages = pin_mr_pages(dev, verb, address, length, iova, tag ? IB_ACCESS_LOCAL_WRITE : access);
+	if (IS_ERR(pages))
+		return ERR_CAST(pages);
+	mr = softhca_mr_alloc(ibpd, SOFTHCA_MKEY_USER);
+	if (!mr) {
+		softhca_pages_put(pages);
+		return ERR_PTR(-ENOMEM);
+	}
+	mr->iova = iova;
+	set_pages(mr->key, pages, address, length, base_address(dev, iova, access));
+	if (!tag)
+		return softhca_mr_publish(mr, access);
+
+	mr->key->user.tag = tag;
+	mr->tagged_in = &to_sctx(to_pd(ibpd)->ctx)->tagged_regions;
+	err = xa_err(xa_store(mr->tagged_in, address, mr->key, GFP_KERNEL));
+	if (err) {
+		free_mr(dev, mr);
+		return ERR_PTR(err);
+	}
+	return &mr->ibmr;
+}
+
 static struct ib_mr *softhca_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, u64 iova,
 					 int access,
 					 SOFTHCA_REG_MR_PARAMETERS(struct ib_udata *udata))
 {
 	struct softhca_context *ctx = softhca_context_of(udata);
-	struct softhca_device *dev = to_sdev(ibpd->device);
-	struct softhca_pages *pages;
-	struct softhca_mr *mr;
 	u64 tag = 0;
 	int err = softhca_fault_in_verb(ibpd->device, SOFTHCA_VERB_REG_MR);
 
@@ -138,33 +171,9 @@ static struct ib_mr *softhca_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 le
 		return ERR_PTR(err);
 	err = ctx && ctx->abi->reg_mr ? ctx->abi->reg_mr(ctx, udata, &tag) : 0;
 	if (err)
-		return ERR_PTR(softhca_refuse(dev, "reg_mr", err, SOFTHCA_BAD_COMMAND));
-	pages = pin_mr_pages(dev, "reg_mr", address, length, iova,
-			     tag ? IB_ACCESS_LOCAL_WRITE : access);
-	if (IS_ERR(pages))
-		return ERR_CAST(pages);
-	mr = new_mr(ibpd, SOFTHCA_MKEY_USER);
-	if (!mr) {
-		softhca_pages_put(pages);
-		return ERR_PTR(-ENOMEM);
-	}
-	mr->iova = iova;
-	set_pages(mr->key, pages, address, length, base_address(dev, iova, access));
-	if (!tag) {
-		mr->key->access = access;
-		mr->key->valid = true;
-		softhca_mkey_publish(dev, mr->key);
-		return &mr->ibmr;
-	}
-
-	mr->key->user.tag = tag;
-	mr->tagged_in = &to_sctx(ctx)->tagged_regions;
-	err = xa_err(xa_store(mr->tagged_in, address, mr->key, GFP_KERNEL));
-	if (err) {
-		free_mr(dev, mr);
-		return ERR_PTR(err);
-	}
-	return &mr->ibmr;
+		return ERR_PTR(softhca_refuse(to_sdev(ibpd->device), "reg_mr", err,
+					      SOFTHCA_BAD_COMMAND));
+	return register_region(ibpd, "reg_mr", address, length, iova, access, tag);
 }
 
 /* Return: false if windows are bound to it. */
@@ -212,6 +221,19 @@ static struct softhca_pages *keep_pages(struct softhca_device *dev, struct softh
 	return softhca_pages_get(key->user.pages);
 }
 
+/* Only pinned memory changes in place. Otherwise the RDMA core puts a new region in its stead. */
+static struct ib_mr *replace_region(struct ib_mr *ibmr, int flags, u64 address, u64 length,
+				    u64 iova, int access, struct ib_pd *ibpd)
+{
+	if (!(flags & IB_MR_REREG_TRANS))
+		return ERR_PTR(softhca_refuse(to_sdev(ibmr->device), "rereg_mr", -EINVAL,
+					      "a region that is or becomes unpinned needs a new translation too"));
+	if (atomic_read(&to_mr(ibmr)->key->user.windows))
+		return ERR_PTR(refuse_bound(ibmr, "rereg_mr"));
+	return register_region(flags & IB_MR_REREG_PD ? ibpd : ibmr->pd, "rereg_mr", address, length,
+			       iova, access, 0);
+}
+
 static struct ib_mr *softhca_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address, u64 length,
 					   u64 iova, int access, struct ib_pd *ibpd,
 					   struct ib_udata *udata)
@@ -227,6 +249,8 @@ static struct ib_mr *softhca_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 ad
 		return ERR_PTR(softhca_refuse(dev, "rereg_mr", -EINVAL, "the region holds a ring"));
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = key->access;
+	if ((access | key->access) & IB_ACCESS_ON_DEMAND)
+		return replace_region(ibmr, flags, address, length, iova, access, ibpd);
 	if (flags & IB_MR_REREG_TRANS) {
 		pages = pin_mr_pages(dev, "rereg_mr", address, length, iova, access);
 	} else {
@@ -271,7 +295,7 @@ static struct ib_mr *softhca_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, 
 	if (softhca_check_range(dev, "alloc_mr", "max_num_sg", max_pages, 0,
 				SOFTHCA_MAX_FAST_REG_PAGES))
 		return ERR_PTR(-EINVAL);
-	mr = new_mr(ibpd, SOFTHCA_MKEY_FAST);
+	mr = softhca_mr_alloc(ibpd, SOFTHCA_MKEY_FAST);
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 

@@ -3,6 +3,7 @@
 #include <rdma/ib_mad.h>
 
 #include "link/link.h"
+#include "verbs/odp.h"
 #include "verbs/verbs.h"
 
 static int softhca_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
@@ -18,6 +19,10 @@ static int softhca_query_device(struct ib_device *ibdev, struct ib_device_attr *
 	if (attr->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS)
 		attr->max_fast_reg_page_list_len = SOFTHCA_MAX_FAST_REG_PAGES;
 	attr->kernel_cap_flags |= IBK_ALLOW_USER_UNREG;
+	if (softhca_model_has_odp(to_sdev(ibdev)->model))
+		attr->kernel_cap_flags |= IBK_ON_DEMAND_PAGING;
+	else
+		attr->odp_caps = (struct ib_odp_caps) {};
 
 	/* This command names no object, so its udata leads to no context. */
 	return abi->query_device && udata && udata->outlen ? abi->query_device(udata) : 0;

@@ -14,6 +14,9 @@
 #define MLX5_GROUPS		BIT(21)
 #define MLX5_QPS_PER_GROUP	240
 
+#define MLX5_RELIABLE_ODP	(IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_WRITE | IB_ODP_SUPPORT_READ | \
+				 IB_ODP_SUPPORT_ATOMIC | IB_ODP_SUPPORT_SRQ_RECV)
+
 /* Those with each status that has a syndrome. */
 #define MLX5_FAILURES(CQES)								\
 	CQES(IB_WC_LOC_LEN_ERR), CQES(IB_WC_LOC_QP_OP_ERR), CQES(IB_WC_LOC_PROT_ERR),	\
@@ -113,6 +116,14 @@ static const struct softhca_model connectx5 = {
 		.cq_caps = {
 			.max_cq_moderation_count = U16_MAX,
 			.max_cq_moderation_period = BIT(12) - 1,
+		},
+		.odp_caps = {
+			.general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT,
+			.per_transport_caps = {
+				.rc_odp_caps = MLX5_RELIABLE_ODP | IB_ODP_SUPPORT_RECV,
+				.ud_odp_caps = IB_ODP_SUPPORT_SEND,
+				.xrc_odp_caps = MLX5_RELIABLE_ODP,
+			},
 		},
 		.timestamp_mask = MLX5_TIMESTAMP_MASK,
 		/* In kHz: a timestamp counts nanoseconds. */

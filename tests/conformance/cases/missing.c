@@ -86,12 +86,12 @@ TEST(missing, memory, 0)
 		expect_unsupported(REFUSAL(!ibv_rereg_mr(buffer->mr, IBV_REREG_MR_CHANGE_ACCESS,
 							 NULL, NULL, 0, IBV_ACCESS_LOCAL_WRITE)));
 	step("device memory");
-	if (has_quirk(local, Q_DM_IS_EINVAL))
-		CHECK_EQ(REFUSAL(ibv_alloc_dm(local->context, &dm)), EINVAL);
-	else
+	if (lacks(F_DM))
 		expect_unsupported(REFUSAL(ibv_alloc_dm(local->context, &dm)));
 	step("paging on demand");
 	MUST(ibv_query_device_ex(local->context, NULL, &attr));
+	if (local->profile->vendor_id && local->profile->node_desc)
+		CHECK_EQ(!attr.odp_caps.general_caps, lacks(F_ODP));
 	if (!attr.odp_caps.general_caps)
 		CHECK(!ibv_reg_mr(local->pd, buffer->data, buffer->size,
 				  ACCESS_RW | IBV_ACCESS_ON_DEMAND));

@@ -231,19 +231,16 @@ TEST(mlx5, offloads_are_refused, 0)
 	struct mlx5dv_qp_init_attr dc = { .comp_mask = MLX5DV_QP_INIT_ATTR_MASK_DC };
 	struct ibv_flow_attr flow = { .size = sizeof(flow), .port = PORT };
 	struct ibv_values_ex clock = { .comp_mask = IBV_VALUES_MASK_RAW_CLOCK };
-	struct buffer *buffer = buffer_new(local, 100);
 	struct ibv_device_attr_ex attr;
 
 	MUST(ibv_query_device_ex(local->context, NULL, &attr));
-	CHECK_EQ(attr.odp_caps.general_caps | attr.tm_caps.max_num_tags, 0);
+	CHECK_EQ(attr.tm_caps.max_num_tags, 0);
 	CHECK_EQ(attr.rss_caps.supported_qpts | attr.tso_caps.max_tso | attr.raw_packet_caps, 0);
 
 	dc.dc_init_attr.dc_type = MLX5DV_DCTYPE_DCT;
 	CHECK_EQ(REFUSAL(PROVIDER(mlx5dv_create_qp)(local->context, &qp, &dc)), EOPNOTSUPP);
 	dc.dc_init_attr.dc_type = MLX5DV_DCTYPE_DCI;
 	CHECK_EQ(REFUSAL(PROVIDER(mlx5dv_create_qp)(local->context, &qp, &dc)), EOPNOTSUPP);
-	CHECK_EQ(REFUSAL(ibv_reg_mr(local->pd, buffer->data, buffer->size,
-				    ACCESS_RW | IBV_ACCESS_ON_DEMAND)), EOPNOTSUPP);
 	CHECK_EQ(REFUSAL(ibv_create_flow(pair_new(IBV_QPT_RC).a->qp, &flow)), EOPNOTSUPP);
 	CHECK_EQ(REFUSAL(ibv_alloc_null_mr(local->pd)), EOPNOTSUPP);
 	CHECK_EQ(ibv_query_rt_values_ex(local->context, &clock), EOPNOTSUPP);

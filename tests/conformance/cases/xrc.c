@@ -24,7 +24,7 @@ static struct ibv_xrcd *xrcd_new(void)
 	return OWN(XRCD, ibv_open_xrcd(peer->context, &init));
 }
 
-static struct inbox *inbox_new(struct ibv_xrcd *xrcd, const struct end *target)
+static struct inbox *inbox_with(struct ibv_xrcd *xrcd, const struct end *target, unsigned int access)
 {
 	struct inbox *inbox = zalloc(sizeof(*inbox));
 	struct ibv_srq_init_attr_ex init = {
@@ -41,8 +41,13 @@ static struct inbox *inbox_new(struct ibv_xrcd *xrcd, const struct end *target)
 	inbox->end.recv_cq = init.cq;
 	inbox->end.options.srq = OWN(SRQ, ibv_create_srq_ex(peer->context, &init));
 	MUST(ibv_get_srq_num(inbox->end.options.srq, &inbox->number));
-	inbox->buffer = buffer_in(init.pd, LENGTH, ACCESS_RW | IBV_ACCESS_REMOTE_ATOMIC);
+	inbox->buffer = buffer_in(init.pd, LENGTH, ACCESS_RW | IBV_ACCESS_REMOTE_ATOMIC | access);
 	return inbox;
+}
+
+static struct inbox *inbox_new(struct ibv_xrcd *xrcd, const struct end *target)
+{
+	return inbox_with(xrcd, target, 0);
 }
 
 static struct end *xrc_end(struct side *side, struct ibv_qp_init_attr_ex *init)
@@ -86,12 +91,14 @@ static struct ibv_send_wr *wr_to(const struct inbox *inbox, enum ibv_wr_opcode o
 	return wr;
 }
 
-TEST(xrc, one_connection_many_srqs, F_XRC)
+static void use_two_srqs(long access)
 {
 	struct ibv_xrcd *xrcd = xrcd_new();
 	struct pair pair = xrc_pair(xrcd);
-	struct inbox *inboxes[] = { inbox_new(xrcd, pair.b), inbox_new(xrcd, pair.b) };
-	struct buffer *near = buffer_new(local, LENGTH);
+	struct inbox *inboxes[] = {
+		inbox_with(xrcd, pair.b, access), inbox_with(xrcd, pair.b, access)
+	};
+	struct buffer *near = buffer_in(local->pd, LENGTH, ACCESS_RW | access);
 
 	for (int id = 0; id < 40; id++) {
 		enum ibv_wr_opcode opcode = id % (IBV_WR_RDMA_READ + 1);
@@ -113,12 +120,15 @@ TEST(xrc, one_connection_many_srqs, F_XRC)
 	}
 }
 
-TEST(xrc, atomic, F_XRC | F_ATOMIC)
+TEST_WITH(xrc, one_connection_many_srqs, F_XRC, use_two_srqs, 0)
+TEST_WITH(odp, xrc, F_XRC | F_ODP, use_two_srqs, IBV_ACCESS_ON_DEMAND)
+
+static void add_through_srq(long access)
 {
 	struct ibv_xrcd *xrcd = xrcd_new();
 	struct pair pair = xrc_pair(xrcd);
-	struct inbox *inbox = inbox_new(xrcd, pair.b);
-	struct buffer *near = buffer_new(local, 8);
+	struct inbox *inbox = inbox_with(xrcd, pair.b, access);
+	struct buffer *near = buffer_in(local->pd, 8, ACCESS_RW | access);
 	struct ibv_send_wr *wr = wr_atomic(IBV_WR_ATOMIC_FETCH_AND_ADD, 1, buffer_sge(near, 0, 8),
 					   inbox->buffer, 0);
 	__u64 *word = (__u64 *)inbox->buffer->data;
@@ -131,6 +141,9 @@ TEST(xrc, atomic, F_XRC | F_ATOMIC)
 	CHECK_EQ(*(__u64 *)near->data, 40);
 	CHECK_EQ(*word, 42);
 }
+
+TEST_WITH(xrc, atomic, F_XRC | F_ATOMIC, add_through_srq, 0)
+TEST_WITH(odp, xrc_atomic, F_XRC | F_ATOMIC | F_ODP, add_through_srq, IBV_ACCESS_ON_DEMAND)
 
 TEST(xrc, empty_srq_means_not_ready, F_XRC)
 {

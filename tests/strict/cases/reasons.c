@@ -330,3 +330,14 @@ TEST(address, no_route, SLOW)
 	CHECK(move_to_rtr(alter_gid_unreachable, 0));
 	EXPECT_FAILURE("modify_qp refused, *no route or neighbour leads * ::ffff:192.0.2.*");
 }
+
+TEST(reason, missing_page, F_ODP)
+{
+	struct pair pair = plain(IBV_QPT_RC);
+	struct ibv_mr *all = OWN(MR, ibv_reg_mr(local->pd, NULL, SIZE_MAX, IBV_ACCESS_ON_DEMAND));
+
+	fails(pair, wr_rdma(IBV_WR_RDMA_WRITE, 1, (struct ibv_sge){ 0x1008, 8, all->lkey }, far, 0),
+	      IBV_WC_LOC_PROT_ERR);
+	EXPECT_FAILURE("WRITE #1 failed, LOC_PROT_ERR: 0x1008 is in the on-demand region of key %#x, %s",
+		       all->lkey, "and its process has no memory there");
+}

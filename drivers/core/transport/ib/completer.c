@@ -114,11 +114,18 @@ static u32 rnr_delay_us(u8 code)
 	return (code & 1 ? 15 : 10) << (code / 2);
 }
 
+/* Only a request that takes a receive can find none. */
+static bool peer_is_paging(const struct softhca_send *wr)
+{
+	return wr->opcode == IB_WR_RDMA_WRITE || softhca_wr_reads(wr);
+}
+
 static void log_endless_rnr(struct softhca_qp_priv *sqp)
 {
 	const struct softhca_send *wr = oldest_wr(sqp);
 
 	if (ktime_us_delta(ktime_get(), to_ibt(sqp)->requester.rnr_since) >= LONG_WAIT_US &&
+	    !peer_is_paging(wr) &&
 	    softhca_is_first(sqp, SOFTHCA_RECEIVED_RNR_NAKS))
 		softhca_log_qp(&sqp->qp,
 			       "%s #%u is waiting: its peer, qp %u, has no receive posted, and rnr_retry 7 retries for ever",
@@ -148,8 +155,10 @@ static void handle_rnr_nak(struct softhca_qp_priv *sqp, u8 code)
 								 delay_us * (u64)NSEC_PER_USEC);
 	} else {
 		fail_wqe(sqp, IB_WC_RNR_RETRY_EXC_ERR,
-			 "its peer, qp %u, had no receive posted at each of %u tries (rnr_retry)",
-			 sqp->attrs.dest_qp_num, sqp->attrs.rnr_retry + 1);
+			 "its peer, qp %u, had %s at each of %u tries (rnr_retry)",
+			 sqp->attrs.dest_qp_num,
+			 peer_is_paging(oldest_wr(sqp)) ? "a page fault" : "no receive posted",
+			 sqp->attrs.rnr_retry + 1);
 		return;
 	}
 	rewind_psn(sqp);
@@ -216,24 +225,41 @@ static bool acknowledge_before(struct softhca_qp_priv *sqp, u32 end)
 	return true;
 }
 
-static enum ib_wc_status store_response(struct softhca_qp_priv *sqp,
-					const struct softhca_ibt_wqe *wqe,
-					struct softhca_packet *packet, struct softhca_sgl *payload)
+/* Store the response, or give @wqe an error status. Return: false if a page is missing. */
+static bool store_response(struct softhca_qp_priv *sqp, struct softhca_ibt_wqe *wqe,
+			   struct softhca_packet *packet, struct softhca_sgl *payload)
 {
 	u32 offset = (to_ibt(sqp)->requester.unacked_psn - wqe->first_psn) <<
 		     softhca_mtu_shift(sqp);
-	u32 length = min_t(u32, wqe->base.wr.wqe.length - offset, softhca_mtu(sqp));
-	struct softhca_sgl sink = softhca_wr_sgl(sqp, &wqe->base.wr, offset);
+	struct softhca_send *wr = &wqe->base.wr;
+	u32 length = min_t(u32, wr->wqe.length - offset, softhca_mtu(sqp));
+	struct softhca_sgl sink = softhca_wr_sgl(sqp, wr, offset);
 
-	if (packet->flags & SOFTHCA_HAS_ORIG_DATA && softhca_wr_is_atomic(&wqe->base.wr))
+	if (packet->flags & SOFTHCA_HAS_ORIG_DATA && softhca_wr_is_atomic(wr)) {
 		payload->bytes = &packet->orig_data;
-	else if (packet->flags & SOFTHCA_HAS_ORIG_DATA || wqe->base.wr.opcode != IB_WR_RDMA_READ ||
-		 packet->length != length)
-		return softhca_send_error(sqp, &wqe->base.wr, IB_WC_BAD_RESP_ERR,
-					  "a response has opcode %#x and %u bytes, where %u are due; both ends need the same path_mtu",
-					  packet->opcode, packet->length, length);
-	return softhca_copy(&sink, payload, length) == SOFTHCA_COPIED ?
-	       IB_WC_SUCCESS : softhca_send_key_error(sqp, &wqe->base.wr);
+	} else if (packet->flags & SOFTHCA_HAS_ORIG_DATA || wr->opcode != IB_WR_RDMA_READ ||
+		   packet->length != length) {
+		wr->wqe.status =
+			softhca_send_error(sqp, wr, IB_WC_BAD_RESP_ERR,
+					   "a response has opcode %#x and %u bytes, where %u are due; both ends need the same path_mtu",
+					   packet->opcode, packet->length, length);
+		return true;
+	}
+	if (softhca_copy(&sink, payload, length) == SOFTHCA_COPIED)
+		return true;
+	if (softhca_copy_faulted(&sqp->sq.fault, &sink, length))
+		return false;
+	wr->wqe.status = softhca_send_key_error(sqp, wr, &sink);
+	return true;
+}
+
+/* Ask again from the response that is due, as if it had been lost. This uses up no retry. */
+static void discard_response(struct softhca_qp_priv *sqp)
+{
+	struct softhca_requester *requester = &to_ibt(sqp)->requester;
+
+	requester->seq_err = (struct softhca_seq_err) { true, requester->unacked_psn };
+	rewind_psn(sqp);
 }
 
 static void handle_data_response(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
@@ -245,7 +271,10 @@ static void handle_data_response(struct softhca_qp_priv *sqp, struct softhca_pac
 
 	if (!wqe)
 		return;
-	wqe->base.wr.wqe.status = store_response(sqp, wqe, packet, payload);
+	if (!store_response(sqp, wqe, packet, payload)) {
+		discard_response(sqp);
+		return;
+	}
 	received = requester->unacked_psn + 1 - wqe->first_psn;
 	if (requester->reads &&
 	    (received == wqe->packets || received % SOFTHCA_READ_SEGMENT == 0))
@@ -276,8 +305,7 @@ static void handle_response(struct softhca_qp_priv *sqp, struct softhca_packet *
 	} else if (has_data && unlikely(requester->rereads)) {
 		/* The responder carries out a repeated READ afresh, and so after the WRITE. */
 		requester->rereads = false;
-		requester->seq_err = (struct softhca_seq_err) { true, psn };
-		rewind_psn(sqp);
+		discard_response(sqp);
 	} else if (has_data) {
 		handle_data_response(sqp, packet, payload);
 	}
@@ -325,6 +353,11 @@ void softhca_check_timers(struct softhca_qp_priv *sqp)
 	}
 	if (!awaits_ack(sqp) || time_before(jiffies, requester->ack_deadline))
 		return;
+	/* The packet that would ask for the ACK may be the one that waits for its page. */
+	if (softhca_page_fault_pending(&sqp->sq.fault)) {
+		softhca_restart_ack_timer(sqp);
+		return;
+	}
 
 	if ((sqp->attrs.retry_cnt || !sqp->attrs.timeout) &&
 	    softhca_is_first(sqp, SOFTHCA_ACK_TIMEOUTS))

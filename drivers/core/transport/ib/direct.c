@@ -9,6 +9,9 @@
 #include "transport/ib/direct.h"
 #include "transport/ib/execute.h"
 
+/* A copy needs all of its pages at once. After so many faults, packets take them one by one. */
+#define MAX_PAGING_NAKS	2
+
 /* A copy ends before the next begins, so only packets can show that too many are outstanding. */
 static bool exceeds_resources(const struct softhca_qp_priv *target,
 			      const struct softhca_qp_priv *source,
@@ -33,6 +36,7 @@ static bool responder_expects(struct softhca_qp_priv *target, const struct softh
 	       softhca_is_from_peer(target, &route->sgid, route->slid) &&
 	       softhca_pkeys_match(packet->pkey, softhca_pkey(target)) &&
 	       !exceeds_resources(target, source, packet) &&
+	       responder->paging_naks < MAX_PAGING_NAKS &&
 	       !responder->read_resp.active && skb_queue_empty_lockless(&to_ibt(target)->requests);
 }
 

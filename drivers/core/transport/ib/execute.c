@@ -6,6 +6,11 @@
 #include "mem/mkey.h"
 #include "transport/ib/execute.h"
 
+/* The RNR timer codes for a page fault run from 1.28 ms to 246 ms, each about thrice the last. */
+#define FIRST_PAGING_DELAY	14
+#define PAGING_DELAY_STEP	3
+#define PAGING_DELAY_STEPS	5
+
 void softhca_count_nak(struct softhca_device *dev, u8 syndrome, bool sent)
 {
 	u8 code = syndrome & SOFTHCA_SYNDROME_VALUE;
@@ -95,6 +100,24 @@ static u8 not_ready(const struct softhca_rx_target *rx, const struct softhca_pac
 	return IB_RNR_NAK | rx->sqp->attrs.min_rnr_timer;
 }
 
+/* A card asks for the request again too. The delay grows, since software may be much slower. */
+static u8 not_present(struct softhca_qp_priv *sqp)
+{
+	struct softhca_responder *responder = &to_ibt(sqp)->responder;
+	u8 code = FIRST_PAGING_DELAY + PAGING_DELAY_STEP * responder->paging_naks;
+
+	responder->paging_naks += responder->paging_naks < PAGING_DELAY_STEPS;
+	return IB_RNR_NAK | code;
+}
+
+/* A copy of @length bytes through the rkey of @range has failed. */
+static u8 fail_range(struct softhca_qp_priv *sqp, const struct softhca_packet *packet,
+		     const struct softhca_sgl *range, u32 length)
+{
+	return softhca_copy_faulted(&sqp->rq.fault, range, length) ?
+	       not_present(sqp) : softhca_reject_key(sqp, packet, range);
+}
+
 static void complete_message(const struct softhca_rx_target *rx,
 			     const struct softhca_packet *packet)
 {
@@ -142,6 +165,8 @@ static int execute_send(const struct softhca_rx_target *rx, const struct softhca
 	case SOFTHCA_BAD_SOURCE:
 		return -EFAULT;
 	case SOFTHCA_BAD_DESTINATION:
+		if (softhca_recv_faulted(sqp, &sink, packet->length))
+			return not_present(sqp);
 		return fail_receive(sqp, softhca_recv_key_error(sqp, &sink));
 	case SOFTHCA_COPIED:
 		break;
@@ -193,7 +218,7 @@ static int execute_write(const struct softhca_rx_target *rx, const struct softhc
 	case SOFTHCA_BAD_SOURCE:
 		return -EFAULT;
 	case SOFTHCA_BAD_DESTINATION:
-		return softhca_reject_key(sqp, packet, &sink);
+		return fail_range(sqp, packet, &sink, packet->length);
 	case SOFTHCA_COPIED:
 		break;
 	}
@@ -221,6 +246,7 @@ static u8 execute_atomic(const struct softhca_rx_target *rx, struct softhca_pack
 	struct ib_sge word = { packet->address, sizeof(u64), packet->rkey };
 	struct softhca_sgl target = softhca_remote_sgl(rx, &word, 0, IB_ACCESS_REMOTE_ATOMIC);
 	struct softhca_qp_priv *sqp = rx->sqp;
+	int err;
 
 	if (sqp->qp.object.model->attrs.atomic_cap == IB_ATOMIC_NONE)
 		return softhca_reject_invalid(sqp, packet, "this adapter has no atomics");
@@ -229,9 +255,14 @@ static u8 execute_atomic(const struct softhca_rx_target *rx, struct softhca_pack
 	if (!IS_ALIGNED(packet->address, sizeof(u64)))
 		return softhca_reject_invalid(sqp, packet, "its address %#llx is no multiple of 8",
 					      packet->address);
-	if (!softhca_atomic(&target, is_swap, packet->compare, packet->swap_add,
-			    &packet->orig_data))
-		return softhca_reject_key(sqp, packet, &target);
+	err = softhca_atomic(&target, is_swap, packet->compare, packet->swap_add,
+			     &packet->orig_data);
+	if (err == -EFAULT)
+		return fail_range(sqp, packet, &target, sizeof(u64));
+	if (err)
+		return softhca_reject_request(sqp, packet, IB_NAK_REMOTE_ACCESS_ERROR,
+					      "rkey %#x maps %#llx to memory that is not aligned",
+					      packet->rkey, packet->address);
 
 	softhca_count(sqp->qp.object.dev, SOFTHCA_RECEIVED_ATOMICS);
 	take_resource(sqp, packet)->orig_data = packet->orig_data;
@@ -268,7 +299,7 @@ static int execute_read(const struct softhca_rx_target *rx, const struct softhca
 		return reject_right(sqp, packet, "REMOTE_READ");
 	switch (sink ? softhca_copy(sink, &source, packet->dma_length) : SOFTHCA_COPIED) {
 	case SOFTHCA_BAD_SOURCE:
-		return softhca_reject_key(sqp, packet, &source);
+		return fail_range(sqp, packet, &source, packet->dma_length);
 	case SOFTHCA_BAD_DESTINATION:
 		return -EFAULT;
 	case SOFTHCA_COPIED:
@@ -324,6 +355,7 @@ static void advance_psn(struct softhca_qp_priv *sqp, const struct softhca_packet
 	responder->expected_psn = (packet->psn + softhca_packets_for(sqp, length)) &
 				  SOFTHCA_PSN_MASK;
 	responder->seq_err.open = false;
+	responder->paging_naks = 0;
 	responder->operation = packet->flags & (SOFTHCA_SEND | SOFTHCA_WRITE);
 	if (packet->flags & SOFTHCA_LAST) {
 		responder->operation = 0;

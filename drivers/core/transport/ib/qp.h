@@ -7,6 +7,7 @@
 #include <rdma/ib_pack.h>
 
 #include "link/link.h"
+#include "queue/paging.h"
 #include "queue/report.h"
 #include "queue/rq.h"
 #include "queue/sq.h"
@@ -85,6 +86,7 @@ struct softhca_responder {
 	u32 expected_psn;
 	struct softhca_seq_err seq_err;
 	bool established;
+	u8 paging_naks;			/* for the request that is expected */
 	/* The message being received: SOFTHCA_SEND, SOFTHCA_WRITE or 0. */
 	u16 operation;
 	u32 offset;

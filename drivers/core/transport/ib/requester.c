@@ -42,7 +42,7 @@ static enum ib_wc_status start_wqe(struct softhca_qp_priv *sqp, struct softhca_i
 					  "its QP's max_rd_atomic is 0");
 	data = softhca_wr_sgl(sqp, wr, 0);
 	if (!softhca_wr_reads(wr) && !softhca_sgl_valid(&data))
-		return softhca_send_key_error(sqp, wr);
+		return softhca_send_key_error(sqp, wr, &data);
 	if (unlikely(sqp->audit) && !softhca_qp_is_datagram(qp))
 		softhca_audit_peer(sqp, wr);
 	wqe->packets = softhca_qp_is_datagram(qp) ? 1 : softhca_packets_for(sqp, wr->wqe.length);
@@ -130,38 +130,45 @@ static void mark_sent(struct softhca_qp_priv *sqp, u32 packets)
 		requester->high_psn = requester->next_psn;
 }
 
-/* Return: false if the direct path cannot take this segment, which then goes as packets. */
-static bool send_directly(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
-			  struct softhca_ibt_wqe *wqe, struct softhca_device *peer)
+enum direct_result { DIRECT_DONE, DIRECT_AWAITS_PAGES, DIRECT_LEFT_TO_PACKETS };
+
+static enum direct_result send_directly(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+					struct softhca_ibt_wqe *wqe, struct softhca_device *peer)
 {
 	struct segment seg;
 	int syndrome;
 
 	build_segment(sqp, wqe, SOFTHCA_PASS_BYTES, &seg);
+	if (softhca_send_awaits_pages(sqp, &seg.data, seg.bytes))
+		return DIRECT_AWAITS_PAGES;
 	seg.packet.read_left = wqe->base.wr.wqe.length - seg.data.offset;
 	if (seg.packet.flags & SOFTHCA_LAST)
 		seg.packet.written_early = min_t(u32, wqe->written_early, seg.bytes);
 	syndrome = softhca_direct_request(sqp, peer, &seg.packet, &seg.data);
 	if (syndrome < 0)
-		return false;
+		return DIRECT_LEFT_TO_PACKETS;
 	softhca_pass_charge(pass, seg.bytes);
 
 	if (syndrome != SOFTHCA_SYNDROME_ACK && softhca_qp_is_reliable(&sqp->qp)) {
 		softhca_handle_nak(sqp, syndrome);
-		return true;
+		return DIRECT_DONE;
 	}
 	if (softhca_wr_is_atomic(&wqe->base.wr)) {
 		struct softhca_sgl original = { .bytes = &seg.packet.orig_data };
 
-		if (softhca_copy(&seg.data, &original, sizeof(u64)) != SOFTHCA_COPIED)
-			wqe->base.wr.wqe.status = softhca_send_key_error(sqp, &wqe->base.wr);
+		if (softhca_copy(&seg.data, &original, sizeof(u64)) != SOFTHCA_COPIED) {
+			/* As a packet it is a duplicate, which gets the same answer again. */
+			if (softhca_copy_faulted(&sqp->sq.fault, &seg.data, sizeof(u64)))
+				return DIRECT_LEFT_TO_PACKETS;
+			wqe->base.wr.wqe.status = softhca_send_key_error(sqp, &wqe->base.wr, &seg.data);
+		}
 	}
 	mark_sent(sqp, seg.packets);
 	softhca_packets_acked(sqp, seg.packets);
-	return true;
+	return DIRECT_DONE;
 }
 
-/* Return: false if an acknowledgement must come first. */
+/* Return: false if an acknowledgement or a page must come first. */
 static bool send_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 			struct softhca_ibt_wqe *wqe)
 {
@@ -176,8 +183,12 @@ static bool send_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 		return false;
 
 	build_segment(sqp, wqe, softhca_mtu(sqp) * (reads ? SOFTHCA_READ_SEGMENT : 1), &seg);
+	if (reads && softhca_send_awaits_pages(sqp, &seg.data, seg.bytes))
+		return false;
 	if (softhca_tx_packet(sqp, pass, &seg.packet, &seg.data) == -EFAULT) {
-		wqe->base.wr.wqe.status = softhca_send_key_error(sqp, &wqe->base.wr);
+		if (softhca_copy_faulted(&sqp->sq.fault, &seg.data, seg.bytes))
+			return false;
+		wqe->base.wr.wqe.status = softhca_send_key_error(sqp, &wqe->base.wr, &seg.data);
 		return true;
 	}
 	if (requester->unacked_psn == requester->high_psn)
@@ -200,9 +211,8 @@ static bool send_segment(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 	struct softhca_device *peer;
 
 	if (softhca_qp_is_datagram(&sqp->qp)) {
-		if (softhca_must_pause(sqp, pass))
+		if (softhca_must_pause(sqp, pass) || !softhca_send_datagram(sqp, pass, &wqe->base.wr))
 			return false;
-		wqe->base.wr.wqe.status = softhca_send_datagram(sqp, pass, &wqe->base.wr);
 		mark_sent(sqp, 1);
 		softhca_packets_acked(sqp, 1);
 		return true;
@@ -211,8 +221,12 @@ static bool send_segment(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 	/* Only packets can overlap. A copy must not overtake one, so they drain before it. */
 	peer = wqe->base.overlaps ? NULL : softhca_direct_peer(sqp, pass);
 	if (peer && requester->next_psn == requester->unacked_psn) {
-		if (skb_queue_empty(&pass->output) && send_directly(sqp, pass, wqe, peer))
-			return true;
+		enum direct_result result = skb_queue_empty(&pass->output) ?
+					    send_directly(sqp, pass, wqe, peer) :
+					    DIRECT_LEFT_TO_PACKETS;
+
+		if (result != DIRECT_LEFT_TO_PACKETS)
+			return result == DIRECT_DONE;
 	} else if (peer && requester->next_psn == wqe->first_psn) {
 		return false;
 	}

@@ -106,7 +106,8 @@ static u8 read_resp_operation(bool first, bool last)
 	return last ? IB_OPCODE_RDMA_READ_RESPONSE_LAST : IB_OPCODE_RDMA_READ_RESPONSE_MIDDLE;
 }
 
-static void send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
+/* Return: false if the reply must wait for a page. */
+static bool send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
 	struct softhca_read_resp *resp = &to_ibt(sqp)->responder.read_resp;
 	u32 left = resp->source.length - resp->offset;
@@ -114,7 +115,7 @@ static void send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 	struct softhca_packet packet;
 	struct softhca_rx_target rx;
 	struct softhca_sgl source;
-	bool readable = false;
+	bool readable = false, waits = false;
 
 	packet = response_packet(sqp, read_resp_operation(!resp->offset, last), resp->psn,
 				 SOFTHCA_SYNDROME_ACK);
@@ -123,14 +124,17 @@ static void send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 		source = softhca_remote_sgl(&rx, &resp->source, resp->offset,
 					    IB_ACCESS_REMOTE_READ);
 		readable = softhca_tx_packet(sqp, pass, &packet, &source) != -EFAULT;
+		waits = !readable && softhca_copy_faulted(&sqp->rq.fault, &source, packet.length);
 		/* A refused key fails the QP, but that of a duplicate may rightly have gone. */
-		if (!readable && !resp->replay)
+		if (!readable && !waits && !resp->replay)
 			softhca_reject_key(sqp, &packet, &source);
 		softhca_rx_target_put(&rx);
 	} else if (!resp->replay) {
 		softhca_reject_request(sqp, &packet, IB_NAK_REMOTE_ACCESS_ERROR,
 				       "its SRQ %u has been destroyed", resp->srqn);
 	}
+	if (waits)
+		return false;
 	/* A requester heeds this only if it still awaits the data. */
 	if (!readable)
 		send_nak(sqp, pass, resp->psn, IB_NAK_REMOTE_ACCESS_ERROR);
@@ -138,6 +142,7 @@ static void send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 	resp->offset += packet.length;
 	if (last || !readable)
 		end_read_resp(&to_ibt(sqp)->responder);
+	return true;
 }
 
 /* A requester that has gone back would discard the rest of a long reply. */
@@ -327,8 +332,9 @@ void softhca_responder_run(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 		abandon_stale_read_resp(sqp);
 	while (pass->budget > 0) {
 		if (responder->read_resp.active) {
-			send_read_resp(sqp, pass);
-			continue;
+			if (send_read_resp(sqp, pass))
+				continue;
+			break;
 		}
 		skb = softhca_backlog_take(sqp, &to_ibt(sqp)->requests);
 		if (!skb)

@@ -14,8 +14,23 @@ static u32 port_mtu(const struct softhca_device *dev)
 	return ib_mtu_enum_to_int(READ_ONCE(dev->port.mtu));
 }
 
-enum ib_wc_status softhca_send_datagram(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
-					const struct softhca_send *wr)
+static enum ib_wc_status check_datagram(struct softhca_qp_priv *sqp, const struct softhca_send *wr)
+{
+	struct softhca_device *dev = sqp->qp.object.dev;
+
+	if (wr->wqe.length > port_mtu(dev))
+		return softhca_send_error(sqp, wr, IB_WC_LOC_LEN_ERR,
+					  "it has %llu bytes, and a datagram at most the port's MTU, %u",
+					  wr->wqe.length, port_mtu(dev));
+	if (sqp->qp.type == IB_QPT_GSI && wr->ud.pkey_index >= dev->port.num_pkeys)
+		return softhca_send_error(sqp, wr, IB_WC_LOC_QP_OP_ERR, "the port has no P_Key %u",
+					  wr->ud.pkey_index);
+	return IB_WC_SUCCESS;
+}
+
+/* Send @wr, or give it an error status. Return: false if it must wait for a page. */
+bool softhca_send_datagram(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+			   struct softhca_send *wr)
 {
 	struct softhca_sgl payload = softhca_wr_sgl(sqp, wr, 0);
 	struct softhca_device *dev = sqp->qp.object.dev;
@@ -29,35 +44,30 @@ enum ib_wc_status softhca_send_datagram(struct softhca_qp_priv *sqp, struct soft
 		.src_qpn = sqp->qp.object.id,
 		.imm_data = wr->imm_data,
 	};
+	int err;
 
-	if (wr->wqe.length > port_mtu(dev))
-		return softhca_send_error(sqp, wr, IB_WC_LOC_LEN_ERR,
-					  "it has %llu bytes, and a datagram at most the port's MTU, %u",
-					  wr->wqe.length, port_mtu(dev));
-	if (sqp->qp.type == IB_QPT_GSI) {
-		if (wr->ud.pkey_index >= dev->port.num_pkeys)
-			return softhca_send_error(sqp, wr, IB_WC_LOC_QP_OP_ERR,
-						  "the port has no P_Key %u", wr->ud.pkey_index);
+	wr->wqe.status = check_datagram(sqp, wr);
+	if (wr->wqe.status != IB_WC_SUCCESS)
+		return true;
+	if (sqp->qp.type == IB_QPT_GSI)
 		packet.pkey = READ_ONCE(dev->port.pkeys[wr->ud.pkey_index]);
-	}
 	softhca_packet_set_opcode(&packet, wr->opcode == IB_WR_SEND ? IB_OPCODE_UD_SEND_ONLY :
 					   IB_OPCODE_UD_SEND_ONLY_WITH_IMMEDIATE);
 	if (memcmp(&to_ibt(sqp)->route.av, &wr->ud.av, sizeof(wr->ud.av)))
 		softhca_route_set(&to_ibt(sqp)->route, &wr->ud.av);
 
-	switch (softhca_tx_packet(sqp, pass, &packet, &payload)) {
-	case -EINVAL:
-		/* The connection manager's QP must survive an address that has just gone. */
-		if (softhca_qp_is_management(&sqp->qp))
-			return IB_WC_SUCCESS;
-		return softhca_send_error(sqp, wr, IB_WC_LOC_QP_OP_ERR,
-					  "its address has is_global %d, and sgid_index %u; it needs a GRH, from a GID that the port has",
-					  wr->ud.av.global, wr->ud.av.sgid_index);
-	case -EFAULT:
-		return softhca_send_key_error(sqp, wr);
-	default:
-		return IB_WC_SUCCESS;
-	}
+	err = softhca_tx_packet(sqp, pass, &packet, &payload);
+	if (err == -EFAULT && softhca_copy_faulted(&sqp->sq.fault, &payload, packet.length))
+		return false;
+	if (err == -EFAULT)
+		wr->wqe.status = softhca_send_key_error(sqp, wr, &payload);
+	/* The connection manager's QP must survive an address that has just gone. */
+	if (err == -EINVAL && !softhca_qp_is_management(&sqp->qp))
+		wr->wqe.status =
+			softhca_send_error(sqp, wr, IB_WC_LOC_QP_OP_ERR,
+					   "its address has is_global %d, and sgid_index %u; it needs a GRH, from a GID that the port has",
+					   wr->ud.av.global, wr->ud.av.sgid_index);
+	return true;
 }
 
 /* QP1 serves every partition of its port. Return: the P_Key's index, or -1. */

@@ -4,8 +4,8 @@
 
 #include "transport/ib/qp.h"
 
-enum ib_wc_status softhca_send_datagram(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
-					const struct softhca_send *wr);
+bool softhca_send_datagram(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+			   struct softhca_send *wr);
 void softhca_receive_datagram(struct softhca_qp_priv *sqp, const struct softhca_packet *packet,
 			      const struct softhca_sgl *payload, struct softhca_rx_info *info);
 

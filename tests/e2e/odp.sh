@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# On-demand paging, with swap, on the direct path and by packets.
+# types: mlx5 mlx5-ib
+# quick: mlx5
+# quick-debug: mlx5
+# kernel: 6.12 6.1
+# debug: mlx5
+# timeout: 400
+
+. tests/lib/faults.sh
+
+# The counts are of pages, and the program has one buffer of four.
+faults_are_counted()
+{
+	serve a ibv_rc_pingpong -d "${DEV[a]}" ${GID[a]:+-g "${GID[a]}"} --odp -s 16384 -n 100000000
+	start a ibv_rc_pingpong -d "${DEV[a]}" ${GID[a]:+-g "${GID[a]}"} -s 16384 -n 100000000 localhost
+	wait_for prints 'page_faults 4 page_invalidations 0 page_prefetch 0' rdma statistic show mr
+	stop "$JOB"
+	stop "$SERVER"
+}
+
+[[ $FULL ]] || set -- --quick "$@"
+
+modprobe brd rd_nr=1 rd_size=32768
+mkswap -q /dev/ram0
+swapon /dev/ram0
+add_dummy a
+for direct in 1 0; do
+	set_parameter direct "$direct"
+	tap "direct=$direct" conform a a "$@" odp
+done
+check "'rdma statistic' counts a region's faults" faults_are_counted
+if [[ $FULL ]]; then
+	fault a drop_ppm 20000
+	tap lossy conform a a --lossy --quick odp/{explicit,atomics,follows_mappings,invalidated*}
+fi
+swapoff /dev/ram0
