@@ -79,6 +79,17 @@ struct softhca_ah {
 	u8 dmac[ETH_ALEN];
 };
 
+/* Device memory is handed out in multiples of this many bytes. */
+#define SOFTHCA_DM_UNIT	64
+
+/* A piece of device memory. Its number is below max_dm_size / SOFTHCA_DM_UNIT. */
+struct softhca_dm {
+	struct softhca_object object;
+	struct softhca_mem mem;
+	struct ib_dm ibdm;
+	u32 units;
+};
+
 /* Which completions raise the next event. Each includes the one before it. */
 enum softhca_arm {
 	SOFTHCA_ARM_NONE,

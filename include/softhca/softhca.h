@@ -29,6 +29,7 @@
  *	keep the ring, attach nothing; switch_ring is then not called.
  * @modify_qp: sees a change that the core has found valid, before it is made
  * @create_ah: calls softhca_ah_publish(), if WQEs name their address by a number
+ * @alloc_dm: offers dm->mem to mmap(); a model with a max_dm_size needs it
  * @query_context: adds to the answer for a process that imports the context
  * @ioctls: optional; objects, methods and attributes of the vendor's own. Only those of the
  *	model's ABI count.
@@ -56,6 +57,7 @@ struct softhca_abi {
 			 struct ib_udata *udata);
 	int (*create_ah)(struct softhca_context *ctx, struct softhca_ah *ah,
 			 struct ib_udata *udata);
+	int (*alloc_dm)(struct softhca_dm *dm, struct uverbs_attr_bundle *attrs);
 };
 
 /* Zero-extends a request of at least @required bytes, and ignores what follows @size. */

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# A random mix of traffic, faults, kills and removals. Arguments: seconds, seed.
+# A random mix of traffic, faults, kills and removals. Arguments: seconds, seed, and
+# an expression that the types must match.
 # types: none
 # quick: no
 # quick-debug: yes -- 60
@@ -9,12 +10,12 @@
 
 . tests/lib/faults.sh
 
-DURATION=${1:-600} SEED=${2:-1}
+DURATION=${1:-600} SEED=${2:-1} TYPES=${3-}
 EVENTS=12
 RUN_SECONDS=300
 VERBS=(open_device alloc_pd reg_mr create_cq create_srq create_qp modify_qp create_ah)
-mapfile -t ROCE_TYPES < <(roce_types)
-mapfile -t IB_TYPES < <(ib_types)
+mapfile -t ROCE_TYPES < <(roce_types | grep -E "$TYPES")
+mapfile -t IB_TYPES < <(ib_types | grep -E "$TYPES")
 
 # pick NAME CHOICE...: sets NAME. A subshell would not follow the seed.
 pick()

@@ -142,7 +142,7 @@ void settle(void);
 
 enum kind {
 	OWN_HEAP, OWN_BUFFER, OWN_CONTEXT, OWN_PD, OWN_MR, OWN_MW, OWN_CHANNEL, OWN_CQ, OWN_QP,
-	OWN_SRQ, OWN_AH, OWN_XRCD, OWN_TD, OWN_CM_CHANNEL, OWN_CM_ID, OWN_CM_QP,
+	OWN_SRQ, OWN_AH, OWN_XRCD, OWN_TD, OWN_DM, OWN_CM_CHANNEL, OWN_CM_ID, OWN_CM_QP,
 };
 
 void *own(enum kind kind, void *object);

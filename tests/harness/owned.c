@@ -54,6 +54,8 @@ static void destroy(enum kind kind, void *object)
 		return MUST(ibv_close_xrcd(object));
 	case OWN_TD:
 		return MUST(ibv_dealloc_td(object));
+	case OWN_DM:
+		return MUST(ibv_free_dm(object));
 	case OWN_CM_CHANNEL:
 		return rdma_destroy_event_channel(object);
 	case OWN_CM_ID:

@@ -59,6 +59,8 @@ struct softhca_device {
 	struct softhca_table cqs;
 	struct softhca_table srqs;
 	struct softhca_table qps;
+	struct softhca_table dms;
+	atomic_t dm_units;
 	atomic_t user_ahs;
 	atomic_t windows;
 	struct softhca_mcast_table groups;

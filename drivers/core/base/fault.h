@@ -32,6 +32,7 @@ enum softhca_packet_fault {
 	X(SOFTHCA_VERB_REREG_MR, "rereg_mr")				\
 	X(SOFTHCA_VERB_ALLOC_MR, "alloc_mr")				\
 	X(SOFTHCA_VERB_ALLOC_MW, "alloc_mw")				\
+	X(SOFTHCA_VERB_ALLOC_DM, "alloc_dm")				\
 	X(SOFTHCA_VERB_CREATE_CQ, "create_cq")				\
 	X(SOFTHCA_VERB_RESIZE_CQ, "resize_cq")				\
 	X(SOFTHCA_VERB_CREATE_SRQ, "create_srq")			\

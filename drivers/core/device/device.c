@@ -154,6 +154,7 @@ static void set_ops(struct softhca_device *dev)
 		model->port.pma_counters ? &softhca_pma_ops : NULL,
 		model->attrs.max_mcast_grp ? &softhca_mcast_ops : NULL,
 		softhca_max_mw(model) ? &softhca_mw_ops : NULL,
+		model->attrs.max_dm_size ? &softhca_dm_ops : NULL,
 		softhca_model_has_odp(model) ? &softhca_odp_ops : NULL,
 		model->attrs.max_srq ? &softhca_srq_ops : NULL,
 		model->limits.mr_flags & SOFTHCA_MR_REREG ? &softhca_rereg_ops : NULL,
@@ -204,6 +205,8 @@ static void init_device(struct softhca_device *dev, const struct softhca_link_ty
 	softhca_table_init(&dev->keys, dev, "memory keys", 2, 0, model->attrs.max_mr);
 	softhca_table_init(&dev->cqs, dev, "CQs", limits->first_cqn, 0, model->attrs.max_cq);
 	softhca_table_init(&dev->srqs, dev, "SRQs", limits->first_srqn, 0, model->attrs.max_srq);
+	softhca_table_init(&dev->dms, dev, "pieces of device memory", 0, 0,
+			   model->attrs.max_dm_size / SOFTHCA_DM_UNIT);
 	softhca_table_init(&dev->qps, dev, "QPs", limits->first_qpn, limits->last_qpn,
 			   model->attrs.max_qp);
 

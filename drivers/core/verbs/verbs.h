@@ -81,6 +81,7 @@ static inline const char *softhca_memlock_hint(int err)
 extern const struct ib_device_ops softhca_ah_ops;
 extern const struct ib_device_ops softhca_counter_ops;
 extern const struct ib_device_ops softhca_cq_ops;
+extern const struct ib_device_ops softhca_dm_ops;
 extern const struct ib_device_ops softhca_mcast_ops;
 extern const struct ib_device_ops softhca_mr_ops;
 extern const struct ib_device_ops softhca_mw_ops;

@@ -171,4 +171,5 @@ const struct softhca_abi mlx5_abi = {
 	.create_srq = mlx5_create_srq,
 	.create_qp = mlx5_create_qp,
 	.create_ah = mlx5_create_ah,
+	.alloc_dm = mlx5_alloc_dm,
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The driver's own ioctls: allocating UARs, and importing a context or a PD. The RDMA core
- * answers all others, such as those of DEVX and flow steering, with EPROTONOSUPPORT.
+ * The driver's own ioctls: allocating UARs and device memory, and importing objects. The RDMA
+ * core answers all others, such as those of DEVX and flow steering, with EPROTONOSUPPORT.
  */
 #define UVERBS_MODULE_NAME	softhca_mlx5
 
@@ -106,7 +106,65 @@ DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_PD_QUERY,
 
 ADD_UVERBS_METHODS(mlx5_pd_methods, UVERBS_OBJECT_PD, &UVERBS_METHOD(MLX5_IB_METHOD_PD_QUERY));
 
+/* Each piece starts a page of its own, which its number names. */
+static int mlx5_locate_dm(const struct softhca_dm *dm, struct uverbs_attr_bundle *attrs,
+			  u16 start_attribute, u16 index_attribute)
+{
+	u16 index = dm->object.id;
+	u64 start = 0;
+
+	return uverbs_copy_to(attrs, start_attribute, &start, sizeof(start)) ?:
+	       uverbs_copy_to(attrs, index_attribute, &index, sizeof(index));
+}
+
+int mlx5_alloc_dm(struct softhca_dm *dm, struct uverbs_attr_bundle *attrs)
+{
+	/* The index's upper byte lies above the command. */
+	u64 index = (dm->object.id & U8_MAX) | (dm->object.id >> 8) << 16;
+	enum mlx5_ib_uapi_dm_type type;
+	int err = uverbs_get_const_default(&type, attrs, MLX5_IB_ATTR_ALLOC_DM_REQ_TYPE,
+					   MLX5_IB_UAPI_DM_TYPE_MEMIC);
+
+	if (err)
+		return err;
+	if (type != MLX5_IB_UAPI_DM_TYPE_MEMIC)
+		return -EOPNOTSUPP;
+	return softhca_mmap_insert_at(&dm->object, &dm->mem,
+				      MLX5_MMAP_OFFSET(MLX5_IB_MMAP_DEVICE_MEM) | PFN_PHYS(index), 0) ?:
+	       mlx5_locate_dm(dm, attrs, MLX5_IB_ATTR_ALLOC_DM_RESP_START_OFFSET,
+			      MLX5_IB_ATTR_ALLOC_DM_RESP_PAGE_INDEX);
+}
+
+ADD_UVERBS_ATTRIBUTES_SIMPLE(mlx5_dm_attributes, UVERBS_OBJECT_DM, UVERBS_METHOD_DM_ALLOC,
+			     MLX5_OUT(MLX5_IB_ATTR_ALLOC_DM_RESP_START_OFFSET, u64),
+			     UVERBS_ATTR_PTR_OUT(MLX5_IB_ATTR_ALLOC_DM_RESP_PAGE_INDEX,
+						 UVERBS_ATTR_TYPE(u16), UA_OPTIONAL),
+			     UVERBS_ATTR_CONST_IN(MLX5_IB_ATTR_ALLOC_DM_REQ_TYPE,
+						  enum mlx5_ib_uapi_dm_type, UA_OPTIONAL));
+
+static int UVERBS_HANDLER(MLX5_IB_METHOD_DM_QUERY)(struct uverbs_attr_bundle *attrs)
+{
+	struct ib_dm *ibdm = uverbs_attr_get_obj(attrs, MLX5_IB_ATTR_QUERY_DM_REQ_HANDLE);
+	const struct softhca_dm *dm = container_of(ibdm, struct softhca_dm, ibdm);
+	u64 length = dm->mem.length;
+
+	return mlx5_locate_dm(dm, attrs, MLX5_IB_ATTR_QUERY_DM_RESP_START_OFFSET,
+			      MLX5_IB_ATTR_QUERY_DM_RESP_PAGE_INDEX) ?:
+	       uverbs_copy_to(attrs, MLX5_IB_ATTR_QUERY_DM_RESP_LENGTH, &length, sizeof(length));
+}
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_IB_METHOD_DM_QUERY,
+			    UVERBS_ATTR_IDR(MLX5_IB_ATTR_QUERY_DM_REQ_HANDLE, UVERBS_OBJECT_DM,
+					    UVERBS_ACCESS_READ, UA_MANDATORY),
+			    MLX5_OUT(MLX5_IB_ATTR_QUERY_DM_RESP_START_OFFSET, u64),
+			    MLX5_OUT(MLX5_IB_ATTR_QUERY_DM_RESP_PAGE_INDEX, u16),
+			    MLX5_OUT(MLX5_IB_ATTR_QUERY_DM_RESP_LENGTH, u64));
+
+ADD_UVERBS_METHODS(mlx5_dm_methods, UVERBS_OBJECT_DM, &UVERBS_METHOD(MLX5_IB_METHOD_DM_QUERY));
+
 const struct uapi_definition mlx5_ioctls[] = {
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DM, &mlx5_dm_attributes),
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DM, &mlx5_dm_methods),
 	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_IB_OBJECT_UAR),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &mlx5_context_attributes),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_PD, &mlx5_pd_methods),

@@ -100,6 +100,7 @@ int mlx5_switch_ring(struct softhca_cq *cq);
 int mlx5_open(struct softhca_context *ctx, struct ib_udata *udata);
 void mlx5_describe_context(const struct softhca_context *ctx,
 			   struct mlx5_ib_alloc_ucontext_resp *response);
+int mlx5_alloc_dm(struct softhca_dm *dm, struct uverbs_attr_bundle *attrs);
 int mlx5_query_context(struct softhca_context *ctx, struct uverbs_attr_bundle *attrs);
 extern const struct uapi_definition mlx5_ioctls[];
 

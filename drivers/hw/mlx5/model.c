@@ -125,6 +125,7 @@ static const struct softhca_model connectx5 = {
 				.xrc_odp_caps = MLX5_RELIABLE_ODP,
 			},
 		},
+		.max_dm_size = SZ_128K,
 		.timestamp_mask = MLX5_TIMESTAMP_MASK,
 		/* In kHz: a timestamp counts nanoseconds. */
 		.hca_core_clock = NSEC_PER_MSEC,

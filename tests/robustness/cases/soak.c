@@ -3,6 +3,7 @@
  * Traffic while tests/e2e/soak.sh breaks the devices. Any verb and any request may fail.
  * But every request must complete, and one that succeeds must have moved the right bytes.
  */
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "robustness.h"
@@ -39,6 +40,20 @@ static bool succeeds(const struct end *end, __u64 id)
 	return true;
 }
 
+static struct buffer *buffer_maybe_on_demand(const struct side *side)
+{
+	bool on_demand = side->features & F_ODP && random_below(4);
+
+	return buffer_in(side->pd, ROOM, ACCESS_RW | (on_demand ? IBV_ACCESS_ON_DEMAND : 0));
+}
+
+/* A change of rights takes the pages of a region on demand from the device. */
+static void invalidate(const struct buffer *buffer)
+{
+	MUST(mprotect(buffer->mapping, buffer->mapped,
+		      PROT_READ | PROT_WRITE | (random_below(2) ? PROT_EXEC : 0)));
+}
+
 static bool try_transfer(struct pair pair, struct buffer *near, struct buffer *far, __u64 id)
 {
 	static const enum ibv_wr_opcode opcodes[] = {
@@ -54,7 +69,10 @@ static bool try_transfer(struct pair pair, struct buffer *near, struct buffer *f
 	pattern_fill(source->data, length, id, 0);
 	buffer_blank(target);
 	if ((opcode == IBV_WR_SEND && try_recv(pair.b, id, buffer_sge(far, 0, length))) ||
-	    try_send(pair.a, wr) || !succeeds(pair.a, id))
+	    try_send(pair.a, wr))
+		return false;
+	invalidate(random_below(2) ? near : far);
+	if (!succeeds(pair.a, id))
 		return false;
 	if (opcode == IBV_WR_SEND)
 		EXPECT_RECEIVED(pair.b, id, opcode, length);
@@ -67,7 +85,7 @@ static void use_a_connection(void)
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	bool reversed = random_below(2), working = true;
 	struct side *from = reversed ? peer : local, *to = reversed ? local : peer;
-	struct buffer *near = buffer_new(from, ROOM), *far = buffer_new(to, ROOM);
+	struct buffer *near = buffer_maybe_on_demand(from), *far = buffer_maybe_on_demand(to);
 	struct pair pair;
 
 	options.timeout = TIMEOUT_67_MS;
