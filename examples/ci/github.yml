@@ -9,7 +9,7 @@ jobs:
     runs-on: ubuntu-24.04
     strategy:
       matrix:
-        type: [mlx4, irdma, qedr]
+        type: [mlx5, irdma, qedr]
     steps:
       - uses: actions/checkout@v4
       - run: sudo apt-get update && sudo apt-get install -y librdmacm-dev

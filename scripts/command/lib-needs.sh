@@ -49,7 +49,7 @@ warn_of_old_ucx()
 	version=$(dpkg-query -Wf '${source:Upstream-Version}' libucx0 2>/dev/null) || return 0
 	[[ $version != 1.1[1-7].* ]] ||
 		say "this host's UCX $version drops the IPv4 datagrams of ${types[0]}, as it does a card's;" \
-			"if the job hangs, set UCX_UD_VERBS_ETH_DGID_CHECK=n, or use --type mlx4-ib"
+			"if the job hangs, set UCX_UD_VERBS_ETH_DGID_CHECK=n, or use --type mlx5"
 }
 
 # require_for_guest: of $types, and of the command in $operands.

@@ -6,10 +6,10 @@
 # User-mode Linux cannot trap a store, so it has only the types that can be polled.
 #	type		module		provider	device	doorbell
 TYPE_TABLE=(
-	'mlx4		softhca_mlx4	mlx4		mlx4_	polled'
-	'mlx4-ib	softhca_mlx4	mlx4		mlx4_	polled'
 	'mlx5		softhca_mlx5	mlx5		mlx5_	polled'
 	'mlx5-ib	softhca_mlx5	mlx5		mlx5_	polled'
+	'mlx4		softhca_mlx4	mlx4		mlx4_	polled'
+	'mlx4-ib	softhca_mlx4	mlx4		mlx4_	polled'
 	'irdma		softhca_irdma	irdma		irdma	polled'
 	'qedr		softhca_qedr	qedr		qedr	polled'
 	'arbel		softhca_mthca	mthca		arbel	trapped'

@@ -10,7 +10,7 @@
 
 refuses_bad_input()
 {
-	refuses "no type 'mlx9' here; choose from mlx4 mlx4-ib mlx5" softhca run --type mlx9 true
+	refuses "no type 'mlx9' here; choose from mlx5 mlx5-ib mlx4" softhca run --type mlx9 true
 	refuses 'from 1 to 64' softhca run --nodes 65 true
 	refuses 'from 1 to 64' softhca run --nodes 'a[$(false)]' true
 	refuses 'cannot be mixed' softhca run --nodes 2 --type mlx4,mlx4-ib true

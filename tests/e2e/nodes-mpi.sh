@@ -60,7 +60,7 @@ done
 scripts/build 6.12
 take_turn
 for mpi; do
-	check "$mpi on mlx5" runs_on_three_nodes "$mpi" --type mlx5
+	check "$mpi, by default" runs_on_three_nodes "$mpi"
 	if [[ $mpi == debian-* ]]; then
 		check "$mpi on mlx4-ib" runs_on_three_nodes "$mpi" --type mlx4-ib
 		check "$mpi on mlx4, with the setting for its UCX" with_old_ucx "$mpi"

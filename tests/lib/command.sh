@@ -64,8 +64,8 @@ behaves_like_running_here()
 	printf -v expected '<%s>' "${words[@]}" "$MY_VARIABLE" "$PROJECT" /no/such/dir
 	equal "$(<"$PROJECT/seen")" "$expected"
 	cmp "$SCRATCH"/{input,output}
-	equal "$(tail -n 2 "$SCRATCH/errors")" $'complaint\nsofthca: mlx4_0: sent 0 B, received 0 B, 0 errors'
-	equal "$(grep -o '[a-z0-9_]*[a-z_]0\b' "$PROJECT/junit.xml")" mlx4_0
+	equal "$(tail -n 2 "$SCRATCH/errors")" $'complaint\nsofthca: mlx5_0: sent 0 B, received 0 B, 0 errors'
+	equal "$(grep -o '[a-z0-9_]*[a-z_]0\b' "$PROJECT/junit.xml")" mlx5_0
 	equal "$(stat -c %u "$PROJECT/junit.xml" "$PROJECT.shared/file" | xargs)" "$OWNER $OWNER"
 	equal "$(ls "$PROJECT.other")" ''
 	equal "$(xargs <"$PROJECT/system")" 'tracefs debugfs configfs unlimited 10.0.1.1'
@@ -113,7 +113,7 @@ gives_prompt()
 times_out()
 {
 	exits 124 softhca run --timeout 8 "$@" -- sleep 1000 2>"$SCRATCH/errors"
-	prints '^softhca: mlx4_0: sent 0 B' cat "$SCRATCH/errors"
+	prints '^softhca: mlx5_0: sent 0 B' cat "$SCRATCH/errors"
 	prints 'timed out after 8 s' cat "$SCRATCH/errors"
 }
 
