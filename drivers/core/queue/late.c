@@ -3,12 +3,13 @@
  * A request is made late by a hold, which also covers all that are posted behind it.
  *
  * A hold is measured in the time that the posting thread has had, and not by the clock alone.
- * It lasts for two ticks of a timer at which that thread has moved on or is asleep, so it
+ * It lasts for a few ticks of a timer at which that thread has moved on or is asleep, so it
  * outlasts a preemption of the thread, or of the virtual CPU.
  */
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unistd.h>
+#include <asm/irq_regs.h>
 #include <asm/syscall.h>
 
 #include "queue/ah.h"
@@ -18,7 +19,7 @@
 #include "queue/report.h"
 #include "queue/schedule.h"
 
-#define MIN_HOLD	(200 * NSEC_PER_USEC)
+#define MIN_HOLD	(300 * NSEC_PER_USEC)
 #define MAX_HOLD	(4 * NSEC_PER_MSEC)
 
 /* A QP's first requests are late, and so is one after a pause, for this share of the time. */
@@ -38,11 +39,13 @@
 
 /* Under strict=on each new request prolongs a hold, but not beyond this. */
 #define MAX_AUDITED_HOLD	(10 * NSEC_PER_MSEC)
+#define FIRST_AUDITED_HOLD	NSEC_PER_MSEC
+#define MIN_AUDITED_HOLD	(100 * NSEC_PER_USEC)
 #define MAX_REPORT_DELAY	NSEC_PER_MSEC
 
 /* What a tick pays off. A thread that never gets a CPU makes a hold 16 times as long. */
 enum { TICK_NONE, TICK_WAITING, TICK_IN_PLACE = 4, TICK_RUNNING = 16 };
-#define FULL_HOLD	(2 * TICK_RUNNING)
+#define SHORT_HOLD	(2 * TICK_RUNNING)
 
 static bool is_waiting_to_run(struct task_struct *task)
 {
@@ -66,6 +69,7 @@ static int judge_poster(struct softhca_late *late)
 {
 	struct task_struct *poster = pid_task(find_pid_ns(READ_ONCE(late->poster), &init_pid_ns),
 					      PIDTYPE_PID);
+	struct pt_regs *interrupted = get_irq_regs();
 	int call;
 
 	if (poster != current)
@@ -73,6 +77,9 @@ static int judge_poster(struct softhca_late *late)
 	/* A verb that is under way may be the mistake, and has yet to reach this driver. */
 	call = syscall_get_nr(current, task_pt_regs(current));
 	if (call == __NR_ioctl || call == __NR_write)
+		return TICK_WAITING;
+	/* Neither a softirq nor a fault, such as that of the next doorbell, is its own time. */
+	if (in_serving_softirq() || (call < 0 && interrupted && !user_mode(interrupted)))
 		return TICK_WAITING;
 	/* It spins in one place, or its virtual CPU has not run. */
 	return poster_has_moved(late) ? TICK_RUNNING : TICK_IN_PLACE;
@@ -147,6 +154,7 @@ void softhca_late_fetched(struct softhca_qp_priv *sqp, struct softhca_send_wqe *
 	ktime_t now = ktime_get();
 	s64 hold = is_unsignalled_multicast(&sqp->qp, &request->wr) ? 0 :
 		   sampled_hold(sqp, request->number, now);
+	int ticks;
 
 	late->last_fetch = now;
 	if (likely(!hold && !late->holding && !sqp->audit))
@@ -159,16 +167,22 @@ void softhca_late_fetched(struct softhca_qp_priv *sqp, struct softhca_send_wqe *
 	if (late->holding) {
 		/* The tick that is under way may be nearly over. */
 		if (sqp->audit && now - late->held_since < MAX_AUDITED_HOLD)
-			late->owed = FULL_HOLD + TICK_RUNNING;
+			late->owed = max(late->owed, SHORT_HOLD + TICK_RUNNING);
 		return;
 	}
-	if (sqp->audit)
-		hold = max_t(s64, hold, MIN_HOLD / 2 + softhca_audit_random(sqp, MIN_HOLD));
+	if (sqp->audit) {
+		s64 least = request->number <= FIRST_REQUESTS ? FIRST_AUDITED_HOLD :
+								 MIN_AUDITED_HOLD;
+
+		hold = max_t(s64, hold, least + softhca_audit_random(sqp, 2 * MIN_AUDITED_HOLD));
+	}
 	late->holding = true;
 	late->first_held = request->number - 1;
 	late->held_since = now;
-	late->period_ns = hold / 2;
-	late->owed = FULL_HOLD;
+	/* Each stop of the virtual CPU passes for a tick. One more tick needs one more stop. */
+	ticks = hold < MIN_HOLD ? 2 : 3;
+	late->period_ns = (u32)hold / ticks;
+	late->owed = ticks * TICK_RUNNING;
 	if (current->mm && task_pid_nr(current) == READ_ONCE(late->poster))
 		poster_has_moved(late);
 	set_timer(late, late->period_ns);
@@ -182,7 +196,7 @@ static void take_tick(struct softhca_qp_priv *sqp, struct softhca_pass *pass, in
 		late->owed -= tick;
 		if (late->owed <= 0 && sqp->audit && sqp->transport->write_early &&
 		    sqp->transport->write_early(sqp, pass))
-			late->owed = FULL_HOLD;
+			late->owed = SHORT_HOLD;
 		late->holding = late->owed > 0;
 	}
 	if (late->holding)

@@ -123,6 +123,11 @@ void softhca_qp_schedule(struct softhca_qp_priv *sqp, enum softhca_wake_reason r
 
 	switch (reason) {
 	case SOFTHCA_WAKE_DOORBELL:
+		/* Buffers are claimed before the post returns, even if another CPU has the QP. */
+		if (unlikely(sqp->audit)) {
+			softhca_job_sync(job);
+			break;
+		}
 		/* A trap costs as much as a small request, so a stream gains by a second CPU. */
 		if (has_spare_cpu && softhca_is_streaming(sqp))
 			softhca_job_queue(job);

@@ -9,7 +9,7 @@
 
 #define FIRST_REQUESTS 20
 #define HOT_REQUESTS 1000
-#define PAUSE_US 10000
+#define PAUSE_US 11000
 
 struct scene {
 	struct pair pair;
