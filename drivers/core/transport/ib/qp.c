@@ -43,7 +43,8 @@ static void softhca_ibt_release_qp(struct softhca_qp_priv *sqp)
 	timer_delete_sync(&to_ibt(sqp)->ack_timer);
 	softhca_ibt_forget_route(sqp);
 	softhca_drop_packets(sqp);
-	kfree_skb(to_ibt(sqp)->marker);
+	kfree_skb(to_ibt(sqp)->pace.skb);
+	kfree_skb(to_ibt(sqp)->order.skb);
 	kfree(to_ibt(sqp)->resources);
 }
 

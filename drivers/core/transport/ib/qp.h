@@ -100,6 +100,12 @@ struct softhca_responder {
 	u32 resources_freed;
 };
 
+/* A clone of a packet, which stays shared until that has been consumed or has left the machine. */
+struct softhca_marker {
+	struct sk_buff *skb;
+	ktime_t sent;
+};
+
 struct softhca_ibt_qp {
 	struct softhca_qp_priv sqp;
 	struct softhca_route route;
@@ -110,9 +116,10 @@ struct softhca_ibt_qp {
 	struct sk_buff_head requests;
 	struct sk_buff_head responses;
 	struct timer_list ack_timer;
-	/* A clone of an unreliable packet, by which the QP sees when that has been consumed. */
-	struct sk_buff *marker;
-	ktime_t marker_sent;
+	/* For unreliable QPs: one packet in so many, and the last of the latest pass. */
+	struct softhca_marker pace;
+	struct softhca_marker order;
+	int order_cpu;
 };
 
 #define to_ibt(qp)	container_of(qp, struct softhca_ibt_qp, sqp)

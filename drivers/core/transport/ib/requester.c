@@ -282,6 +282,8 @@ void softhca_requester_run(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 		softhca_check_timers(sqp);
 	while (is_sending(qp) && pass->budget > 0 && requester_step(sqp, pass))
 		softhca_complete_acked(sqp);
-	if (is_sending(qp))
+	if (!softhca_qp_is_reliable(qp))
+		softhca_mark_order(sqp, pass);
+	else if (is_sending(qp))
 		softhca_arm_timers(sqp);
 }

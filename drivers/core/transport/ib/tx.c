@@ -6,41 +6,70 @@
 #define MARKER_INTERVAL	32
 #define MARKER_MIN_POLL	(50 * NSEC_PER_USEC)
 /* A packet for a neighbour that never answers holds up the rest only this long. */
-#define MARKER_PATIENCE	(250 * NSEC_PER_MSEC)
+#define PACE_PATIENCE	(250 * NSEC_PER_MSEC)
+#define ORDER_PATIENCE	(50 * NSEC_PER_MSEC)
 
-/*
- * Whether an unreliable QP must wait before it sends its next packet. No ACK paces it, so it
- * keeps a clone of one packet in each MARKER_INTERVAL. That is shared for as long as the packet
- * is in a qdisc or in another queue of this machine, and the next such packet waits until then.
- */
-bool softhca_must_pause(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
+static bool await_marker(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+			 const struct softhca_marker *marker, s64 patience)
 {
 	ktime_t now, waited;
 
-	if (to_ibt(sqp)->requester.next_psn % MARKER_INTERVAL || !to_ibt(sqp)->marker ||
-	    !skb_cloned(to_ibt(sqp)->marker))
+	if (!marker->skb || !skb_cloned(marker->skb))
 		return false;
 	if (!skb_queue_empty(&pass->output)) {
 		pass->budget = 0;
 		return true;
 	}
 	now = ktime_get();
-	waited = now - to_ibt(sqp)->marker_sent;
-	if (waited > MARKER_PATIENCE)
+	waited = now - marker->sent;
+	if (waited > patience)
 		return false;
 	softhca_job_queue_at(&sqp->job, now + max_t(s64, waited / 4, MARKER_MIN_POLL));
 	return true;
 }
 
-static void set_marker(struct softhca_qp_priv *sqp, struct sk_buff *skb)
+/*
+ * Whether an unreliable QP must wait before it sends its next packet. No ACK paces it, so it
+ * waits for one packet in each MARKER_INTERVAL. Nor would it repeat packets that were overtaken,
+ * as those are that wait in another CPU's backlog.
+ */
+bool softhca_must_pause(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
-	consume_skb(to_ibt(sqp)->marker);
-	to_ibt(sqp)->marker = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
-	if (!to_ibt(sqp)->marker)
+	struct softhca_ibt_qp *ibt = to_ibt(sqp);
+
+	return (skb_queue_empty(&pass->output) && ibt->order_cpu != smp_processor_id() &&
+		await_marker(sqp, pass, &ibt->order, ORDER_PATIENCE)) ||
+	       (ibt->requester.next_psn % MARKER_INTERVAL == 0 &&
+		await_marker(sqp, pass, &ibt->pace, PACE_PATIENCE));
+}
+
+static void set_marker(struct softhca_marker *marker, struct sk_buff *skb)
+{
+	consume_skb(marker->skb);
+	marker->skb = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
+	if (!marker->skb)
 		return;
-	skb_dst_drop(to_ibt(sqp)->marker);
-	to_ibt(sqp)->marker->dev = NULL;
-	to_ibt(sqp)->marker_sent = ktime_get();
+	skb_dst_drop(marker->skb);
+	marker->skb->dev = NULL;
+	marker->sent = ktime_get();
+}
+
+/* An unreliable QP has put out all the packets of @pass. */
+void softhca_mark_order(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
+{
+	struct sk_buff *last = skb_peek_tail(&pass->output);
+	struct softhca_ibt_qp *ibt = to_ibt(sqp);
+
+	if (!last || num_online_cpus() == 1)
+		return;
+	/* Two clones of one packet would keep each other shared. */
+	if (ibt->pace.skb && ibt->pace.skb->head == last->head) {
+		consume_skb(ibt->order.skb);
+		ibt->order = (struct softhca_marker) { skb_get(ibt->pace.skb), ibt->pace.sent };
+	} else {
+		set_marker(&ibt->order, last);
+	}
+	ibt->order_cpu = smp_processor_id();
 }
 
 /* Return: 0, even if it is lost; -EINVAL for a bad address; -EFAULT for a bad key. */
@@ -77,7 +106,7 @@ int softhca_tx_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 	}
 	dev->link->set_crc(skb);
 	if (!softhca_qp_is_reliable(&sqp->qp) && packet->psn % MARKER_INTERVAL == 0)
-		set_marker(sqp, skb);
+		set_marker(&to_ibt(sqp)->pace, skb);
 	__skb_queue_tail(&pass->output, skb);
 	trace_softhca_packet_sent(&sqp->qp, packet);
 	softhca_count(dev, SOFTHCA_SENT_PACKETS);

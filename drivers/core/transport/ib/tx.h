@@ -4,6 +4,7 @@
 
 #include "transport/ib/qp.h"
 
+void softhca_mark_order(struct softhca_qp_priv *sqp, struct softhca_pass *pass);
 bool softhca_must_pause(struct softhca_qp_priv *sqp, struct softhca_pass *pass);
 int softhca_tx_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 		      const struct softhca_packet *packet, const struct softhca_sgl *payload);
