@@ -61,6 +61,7 @@ scripts/build 6.12
 take_turn
 for mpi; do
 	check "$mpi, by default" runs_on_three_nodes "$mpi"
+	[[ $mpi == *mpich ]] || check "$mpi, under --strict" runs_on_three_nodes "$mpi" --strict
 	if [[ $mpi == debian-* ]]; then
 		check "$mpi on mlx4-ib" runs_on_three_nodes "$mpi" --type mlx4-ib
 		check "$mpi on mlx4, with the setting for its UCX" with_old_ucx "$mpi"

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Real programs and kernel consumers pass under strict=on, and nothing that they do is an error.
-# The arguments may pick some of rping, nvme, nfs and middleware.
-# types: mlx4 irdma
+# The arguments may pick some of rping, nvme, nfs, libfabric, ucx and mpi.
+# types: mlx5 mlx4 irdma
 # kernel: 6.12
 # quick: no
 # debug: no, strict-conformance.sh covers the same code there
@@ -11,16 +11,30 @@
 
 . tests/lib/strict.sh
 
-(($#)) || set -- rping nvme nfs middleware
+# UCX 1.13's verbs transports post each receive some bytes into the next one's descriptor.
+with_old_ucx()
+{
+	EXCUSED=receive-buffer-changed under_strict middleware "$1"
+}
+
+(($#)) || set -- rping nvme nfs libfabric ucx mpi
 for client; do
-	if [[ $client == rping ]]; then
+	case $client in
+	rping)
 		add_pair a "$TYPE" b "$TYPE"
 		set_parameter strict on
 		check 'rping on one device' rping_between a a
 		check 'rping across a veth' rping_between a b
 		check 'no finding of rping is an error' no_error_findings
-		remove_ends a b
-	else
-		under_strict "$client"
-	fi
+		remove_ends a b ;;
+	libfabric)
+		under_strict middleware libfabric ;;
+	ucx)
+		with_old_ucx ucx
+		[[ $TYPE != mlx5 ]] || under_strict ucx ;;
+	mpi)
+		with_old_ucx mpi ;;
+	*)
+		under_strict "$client" ;;
+	esac
 done

@@ -130,9 +130,10 @@ remove_modules()
 	equal "$(dmesg --level emerg,alert,crit,err,warn)" ''
 }
 
+# $EXCUSED may name a rule that a known bug of the client breaks.
 no_error_findings()
 {
-	awk -F '\t' '$4 == "error" { print; found = 1 }
+	awk -F '\t' -v excused="${EXCUSED-}" '$4 == "error" && $5 != excused { print; found = 1 }
 		END { exit found }' "$LOG"
 }
 
