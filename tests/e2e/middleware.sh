@@ -33,11 +33,11 @@ moves()
 uct()
 {
 	local least=($((20 * $3)) bytes)
+	local test=(ucx_perftest -n 20 -w 2 -d "${DEV[a]}:1" -x "$1" -t "$2" -s "${@:3}")
 
 	# An atomic has no payload.
 	[[ $2 != fadd ]] || least=(20 packets)
-	moves "${least[@]}" converse a ucx_perftest -- a ucx_perftest "${ADDR[a]}" -n 20 -w 2 \
-		-d "${DEV[a]}:1" -x "$1" -t "$2" -s "${@:3}"
+	moves "${least[@]}" converse a "${test[@]}" -- a "${test[@]}" "${ADDR[a]}"
 }
 
 # ucp TRANSPORTS TEST SIZE: UCX's protocols over those transports.
