@@ -61,11 +61,13 @@ scripts/build 6.12
 take_turn
 for mpi; do
 	check "$mpi, by default" runs_on_three_nodes "$mpi"
-	[[ $mpi == *mpich ]] || check "$mpi, under --strict" runs_on_three_nodes "$mpi" --strict
 	if [[ $mpi == debian-* ]]; then
+		check "$mpi, under --strict but for its UCX's bug" \
+			runs_on_three_nodes "$mpi" --strict --ignore receive-buffer-changed
 		check "$mpi on mlx4-ib" runs_on_three_nodes "$mpi" --type mlx4-ib
 		check "$mpi on mlx4, with the setting for its UCX" with_old_ucx "$mpi"
 	else
+		check "$mpi, under --strict" runs_on_three_nodes "$mpi" --strict
 		check "$mpi on mlx4" runs_on_three_nodes "$mpi" --type mlx4
 	fi
 	[[ $mpi != conda-mpich ]] || check "$mpi on irdma" runs_on_three_nodes "$mpi" --type irdma

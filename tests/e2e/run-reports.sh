@@ -12,7 +12,7 @@ PATH=$PWD/build/tests/strict:$PATH
 ERRORS=$SCRATCH/errors
 # Shell text for a guest.
 REFUSED_VERB='softhca fault mlx4_0 verb alloc_pd 1 ENOMEM; ibv_rc_pingpong'
-MISTAKE='strict -d mlx4_0 rule/send_buffer_changed_rc'
+MISTAKE='strict -d mlx4_0 rule/mtu_mismatch'
 ENDLESS_TRAFFIC='rping -s -S 20000 -V & until rping -c -a 10.0.1.1 -S 20000 -V; do :; done &
 	until [ "$(cat /sys/class/infiniband/*/ports/1/hw_counters/sent_packets)" -gt 500 ]; do :; done'
 
@@ -115,7 +115,7 @@ leaves_a_capture_on_ctrl_c()
 fails_on_an_error()
 {
 	runs 123 --strict -- sh -c "$MISTAKE"
-	said 'mlx4_0: .*: qp [0-9]+: error \[send-buffer-changed\] '
+	said 'mlx4_0: .*: qp [0-9]+: error \[mtu-mismatch\] '
 	said 'mlx4_0: sent .* misuses?$'
 	said '--strict found [0-9]+ error'
 	runs 7 --strict=On -- sh -c "$MISTAKE; exit 7"
@@ -124,7 +124,7 @@ fails_on_an_error()
 
 ignores_rules()
 {
-	runs 0 --strict --ignore SEND-buffer-changed --seed 007 -- \
+	runs 0 --strict --ignore MTU-mismatch --seed 007 -- \
 		sh -c "$MISTAKE --wait 1; grep -x 7 /sys/class/infiniband/*/faults/seed"
 	runs 2 --ignore '*' true
 	said "there is no rule '\*'; choose from .*send-buffer-changed"

@@ -11,10 +11,10 @@
 
 . tests/lib/strict.sh
 
-# UCX 1.13's verbs transports post each receive some bytes into the next one's descriptor.
+# UCX 1.13 posts each receive some bytes into the next one's descriptor.
 with_old_ucx()
 {
-	EXCUSED=receive-buffer-changed under_strict middleware "$1"
+	EXCUSED=receive-buffer-changed under_strict "$@"
 }
 
 (($#)) || set -- rping nvme nfs libfabric ucx mpi
@@ -30,10 +30,10 @@ for client; do
 	libfabric)
 		under_strict middleware libfabric ;;
 	ucx)
-		with_old_ucx ucx
-		[[ $TYPE != mlx5 ]] || under_strict ucx ;;
+		with_old_ucx middleware ucx
+		[[ $TYPE != mlx5 ]] || with_old_ucx ucx ;;
 	mpi)
-		with_old_ucx mpi ;;
+		with_old_ucx middleware mpi ;;
 	*)
 		under_strict "$client" ;;
 	esac

@@ -10,5 +10,6 @@
 
 . tests/lib/strict.sh
 
-under_strict middleware ucx
+# ucx_perftest writes its end mark into a buffer that its last put has yet to send.
+EXCUSED=ucx_perftest:send-buffer-changed under_strict middleware ucx
 under_strict ucx-conda

@@ -130,10 +130,11 @@ remove_modules()
 	equal "$(dmesg --level emerg,alert,crit,err,warn)" ''
 }
 
-# $EXCUSED may name a rule that a known bug of the client breaks.
+# $EXCUSED may be the RULE, or the PROGRAM:RULE, that a known bug of the client breaks.
 no_error_findings()
 {
-	awk -F '\t' -v excused="${EXCUSED-}" '$4 == "error" && $5 != excused { print; found = 1 }
+	awk -F '\t' -v excused="${EXCUSED-}" '$4 == "error" && $5 != excused && $7 ":" $5 != excused {
+		print; found = 1 }
 		END { exit found }' "$LOG"
 }
 
