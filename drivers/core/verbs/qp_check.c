@@ -55,7 +55,7 @@ static const char *name_attributes(unsigned long mask, char *text, size_t size)
 	return length ? text : "nothing";
 }
 
-#define attribute_names(mask)	name_attributes(mask, (char[160]){}, 160)
+#define attribute_names(mask)	name_attributes(mask, (char[160]) {}, 160)
 
 /* Return: 0, or the attributes that a change which the specification has must come with. */
 static int required_attributes(enum ib_qp_type type, enum ib_qp_state now, enum ib_qp_state next)

@@ -64,6 +64,7 @@ static u32 find_suitor(const struct softhca_qp_priv *sqp, struct softhca_device 
 			break;
 		if (other != sqp && softhca_qp_receives(&other->qp) &&
 		    READ_ONCE(other->attrs.dest_qp_num) == sqp->qp.object.id &&
+		    /* A torn address can only spoil the guess. */
 		    data_race(peer->link->is_source(&to_ibt(other)->route.av, &route->sgid,
 						    route->slid)))
 			return qpn;
@@ -268,7 +269,7 @@ void softhca_audit_peer(struct softhca_qp_priv *sqp, const struct softhca_send *
 	struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
 	if (!requester->peer_audited) {
-		struct diagnosis result = { (char[SOFTHCA_DIAGNOSIS_BYTES]){} };
+		struct diagnosis result = { (char[SOFTHCA_DIAGNOSIS_BYTES]) {} };
 
 		diagnose_connection(sqp, &result);
 		if (result.breaks_rule && !may_be_stranger(sqp, &result))
