@@ -82,6 +82,8 @@ static void icrc_covers_all_that_is_invariant(struct kunit *test)
 #define COMMON		.pkey = 0x8001, .dest_qpn = 0x123456, .ack_request = true, .psn = 0xabcdef
 #define REMOTE		"0102030405060708 0a0b0c0d"
 #define REMOTE_FIELDS	.address = 0x0102030405060708, .rkey = 0x0a0b0c0d
+#define DCETH		"00000042 f1f2f3f4 81828384"
+#define DCETH_FIELDS	.src_qpn = 0x42, .dc_tag = { 0xf1f2f3f4, 0x81828384 }
 
 struct example {
 	const char *name;
@@ -109,6 +111,21 @@ static const struct example examples[] = {
 	  { COMMON, .syndrome = 0x1f, .msn = 1, .orig_data = 0x8000000000000003 } },
 	{ "UD SEND with immediate", "6540" BTH "80010000 00000042 11223344", 24,
 	  { COMMON, .qkey = 0x80010000, .src_qpn = 0x42, .imm_data = cpu_to_be32(0x11223344) } },
+	{ "DC WRITE with immediate", "cb40" BTH DCETH REMOTE "00000004 11223344 55555555", 44,
+	  { COMMON, DCETH_FIELDS, REMOTE_FIELDS, .dma_length = 4,
+	    .imm_data = cpu_to_be32(0x11223344), .length = 4 } },
+	{ "DC middle READ response", "ce40" BTH DCETH "55555555", 24,
+	  { COMMON, DCETH_FIELDS, .length = 4 } },
+	{ "DC CONNECT", "d840" BTH DCETH "8877665544332211", 32,
+	  { COMMON, DCETH_FIELDS, .dc_key = 0x8877665544332211 } },
+	{ "DC ANSWER", "d940" BTH DCETH "62000000", 28, { COMMON, DCETH_FIELDS, .syndrome = 0x62 } },
+	{ "DC RECALL", "da40" BTH DCETH "1f000007", 28,
+	  { COMMON, DCETH_FIELDS, .syndrome = 0x1f, .msn = 7 } },
+	{ "DC DISCONNECT", "db40" BTH DCETH, 24, { COMMON, DCETH_FIELDS } },
+	{ "DC CONNECT with half a key", "d840" BTH DCETH "88776655" },
+	{ "DC DISCONNECT with payload", "db40" BTH DCETH "55555555" },
+	{ "DC SEND without its header", "c440" BTH "00000042 f1f2f3f4" },
+	{ "another manufacturer's opcode", "e440" BTH DCETH },
 	{ "shorter than a BTH", "0440 8001 00123456" },
 	{ "not whole words", "0440" BTH "55" },
 	{ "unknown version", "0441" BTH },
@@ -131,7 +148,8 @@ static void expect_same(struct kunit *test, const struct softhca_packet *a,
 {
 	KUNIT_ASSERT_TRUE(test, SAME(opcode) && SAME(solicited) && SAME(ack_request) &&
 			  SAME(pkey) && SAME(dest_qpn) && SAME(psn) && SAME(length));
-	KUNIT_ASSERT_TRUE(test, SAME(qkey) && SAME(src_qpn) && SAME(srqn));
+	KUNIT_ASSERT_TRUE(test, SAME(qkey) && SAME(src_qpn) && SAME(srqn) &&
+			  SAME(dc_tag.ticket));
 	KUNIT_ASSERT_TRUE(test, SAME(address) && SAME(rkey) && SAME(dma_length));
 	KUNIT_ASSERT_TRUE(test, SAME(swap_add) && SAME(compare) && SAME(orig_data));
 	KUNIT_ASSERT_TRUE(test, SAME(syndrome) && SAME(msn) && SAME(invalidate_rkey));
@@ -190,6 +208,19 @@ static void random_packets(struct kunit *test)
 	KUNIT_EXPECT_GT(test, accepted, 1000);
 }
 
+/* A link's MTU is chosen to leave room for an XRCETH and an AtomicETH beside a full payload. */
+static void headers_fit_the_link(struct kunit *test)
+{
+	for (int opcode = 0; opcode <= U8_MAX; opcode++) {
+		struct softhca_packet packet = {};
+
+		softhca_packet_set_opcode(&packet, opcode);
+		if (packet.flags & SOFTHCA_HAS_PAYLOAD)
+			KUNIT_EXPECT_LE_MSG(test, softhca_packet_size(&packet), 12 + 4 + 28,
+					    "opcode %#x", opcode);
+	}
+}
+
 static void sequence_numbers_wrap(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, softhca_psn_distance(1, 0xffffff), 2);
@@ -203,6 +234,7 @@ static struct kunit_case packet_cases[] = {
 	KUNIT_CASE(icrc_covers_all_that_is_invariant),
 	KUNIT_CASE_PARAM(known_packets, example_gen_params),
 	KUNIT_CASE(random_packets),
+	KUNIT_CASE(headers_fit_the_link),
 	KUNIT_CASE(sequence_numbers_wrap),
 	{}
 };

@@ -35,12 +35,21 @@ struct softhca_wqe {
 	};
 };
 
+/* The DCT that a request of a DCI is for, and the key that it shows. */
+struct softhca_destination {
+	struct softhca_av av;
+	u64 key;
+	u32 qpn;
+};
+
 /**
  * struct softhca_send - a send work request
  * @flags: IB_SEND_FENCE, IB_SEND_SIGNALED, IB_SEND_SOLICITED
  * @continues_batch: one doorbell announced both it and the request before it
  * @invalidate_rkey: for IB_WR_SEND_WITH_INV and IB_WR_LOCAL_INV
  * @srqn: the target's SRQ, on XRC
+ * @remote.destination: on a DCI, zeroed room that the fetch hook fills in for any request but a
+ *	local one; otherwise NULL
  *
  * The core checks the opcode against the QP type and the model, and everything
  * else that needs no knowledge of the format.
@@ -61,6 +70,7 @@ struct softhca_send {
 			u32 rkey;
 			u64 compare_add;
 			u64 swap;
+			struct softhca_destination *destination;
 		} remote;
 		struct {
 			struct softhca_av av;

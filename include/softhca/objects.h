@@ -130,14 +130,23 @@ struct softhca_srq {
 	struct softhca_cq *xrc_cq;
 };
 
+/*
+ * The Dynamically Connected service, whose QPs are IB_QPT_DRIVER to the RDMA core. An initiator
+ * sends reliably to the target that each request names. A target receives from any, by an SRQ.
+ */
+#define SOFTHCA_QPT_DCI	IB_QPT_RESERVED1
+#define SOFTHCA_QPT_DCT	IB_QPT_RESERVED2
+
 /**
  * struct softhca_qp - a queue pair
  * @cap: as requested; the create hook may change it, and the consumer is usually told
  * @signal_all: the core applies it, so formats need not
  * @state: steady in the modify hook only
  * @was_reset: it has gone back to RESET from another state
+ * @access_key: for the create hook of a DCT to set; a DCI must know it
  *
- * An XRC target has no queues, and no hook is called to create or run it.
+ * An XRC target has no queues, and no hook is called to create or run it. A DCT has none either,
+ * but it is created by the hook, and its format must find no send in it.
  */
 struct softhca_qp {
 	struct softhca_object object;
@@ -150,11 +159,18 @@ struct softhca_qp {
 	struct softhca_cq *send_cq;
 	struct softhca_cq *recv_cq;
 	struct softhca_srq *srq;
+	u64 access_key;
 };
+
+static inline bool softhca_qp_is_dc(const struct softhca_qp *qp)
+{
+	return qp->type == SOFTHCA_QPT_DCI || qp->type == SOFTHCA_QPT_DCT;
+}
 
 static inline bool softhca_qp_has_rq(const struct softhca_qp *qp)
 {
-	return !qp->srq && qp->type != IB_QPT_XRC_INI && qp->type != IB_QPT_XRC_TGT;
+	return !qp->srq && qp->type != IB_QPT_XRC_INI && qp->type != IB_QPT_XRC_TGT &&
+	       qp->type != SOFTHCA_QPT_DCI;
 }
 
 #endif

@@ -27,6 +27,8 @@
  *	writable, gets no usable key, and waits for softhca_mem_from_tagged_mr().
  * @resize_cq: attach cq->next_ring, and raise cq->next_entries if need be. To
  *	keep the ring, attach nothing; switch_ring is then not called.
+ * @driver_qp_type: tells from a create_qp request of IB_QPT_DRIVER which SOFTHCA_QPT_* it is for.
+ *	Without it, the adapter has no DC.
  * @modify_qp: sees a change that the core has found valid, before it is made
  * @create_ah: calls softhca_ah_publish(), if WQEs name their address by a number
  * @alloc_dm: offers dm->mem to mmap(); a model with a max_dm_size needs it
@@ -52,6 +54,7 @@ struct softhca_abi {
 			 struct ib_udata *udata);
 	int (*resize_cq)(struct softhca_cq *cq, struct ib_udata *udata);
 	int (*create_srq)(struct softhca_srq *srq, struct ib_udata *udata);
+	int (*driver_qp_type)(struct ib_udata *udata, enum ib_qp_type *type);
 	int (*create_qp)(struct softhca_qp *qp, struct ib_udata *udata);
 	int (*modify_qp)(struct softhca_qp *qp, const struct ib_qp_attr *attr, int mask,
 			 struct ib_udata *udata);

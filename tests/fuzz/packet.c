@@ -22,6 +22,9 @@ static void check_headers(const u8 *data, size_t size)
 	REQUIRE(softhca_packet_parse(&again, built, size));
 	softhca_packet_build(&again, rebuilt);
 	REQUIRE(again.length == packet.length && !memcmp(built, rebuilt, size));
+	/* The transport tells a DC packet by this flag, and only then reads its connection. */
+	REQUIRE(!(packet.flags & SOFTHCA_HAS_DCETH) ==
+		((packet.opcode & SOFTHCA_SERVICE_MASK) != SOFTHCA_SERVICE_DC));
 	free(rebuilt);
 	free(built);
 }

@@ -44,11 +44,26 @@ static const u16 operation_flags[32] = {
 	[IB_OPCODE_FETCH_ADD]			= SOFTHCA_ATOMIC | SOFTHCA_ONLY,
 };
 
+static u32 dc_operation_flags(u8 operation)
+{
+	switch (operation) {
+	case SOFTHCA_DC_CONNECT:
+		return SOFTHCA_DC_CONTROL | SOFTHCA_HAS_DC_KEY;
+	case SOFTHCA_DC_DISCONNECT:
+		return SOFTHCA_DC_CONTROL;
+	case SOFTHCA_DC_ANSWER:
+	case SOFTHCA_DC_RECALL:
+		return ACK_(SOFTHCA_DC_CONTROL);
+	default:
+		return operation_flags[operation] ?: SOFTHCA_UNSUPPORTED;
+	}
+}
+
 /* Return: 0 for an opcode that is dropped. A reliable service answers any other with a NAK. */
-u16 softhca_opcode_flags(u8 opcode)
+u32 softhca_opcode_flags(u8 opcode)
 {
 	u8 operation = opcode & ~SOFTHCA_SERVICE_MASK;
-	u16 flags = operation_flags[operation];
+	u32 flags = operation_flags[operation];
 
 	switch (opcode & SOFTHCA_SERVICE_MASK) {
 	case IB_OPCODE_RC:
@@ -64,16 +79,20 @@ u16 softhca_opcode_flags(u8 opcode)
 		if (!flags)
 			return SOFTHCA_UNSUPPORTED;
 		return flags & SOFTHCA_RESPONSE ? flags : flags | SOFTHCA_HAS_XRCETH;
+	case SOFTHCA_SERVICE_DC:
+		return dc_operation_flags(operation) | SOFTHCA_HAS_DCETH;
 	default:
 		return 0;
 	}
 }
 
-static size_t headers_size(u16 flags)
+static size_t headers_size(u32 flags)
 {
 	return SOFTHCA_BTH_BYTES +
 	       (flags & SOFTHCA_HAS_DETH ? 8 : 0) +
 	       (flags & SOFTHCA_HAS_XRCETH ? 4 : 0) +
+	       (flags & SOFTHCA_HAS_DCETH ? 12 : 0) +
+	       (flags & SOFTHCA_HAS_DC_KEY ? 8 : 0) +
 	       (flags & SOFTHCA_HAS_RETH ? 16 : 0) +
 	       (flags & SOFTHCA_ATOMIC ? 28 : 0) +
 	       (flags & SOFTHCA_HAS_AETH ? 4 : 0) +
@@ -120,6 +139,13 @@ u8 *softhca_packet_build(const struct softhca_packet *packet, u8 *bth)
 	}
 	if (packet->flags & SOFTHCA_HAS_XRCETH)
 		put32(&at, packet->srqn & SOFTHCA_PSN_MASK);
+	if (packet->flags & SOFTHCA_HAS_DCETH) {
+		put32(&at, packet->src_qpn & SOFTHCA_PSN_MASK);
+		put32(&at, packet->dc_tag.serial);
+		put32(&at, packet->dc_tag.ticket);
+		if (packet->flags & SOFTHCA_HAS_DC_KEY)
+			put64(&at, packet->dc_key);
+	}
 	if (packet->flags & (SOFTHCA_HAS_RETH | SOFTHCA_ATOMIC)) {
 		put64(&at, packet->address);
 		put32(&at, packet->rkey);
@@ -162,6 +188,13 @@ static const u8 *parse_extensions(struct softhca_packet *packet, const u8 *at)
 	}
 	if (packet->flags & SOFTHCA_HAS_XRCETH)
 		packet->srqn = take32(&at) & SOFTHCA_PSN_MASK;
+	if (packet->flags & SOFTHCA_HAS_DCETH) {
+		packet->src_qpn = take32(&at) & SOFTHCA_PSN_MASK;
+		packet->dc_tag.serial = take32(&at);
+		packet->dc_tag.ticket = take32(&at);
+		if (packet->flags & SOFTHCA_HAS_DC_KEY)
+			packet->dc_key = take64(&at);
+	}
 	if (packet->flags & (SOFTHCA_HAS_RETH | SOFTHCA_ATOMIC)) {
 		packet->address = take64(&at);
 		packet->rkey = take32(&at);

@@ -15,10 +15,21 @@
 #define SOFTHCA_SERVICE_XRC	0xa0
 #define SOFTHCA_OPCODE_CNP	0x81
 
+/* DC has opcodes that the specification leaves to manufacturers: RC's operations, and these. */
+#define SOFTHCA_SERVICE_DC	0xc0
+#define SOFTHCA_DC_CONNECT	0x18
+#define SOFTHCA_DC_ANSWER	0x19
+#define SOFTHCA_DC_RECALL	0x1a
+#define SOFTHCA_DC_DISCONNECT	0x1b
+
 /* An AETH syndrome is a kind and a credit count, an RNR timer or a NAK code. */
 #define SOFTHCA_SYNDROME_KIND	0x60
 #define SOFTHCA_SYNDROME_VALUE	0x1f
 #define SOFTHCA_SYNDROME_ACK	0x1f	/* with the count that says "no flow control" */
+/* Those with which a DC ANSWER refuses. */
+#define SOFTHCA_DC_BUSY		0x20
+#define SOFTHCA_DC_WRONG_KEY	0x62
+#define SOFTHCA_DC_UNKNOWN	0x64
 
 /* What an opcode is, and which headers follow its BTH. */
 enum softhca_opcode_flag {
@@ -38,11 +49,20 @@ enum softhca_opcode_flag {
 	SOFTHCA_HAS_IMM		= BIT(13),
 	SOFTHCA_HAS_IETH	= BIT(14),
 	SOFTHCA_UNSUPPORTED	= BIT(15),
+	SOFTHCA_HAS_DCETH	= BIT(16),
+	SOFTHCA_HAS_DC_KEY	= BIT(17),
+	SOFTHCA_DC_CONTROL	= BIT(18),
 
 	SOFTHCA_ONLY		= SOFTHCA_FIRST | SOFTHCA_LAST,
 	SOFTHCA_RESPONSE	= SOFTHCA_READ_RESPONSE | SOFTHCA_ACK,
 	SOFTHCA_HAS_PAYLOAD	= SOFTHCA_SEND | SOFTHCA_WRITE | SOFTHCA_READ_RESPONSE |
 				  SOFTHCA_UNSUPPORTED,
+};
+
+/* A DC connection has a number from each end: the DCI's @serial, and the DCT's @ticket. */
+struct softhca_dc_tag {
+	u32 serial;
+	u32 ticket;
 };
 
 /*
@@ -55,13 +75,16 @@ struct softhca_packet {
 	u8 syndrome;
 	bool solicited;
 	bool ack_request;
-	u16 flags;
+	u32 flags;
 	u16 pkey;
 	u8 written_early;
 	u32 dest_qpn;
 	u32 psn;
 	u32 length;
-	u32 qkey;
+	union {
+		u32 qkey;
+		struct softhca_dc_tag dc_tag;
+	};
 	u32 src_qpn;
 	u32 srqn;
 	u32 msn;
@@ -74,11 +97,14 @@ struct softhca_packet {
 	};
 	u64 address;
 	u64 swap_add;
-	u64 compare;
+	union {
+		u64 compare;
+		u64 dc_key;
+	};
 	u64 orig_data;
 };
 
-u16 softhca_opcode_flags(u8 opcode);
+u32 softhca_opcode_flags(u8 opcode);
 size_t softhca_packet_size(const struct softhca_packet *packet);
 u8 *softhca_packet_build(const struct softhca_packet *packet, u8 *bth);
 const u8 *softhca_packet_parse(struct softhca_packet *packet, const u8 *bth, size_t size);
@@ -87,6 +113,11 @@ static inline void softhca_packet_set_opcode(struct softhca_packet *packet, u8 o
 {
 	packet->opcode = opcode;
 	packet->flags = softhca_opcode_flags(opcode);
+}
+
+static inline u8 softhca_packet_operation(const struct softhca_packet *packet)
+{
+	return packet->opcode & ~SOFTHCA_SERVICE_MASK;
 }
 
 static inline u32 softhca_bth_qpn(const u8 *bth)

@@ -82,6 +82,9 @@ void softhca_find_hazards(struct softhca_qp_priv *sqp, struct softhca_send_wqe *
 		return;
 	while (left-- && !(earlier->flags & IB_SEND_FENCE)) {
 		earlier = &softhca_sq_wqe(sqp, --position)->wr;
+		/* A DCI finishes with one target before it turns to the next. */
+		if (softhca_peers_differ(&sqp->qp, &request->wr, earlier))
+			return;
 		if (!softhca_wr_reads(earlier) || earlier->wqe.status != IB_WC_SUCCESS)
 			continue;
 		/* The limit on outstanding READs orders any that are further back. */

@@ -24,7 +24,7 @@ bool softhca_copy_faulted(struct softhca_page_fault *fault, const struct softhca
 /* The same, where @sink is the receive in hand. */
 bool softhca_recv_faulted(struct softhca_qp_priv *sqp, const struct softhca_sgl *sink, u32 length)
 {
-	if (!softhca_copy_faulted(&sqp->rq.fault, sink, length))
+	if (!softhca_copy_faulted(sqp->rq.fault, sink, length))
 		return false;
 	sqp->rq.paging_offset = sink->offset;
 	WRITE_ONCE(sqp->rq.paging_length, length);
@@ -44,7 +44,7 @@ void softhca_page_in_receive(struct softhca_qp_priv *sqp)
 	if (rq->has_wqe && softhca_rx_target_get(&rx, sqp, rq->srqn)) {
 		sink = softhca_wqe_sgl(&sqp->qp, softhca_recv_pd(&rx), &rq->wqe, rq->paging_offset,
 				       IB_ACCESS_LOCAL_WRITE);
-		result = softhca_sgl_page_in(&sink, rq->paging_length, &rq->fault);
+		result = softhca_sgl_page_in(&sink, rq->paging_length, rq->fault);
 		softhca_rx_target_put(&rx);
 	}
 	if (result != SOFTHCA_PAGING_PENDING)
@@ -55,5 +55,5 @@ void softhca_page_in_receive(struct softhca_qp_priv *sqp)
 void softhca_paging_cancel(struct softhca_qp_priv *sqp)
 {
 	softhca_page_fault_cancel(&sqp->sq.fault);
-	softhca_page_fault_cancel(&sqp->rq.fault);
+	softhca_page_fault_cancel(sqp->rq.fault);
 }

@@ -74,6 +74,8 @@ int softhca_qp_init(struct softhca_qp_priv *sqp)
 	sq->slot_size = sqp->transport->wqe_size +
 			max_t(u32, qp->cap.max_send_sge * sizeof(struct ib_sge),
 			      ALIGN(qp->cap.max_inline_data, sizeof(u64)));
+	if (qp->type == SOFTHCA_QPT_DCI)
+		sq->slot_size += sizeof(struct softhca_destination);
 	if (qp->type == IB_QPT_XRC_TGT)
 		rq->max_sge = SOFTHCA_MAX_SGE;
 	else
@@ -91,7 +93,8 @@ int softhca_qp_init(struct softhca_qp_priv *sqp)
 	INIT_KFIFO(sqp->db_fifo);
 	softhca_job_init(&sqp->job, softhca_group_of(&qp->object), softhca_qp_pass);
 	sq->fault.job = &sqp->job;
-	rq->fault.job = &sqp->job;
+	rq->own_fault.job = &sqp->job;
+	rq->fault = &rq->own_fault;
 	softhca_late_init(sqp, strict);
 	err = sqp->transport->init_qp(sqp);
 	return err || strict != SOFTHCA_STRICT_ON ? err : softhca_audit_init(sqp);

@@ -38,7 +38,8 @@ struct softhca_rq {
 	struct ib_sge *sge;
 	u32 max_sge;
 	struct softhca_lookahead *lookahead;	/* under strict=on */
-	struct softhca_page_fault fault;
+	struct softhca_page_fault *fault;	/* the next, or that of a DCT's connection */
+	struct softhca_page_fault own_fault;
 	/* RESET clears the fields below. */
 	u32 msn;			/* the MSN: how many requests have been carried out */
 	u32 completed;

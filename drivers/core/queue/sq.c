@@ -111,6 +111,11 @@ bool softhca_fetch_send(struct softhca_qp_priv *sqp)
 	wr->wqe.bytes = (u8 *)request + sqp->transport->wqe_size;
 	wr->wqe.max_sge = qp->cap.max_send_sge;
 	wr->wqe.max_inline = qp->cap.max_inline_data;
+	if (unlikely(qp->type == SOFTHCA_QPT_DCI)) {
+		wr->remote.destination = (void *)request + sq->slot_size -
+					 sizeof(*wr->remote.destination);
+		memset(wr->remote.destination, 0, sizeof(*wr->remote.destination));
+	}
 	if (!qp->object.format->fetch_send(qp, wr))
 		return false;
 

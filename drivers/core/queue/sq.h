@@ -18,7 +18,7 @@
  * @had_window: the window that it binds existed when it was fetched
  * @audited: it has claims, and counts against its CQ if it is signalled
  *
- * The transport's state and then its data follow it.
+ * The transport's state and then its data follow it, and on a DCI its destination.
  */
 struct softhca_send_wqe {
 	struct softhca_send wr;
@@ -73,6 +73,29 @@ static inline bool softhca_wr_reads(const struct softhca_send *wr)
 static inline bool softhca_wr_writes(const struct softhca_send *wr)
 {
 	return wr->opcode == IB_WR_RDMA_WRITE || wr->opcode == IB_WR_RDMA_WRITE_WITH_IMM;
+}
+
+/* Whether it is for a peer, and so is neither a local request nor one that has failed. */
+static inline bool softhca_wr_is_remote(const struct softhca_send *wr)
+{
+	return wr->wqe.status == IB_WC_SUCCESS && wr->opcode != IB_WR_BIND_MW &&
+	       wr->opcode != IB_WR_REG_MR && wr->opcode != IB_WR_LOCAL_INV &&
+	       wr->opcode != SOFTHCA_WR_NOP;
+}
+
+/* Both were zeroed before they were filled in, so their padding is equal too. */
+static inline bool softhca_destinations_equal(const struct softhca_destination *a,
+					      const struct softhca_destination *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
+/* Whether two requests of @qp are for different peers, as only a DCI's can be. */
+static inline bool softhca_peers_differ(const struct softhca_qp *qp, const struct softhca_send *a,
+					const struct softhca_send *b)
+{
+	return qp->type == SOFTHCA_QPT_DCI && softhca_wr_is_remote(a) && softhca_wr_is_remote(b) &&
+	       !softhca_destinations_equal(a->remote.destination, b->remote.destination);
 }
 
 static inline bool softhca_ranges_overlap(u64 a, u64 a_length, u64 b, u64 b_length)

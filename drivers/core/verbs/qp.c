@@ -13,29 +13,51 @@ static int check_cap(struct softhca_device *dev, const char *name, u32 value, u3
 	return softhca_check_range(dev, "create_qp", name, value, 0, max);
 }
 
+/* Find the core's own @type, which for IB_QPT_DRIVER is in the provider's part of the command. */
+static int find_qp_type(struct softhca_device *dev, const struct softhca_context *ctx,
+			const struct ib_qp_init_attr *init, struct ib_udata *udata,
+			enum ib_qp_type *type)
+{
+	u32 types = ctx ? dev->model->limits.qp_types : KERNEL_QP_TYPES;
+	const struct softhca_abi *abi = softhca_abi_of(ctx);
+	int err;
+
+	*type = init->qp_type;
+	if (*type == IB_QPT_DRIVER && abi->driver_qp_type && !init->rwq_ind_tbl) {
+		err = abi->driver_qp_type(udata, type);
+		return err ? softhca_refuse(dev, "create_qp", err, SOFTHCA_BAD_COMMAND) : 0;
+	}
+	if (*type >= BITS_PER_TYPE(types) || !(types & BIT(*type)) || init->rwq_ind_tbl)
+		return softhca_refuse(dev, "create_qp", -EOPNOTSUPP,
+				      "this adapter has no qp_type %u%s", *type,
+				      init->rwq_ind_tbl ? " with an indirection table" : "");
+	return 0;
+}
+
 static int check_qp_init_attr(struct softhca_device *dev, const struct softhca_context *ctx,
-			      const struct ib_qp_init_attr *init)
+			      const struct ib_qp_init_attr *init, enum ib_qp_type type)
 {
 	const struct softhca_model *model = dev->model;
 	u32 max_wr = (ctx ? model->limits.max_ring_wr : 0) ?: model->attrs.max_qp_wr;
-	u32 types = ctx ? model->limits.qp_types : KERNEL_QP_TYPES;
 	u32 flags = model->attrs.kernel_cap_flags & IBK_BLOCK_MULTICAST_LOOPBACK ?
 		    IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK : 0;
 	const struct ib_qp_cap *cap = &init->cap;
 	int err;
 
-	if (init->qp_type >= BITS_PER_TYPE(types) || !(types & BIT(init->qp_type)) ||
-	    init->rwq_ind_tbl)
-		return softhca_refuse(dev, "create_qp", -EOPNOTSUPP,
-				      "this adapter has no qp_type %u%s", init->qp_type,
-				      init->rwq_ind_tbl ? " with an indirection table" : "");
 	if (init->create_flags & ~flags)
 		return softhca_refuse(dev, "create_qp", -EOPNOTSUPP,
 				      "create_flags is %#x, and this adapter takes %#x",
 				      init->create_flags, flags);
-	if (init->qp_type == IB_QPT_XRC_TGT)
+	if (type == IB_QPT_XRC_TGT)
 		return 0;
-	if (!init->send_cq || (!init->recv_cq && init->qp_type != IB_QPT_XRC_INI))
+	if (type == SOFTHCA_QPT_DCT)
+		return init->srq && init->recv_cq ? 0 :
+		       softhca_refuse(dev, "create_qp", -EINVAL, "a DCT needs srq and recv_cq");
+	if (type == SOFTHCA_QPT_DCI && (cap->max_recv_wr || cap->max_recv_sge))
+		return softhca_refuse(dev, "create_qp", -EINVAL,
+				      "max_recv_wr is %u and max_recv_sge %u, and a DCI needs 0 for both",
+				      cap->max_recv_wr, cap->max_recv_sge);
+	if (!init->send_cq || (!init->recv_cq && type != IB_QPT_XRC_INI))
 		return softhca_refuse(dev, "create_qp", -EINVAL, "send_cq or recv_cq is missing");
 	err = check_cap(dev, "max_send_wr", cap->max_send_wr, max_wr) ?:
 	      check_cap(dev, "max_send_sge", cap->max_send_sge, model->attrs.max_send_sge);
@@ -59,14 +81,15 @@ static void softhca_stop_qp(struct softhca_object *object)
 }
 
 static void init_qp_from_attr(struct softhca_qp *qp, struct ib_qp *ibqp,
-			      const struct ib_qp_init_attr *init)
+			      const struct ib_qp_init_attr *init, enum ib_qp_type type)
 {
 	softhca_object_set_consumer(&qp->object, ibqp, qp);
-	qp->type = init->qp_type;
+	qp->type = type;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	if (qp->type == IB_QPT_XRC_TGT)
 		return;
-	qp->cap = init->cap;
+	if (qp->type != SOFTHCA_QPT_DCT)
+		qp->cap = init->cap;
 	qp->pd = to_pd(ibqp->pd);
 	qp->send_cq = to_cq(init->send_cq);
 	if (qp->type == IB_QPT_XRC_INI)
@@ -117,6 +140,7 @@ static int softhca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	const struct softhca_format *format;
 	struct softhca_context *ctx = NULL;
 	struct softhca_qp_priv *sqp;
+	enum ib_qp_type type;
 	struct softhca_qp *qp;
 	int err;
 
@@ -124,7 +148,7 @@ static int softhca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	if (init->qp_type != IB_QPT_XRC_TGT)
 		ctx = softhca_context_of(udata);
 	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_CREATE_QP) ?:
-	      check_qp_init_attr(dev, ctx, init);
+	      find_qp_type(dev, ctx, init, udata, &type) ?: check_qp_init_attr(dev, ctx, init, type);
 	if (err)
 		return err;
 	format = softhca_abi_of(ctx)->format;
@@ -132,7 +156,7 @@ static int softhca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	if (!sqp)
 		return -ENOMEM;
 	qp = &sqp->qp;
-	init_qp_from_attr(qp, ibqp, init);
+	init_qp_from_attr(qp, ibqp, init, type);
 	sqp->ibqp = ibqp;
 	sqp->transport = dev->transport;
 	sqp->xrcd = init->xrcd;

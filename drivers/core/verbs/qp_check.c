@@ -75,6 +75,15 @@ static int required_attributes(enum ib_qp_type type, enum ib_qp_state now, enum 
 	return 0;
 }
 
+static int refuse_mask(const struct softhca_qp *qp, enum ib_qp_state now, enum ib_qp_state next,
+		       int lacking, int surplus)
+{
+	return softhca_refuse_modify_qp(
+		qp, -EINVAL, "from %s to %s, attr_mask lacks %s, and has %s too many",
+		softhca_state_name(now), softhca_state_name(next), attribute_names(lacking),
+		attribute_names(surplus));
+}
+
 /* The RDMA core says only whether a mask is right, so it is asked about each attribute. */
 static int refuse_transition(const struct softhca_qp *qp, int mask, enum ib_qp_state now,
 			     enum ib_qp_state next)
@@ -88,10 +97,59 @@ static int refuse_transition(const struct softhca_qp *qp, int mask, enum ib_qp_s
 		if (mask & attribute &&
 		    !ib_modify_qp_is_ok(now, next, qp->type, required | attribute))
 			surplus |= attribute;
-	return softhca_refuse_modify_qp(
-		qp, -EINVAL, "from %s to %s, attr_mask lacks %s, and has %s too many",
-		softhca_state_name(now), softhca_state_name(next),
-		attribute_names(required & ~mask), attribute_names(surplus));
+	return refuse_mask(qp, now, next, required & ~mask, surplus);
+}
+
+#define FROM(state)	BIT(IB_QPS_##state)
+
+/* The RDMA core has no state machine for DC. A DCT stays in RTR until it is destroyed. */
+static const struct dc_transition {
+	enum ib_qp_type type;
+	u8 from;
+	enum ib_qp_state to;
+	int required, optional;
+} dc_transitions[] = {
+	{ SOFTHCA_QPT_DCT, FROM(RESET), IB_QPS_INIT,
+	  IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS },
+	{ SOFTHCA_QPT_DCT, FROM(INIT), IB_QPS_RTR, IB_QP_AV | IB_QP_PATH_MTU | IB_QP_MIN_RNR_TIMER },
+	{ SOFTHCA_QPT_DCI, FROM(RESET), IB_QPS_INIT, IB_QP_PKEY_INDEX | IB_QP_PORT },
+	{ SOFTHCA_QPT_DCI, FROM(INIT), IB_QPS_INIT, 0, IB_QP_PKEY_INDEX | IB_QP_PORT },
+	{ SOFTHCA_QPT_DCI, FROM(INIT), IB_QPS_RTR, IB_QP_PATH_MTU, IB_QP_PKEY_INDEX | IB_QP_AV },
+	{ SOFTHCA_QPT_DCI, FROM(RTR), IB_QPS_RTS,
+	  IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC,
+	  IB_QP_MIN_RNR_TIMER },
+	{ SOFTHCA_QPT_DCI, FROM(RTS), IB_QPS_RTS, 0, IB_QP_MIN_RNR_TIMER },
+	{ SOFTHCA_QPT_DCI, FROM(INIT) | FROM(RTR) | FROM(RTS) | FROM(ERR), IB_QPS_ERR },
+	{ SOFTHCA_QPT_DCI, U8_MAX, IB_QPS_RESET },
+};
+
+static int check_dc_transition(const struct softhca_qp *qp, int mask, enum ib_qp_state now,
+			       enum ib_qp_state next)
+{
+	for (int i = 0; i < ARRAY_SIZE(dc_transitions); i++) {
+		const struct dc_transition *rule = &dc_transitions[i];
+		int required = IB_QP_STATE | rule->required;
+
+		if (rule->type != qp->type || !(rule->from & BIT(now)) || rule->to != next)
+			continue;
+		if ((mask & ~rule->optional) == required)
+			return 0;
+		return refuse_mask(qp, now, next, required & ~mask,
+				   mask & ~(required | rule->optional));
+	}
+	return softhca_refuse_modify_qp(qp, -EINVAL, "no %s goes from %s to %s",
+					qp->type == SOFTHCA_QPT_DCI ? "DCI" : "DCT",
+					softhca_state_name(now), softhca_state_name(next));
+}
+
+static int check_transition(const struct softhca_qp *qp, int mask, enum ib_qp_state now,
+			    enum ib_qp_state next)
+{
+	if (softhca_qp_is_dc(qp))
+		return check_dc_transition(qp, mask, now, next);
+	if (next > IB_QPS_ERR || !ib_modify_qp_is_ok(now, next, qp->type, mask))
+		return refuse_transition(qp, mask, now, next);
+	return 0;
 }
 
 int softhca_check_qp_change(const struct softhca_qp *qp, struct softhca_qp_change *change,
@@ -104,8 +162,8 @@ int softhca_check_qp_change(const struct softhca_qp *qp, struct softhca_qp_chang
 		return softhca_refuse_modify_qp(
 			qp, -EINVAL, "cur_qp_state is %s, and the QP is in %s",
 			softhca_state_name(change->attr.cur_qp_state), softhca_state_name(now));
-	if (next > IB_QPS_ERR || !ib_modify_qp_is_ok(now, next, qp->type, change->mask))
-		return refuse_transition(qp, change->mask, now, next);
-	err = model->adjust_qp ? model->adjust_qp(qp, change) : 0;
+	err = check_transition(qp, change->mask, now, next);
+	if (!err && model->adjust_qp)
+		err = model->adjust_qp(qp, change);
 	return err ?: check_values(qp, &change->attr, change->mask);
 }

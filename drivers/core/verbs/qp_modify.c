@@ -145,7 +145,7 @@ static int softhca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mas
 		.srq = ibqp->srq,
 		.cap = sqp->qp.cap,
 		.sq_sig_type = sqp->qp.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
-		.qp_type = sqp->qp.type,
+		.qp_type = ibqp->qp_type,
 		.port_num = SOFTHCA_PORT,
 	};
 	return 0;

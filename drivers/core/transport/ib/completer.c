@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The requester's receiving side: ACKs, NAKs, responses, retries, and completing requests. */
 #include "transport/ib/completer.h"
+#include "transport/ib/dci.h"
 #include "transport/ib/diagnose.h"
 #include "transport/ib/execute.h"
 #include "transport/ib/rx.h"
@@ -9,8 +10,6 @@
 #define RNR_BACKOFF_US		10U
 /* Software answers later than silicon, so the shortest timeouts would fire in vain. */
 #define MIN_ACK_TIMEOUT_US	10000
-/* A wait that has no end gets an entry in the log after this long. */
-#define LONG_WAIT_US		250000
 
 #define SEE_PEER	"; the peer's entry says why"
 
@@ -53,7 +52,8 @@ static const struct softhca_send *oldest_wr(const struct softhca_qp_priv *sqp)
 void softhca_restart_ack_timer(struct softhca_qp_priv *sqp)
 {
 	u64 timeout_us = sqp->attrs.timeout ?
-			 div_u64(4096ULL << sqp->attrs.timeout, NSEC_PER_USEC) : LONG_WAIT_US;
+			 div_u64(4096ULL << sqp->attrs.timeout, NSEC_PER_USEC) :
+			 SOFTHCA_LONG_WAIT_US;
 
 	to_ibt(sqp)->requester.ack_deadline =
 		jiffies + 1 +
@@ -80,13 +80,14 @@ void softhca_packets_acked(struct softhca_qp_priv *sqp, u32 packets)
 		softhca_restart_ack_timer(sqp);
 }
 
-static void rewind_psn(struct softhca_qp_priv *sqp)
+void softhca_rewind(struct softhca_qp_priv *sqp)
 {
 	struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
 	sqp->sq.sending = sqp->sq.completed;
 	requester->next_psn = requester->unacked_psn;
 	requester->reads = 0;
+	requester->awaits_connection = false;
 	requester->cwnd = max_t(u32, requester->cwnd / 2, SOFTHCA_MIN_CWND);
 }
 
@@ -97,7 +98,7 @@ static noinline void retry_or_fail(struct softhca_qp_priv *sqp, const char *even
 		fail_wqe(sqp, IB_WC_RETRY_EXC_ERR, "%s at each of %u tries: %s", event,
 			 sqp->attrs.retry_cnt + 1, softhca_diagnose(sqp));
 	else
-		rewind_psn(sqp);
+		softhca_rewind(sqp);
 }
 
 /* Further NAKs that arrive before anything has been sent again are about the same attempt. */
@@ -124,7 +125,7 @@ static void log_endless_rnr(struct softhca_qp_priv *sqp)
 {
 	const struct softhca_send *wr = oldest_wr(sqp);
 
-	if (ktime_us_delta(ktime_get(), to_ibt(sqp)->requester.rnr_since) >= LONG_WAIT_US &&
+	if (ktime_us_delta(ktime_get(), to_ibt(sqp)->requester.rnr_since) >= SOFTHCA_LONG_WAIT_US &&
 	    !peer_is_paging(wr) &&
 	    softhca_is_first(sqp, SOFTHCA_RECEIVED_RNR_NAKS))
 		softhca_log_qp(&sqp->qp,
@@ -161,7 +162,7 @@ static void handle_rnr_nak(struct softhca_qp_priv *sqp, u8 code)
 			 sqp->attrs.rnr_retry + 1);
 		return;
 	}
-	rewind_psn(sqp);
+	softhca_rewind(sqp);
 	requester->retries = 0;
 	requester->rnr_waiting = true;
 }
@@ -259,7 +260,7 @@ static void discard_response(struct softhca_qp_priv *sqp)
 	struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
 	requester->seq_err = (struct softhca_seq_err) { true, requester->unacked_psn };
-	rewind_psn(sqp);
+	softhca_rewind(sqp);
 }
 
 static void handle_data_response(struct softhca_qp_priv *sqp, struct softhca_packet *packet,
@@ -311,13 +312,22 @@ static void handle_response(struct softhca_qp_priv *sqp, struct softhca_packet *
 	}
 }
 
+/* Act as on an ACK of @psn. */
+void softhca_handle_ack(struct softhca_qp_priv *sqp, u32 psn)
+{
+	struct softhca_packet ack = { .psn = psn, .syndrome = SOFTHCA_SYNDROME_ACK };
+
+	handle_response(sqp, &ack, NULL);
+}
+
 void softhca_handle_responses(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
 	struct softhca_rx_packet rx;
 	struct sk_buff *skb;
 
 	while (pass->budget > 0 && (skb = softhca_backlog_take(sqp, &to_ibt(sqp)->responses))) {
-		if (softhca_rx_accept(sqp, skb, &rx))
+		if (softhca_rx_accept(sqp, skb, &rx) &&
+		    (likely(!to_ibt(sqp)->dci) || softhca_dci_receive(sqp, pass, &rx)))
 			handle_response(sqp, &rx.packet, &rx.payload);
 		softhca_pass_charge(pass, 0);
 		consume_skb(skb);
@@ -329,7 +339,8 @@ static bool awaits_ack(const struct softhca_qp_priv *sqp)
 {
 	const struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
-	return requester->unacked_psn != requester->high_psn && !requester->rnr_waiting &&
+	return (requester->unacked_psn != requester->high_psn || requester->awaits_connection) &&
+	       !requester->rnr_waiting &&
 	       (sqp->attrs.timeout || !test_bit(SOFTHCA_ACK_TIMEOUTS, &sqp->logged_events));
 }
 

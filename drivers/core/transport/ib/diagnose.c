@@ -76,9 +76,13 @@ static u32 find_suitor(const struct softhca_qp_priv *sqp, struct softhca_device 
 static void diagnose_number(const struct softhca_qp_priv *sqp, struct softhca_device *peer,
 			    u32 other_qpn, struct diagnosis *result)
 {
-	u32 suitor = find_suitor(sqp, peer), qpn = sqp->attrs.dest_qp_num;
+	u32 suitor = to_ibt(sqp)->dci ? 0 : find_suitor(sqp, peer), qpn = sqp->attrs.dest_qp_num;
 
-	if (suitor)
+	if (to_ibt(sqp)->dci)
+		conclude(result,
+			 "%s has no DCT %u: the request's number is wrong, or the peer has destroyed it",
+			 peer->ibdev.name, qpn);
+	else if (suitor)
 		conclude(breaking(result, SOFTHCA_RULE_QPN_MISMATCH),
 			 "its dest_qp_num is %u, but the QP of %s that is connected to it is %u",
 			 qpn, peer->ibdev.name, suitor);
@@ -100,7 +104,7 @@ static void diagnose_addresses(const struct softhca_qp_priv *sqp, struct softhca
 	struct ib_device *peer = &target->qp.object.dev->ibdev;
 	union ib_gid source;
 
-	if (!softhca_is_from_peer(target, &route->sgid, route->slid))
+	if (!to_ibt(target)->dct && !softhca_is_from_peer(target, &route->sgid, route->slid))
 		conclude(breaking(result, SOFTHCA_RULE_GID_MISMATCH),
 			 "it sends from %s, but its peer, qp %u, is connected to %s; check sgid_index and the peer's address",
 			 source_name(route), target->qp.object.id, destination_name(route, av));
@@ -116,7 +120,8 @@ static void diagnose_attributes(const struct softhca_qp_priv *sqp, struct softhc
 {
 	const struct softhca_requester *requester = &to_ibt(sqp)->requester;
 	u32 expected = to_ibt(target)->responder.expected_psn, qpn = target->qp.object.id;
-	u32 ahead = (expected - requester->unacked_psn) & SOFTHCA_PSN_MASK;
+	/* A DCT takes its PSNs from its DCIs, and may be serving another. */
+	u32 ahead = to_ibt(target)->dct ? 0 : (expected - requester->unacked_psn) & SOFTHCA_PSN_MASK;
 
 	if (!softhca_pkeys_match(softhca_pkey(sqp), softhca_pkey(target)))
 		conclude(result, "its P_Key %#x does not match the %#x of its peer, qp %u",
@@ -147,7 +152,8 @@ static void diagnose_target(const struct softhca_qp_priv *sqp, struct softhca_qp
 
 	if (target->stopped) {
 		diagnose_number(sqp, peer, 0, result);
-	} else if (softhca_service(&target->qp) != softhca_service(&sqp->qp)) {
+	} else if (softhca_service(&target->qp) != softhca_service(&sqp->qp) ||
+		   to_ibt(target)->dci) {
 		conclude(breaking(result, SOFTHCA_RULE_QPN_MISMATCH),
 			 "its peer, qp %u of %s, is another type of QP", qpn, peer->ibdev.name);
 	} else if (state < IB_QPS_RTR) {
@@ -157,7 +163,7 @@ static void diagnose_target(const struct softhca_qp_priv *sqp, struct softhca_qp
 	} else if (state == IB_QPS_ERR) {
 		conclude(result, "its peer, qp %u of %s, has failed or disconnected, and is in ERR",
 			 qpn, peer->ibdev.name);
-	} else if (target->attrs.dest_qp_num != sqp->qp.object.id) {
+	} else if (!to_ibt(target)->dct && target->attrs.dest_qp_num != sqp->qp.object.id) {
 		diagnose_number(sqp, peer, target->attrs.dest_qp_num, result);
 	} else {
 		diagnose_addresses(sqp, target, result);
@@ -240,6 +246,9 @@ const char *__softhca_diagnose(struct softhca_qp_priv *sqp, char *text)
 			 destination_name(route, &route->av),
 			 route->slid ? " and the subnet manager" :
 				       " and any firewall on UDP port 4791");
+	else if (to_ibt(sqp)->dci)
+		conclude(&result, "DCT %u of %s agrees, but packets to or from it are lost or slow",
+			 sqp->attrs.dest_qp_num, peer->ibdev.name);
 	else
 		conclude(&result, "both QPs agree, but the %s %s are lost or slow; look for %s",
 			 result.arrived ? "answers from" : "packets to", peer->ibdev.name,

@@ -6,11 +6,9 @@
  * It takes only the plain case. Whatever else happens (no such QP, another PSN or
  * MTU, packets still in flight) is left to real packets, whose rules then apply.
  */
+#include "transport/ib/dct.h"
 #include "transport/ib/direct.h"
 #include "transport/ib/execute.h"
-
-/* A copy needs all of its pages at once. After so many faults, packets take them one by one. */
-#define MAX_PAGING_NAKS	2
 
 /* A copy ends before the next begins, so only packets can show that too many are outstanding. */
 static bool exceeds_resources(const struct softhca_qp_priv *target,
@@ -21,23 +19,30 @@ static bool exceeds_resources(const struct softhca_qp_priv *target,
 	       source->attrs.max_rd_atomic > target->attrs.max_dest_rd_atomic;
 }
 
+/* What holds for every service. */
+static bool can_respond(struct softhca_qp_priv *target, const struct softhca_qp_priv *source,
+			const struct softhca_packet *packet)
+{
+	return !target->stopped && softhca_qp_receives(&target->qp) &&
+	       !softhca_only_requests(&target->qp) &&
+	       softhca_service(&target->qp) == softhca_service(&source->qp) &&
+	       target->attrs.path_mtu == source->attrs.path_mtu &&
+	       softhca_pkeys_match(packet->pkey, softhca_pkey(target)) &&
+	       !exceeds_resources(target, source, packet) &&
+	       !to_ibt(target)->responder.read_resp.active;
+}
+
 static bool responder_expects(struct softhca_qp_priv *target, const struct softhca_qp_priv *source,
 			      const struct softhca_packet *packet)
 {
-	const struct softhca_responder *responder = &to_ibt(target)->responder;
 	const struct softhca_route *route = &to_ibt(source)->route;
 
-	return !target->stopped && softhca_qp_receives(&target->qp) &&
-	       target->qp.type != IB_QPT_XRC_INI &&
-	       softhca_service(&target->qp) == softhca_service(&source->qp) &&
-	       packet->psn == responder->expected_psn &&
-	       target->attrs.path_mtu == source->attrs.path_mtu &&
+	return can_respond(target, source, packet) &&
+	       packet->psn == to_ibt(target)->responder.expected_psn &&
 	       target->attrs.dest_qp_num == source->qp.object.id &&
 	       softhca_is_from_peer(target, &route->sgid, route->slid) &&
-	       softhca_pkeys_match(packet->pkey, softhca_pkey(target)) &&
-	       !exceeds_resources(target, source, packet) &&
-	       responder->paging_naks < MAX_PAGING_NAKS &&
-	       !responder->read_resp.active && skb_queue_empty_lockless(&to_ibt(target)->requests);
+	       to_ibt(target)->responder.paging_naks < SOFTHCA_MAX_PAGING_NAKS &&
+	       skb_queue_empty_lockless(&to_ibt(target)->requests);
 }
 
 static __always_inline void count_traffic(struct softhca_device *from, struct softhca_device *to,
@@ -83,8 +88,12 @@ int softhca_direct_request(struct softhca_qp_priv *sqp, struct softhca_device *p
 	if (!target)
 		return syndrome;
 	spin_lock(&target->rq.lock);
-	if (responder_expects(target, sqp, packet))
+	if (unlikely(to_ibt(sqp)->dci)) {
+		if (can_respond(target, sqp, packet))
+			syndrome = softhca_dct_direct(target, sqp, packet, data);
+	} else if (responder_expects(target, sqp, packet)) {
 		syndrome = softhca_execute(target, packet, data);
+	}
 	spin_unlock(&target->rq.lock);
 
 	if (syndrome >= 0)

@@ -4,6 +4,7 @@
  * direct path both come here, so their checks, errors and completions are the same.
  */
 #include "mem/mkey.h"
+#include "transport/ib/dct.h"
 #include "transport/ib/execute.h"
 
 /* The RNR timer codes for a page fault run from 1.28 ms to 246 ms, each about thrice the last. */
@@ -31,6 +32,24 @@ static const char *request_name(const struct softhca_packet *packet)
 	return packet->flags & SOFTHCA_ATOMIC ? "an atomic" : "a request";
 }
 
+/* Of a DCT, only one connection fails. Return: @nak. */
+static u8 fail_responder(struct softhca_qp_priv *sqp, enum ib_wc_status recv_status, u8 nak)
+{
+	if (to_ibt(sqp)->dct)
+		softhca_dct_fail(sqp, recv_status, nak);
+	else
+		softhca_fail_responder(sqp, recv_status);
+	return nak;
+}
+
+static bool logs_rejection(struct softhca_qp_priv *sqp, bool denied)
+{
+	if (to_ibt(sqp)->dct)
+		return __ratelimit(&to_ibt(sqp)->dct->log_limit);
+	return softhca_qp_is_reliable(&sqp->qp) ||
+	       softhca_is_first(sqp, denied ? SOFTHCA_SENT_ACCESS_NAKS : SOFTHCA_SENT_INVALID_NAKS);
+}
+
 /*
  * The request is at fault. UC only loses the message. A reliable QP fails, which the receive
  * in hand reports, or else an asynchronous event. Return: @nak, for the caller to send.
@@ -41,8 +60,7 @@ u8 softhca_reject_request(struct softhca_qp_priv *sqp, const struct softhca_pack
 	bool reliable = softhca_qp_is_reliable(&sqp->qp);
 	bool denied = nak == IB_NAK_REMOTE_ACCESS_ERROR;
 
-	if (reliable || softhca_is_first(sqp, denied ? SOFTHCA_SENT_ACCESS_NAKS :
-						       SOFTHCA_SENT_INVALID_NAKS))
+	if (logs_rejection(sqp, denied))
 		softhca_with_vaf(format, vaf,
 				 softhca_log_qp(&sqp->qp, "%s %s from qp %u: %pV",
 						reliable ? "refused" : "dropped",
@@ -50,14 +68,13 @@ u8 softhca_reject_request(struct softhca_qp_priv *sqp, const struct softhca_pack
 						&vaf));
 	if (!reliable)
 		return nak;
-	if (sqp->rq.has_wqe) {
-		softhca_fail_responder(sqp, denied ? IB_WC_LOC_ACCESS_ERR : IB_WC_REM_INV_REQ_ERR);
-		return nak;
-	}
-	softhca_object_event(&sqp->qp.object,
-			     denied ? IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_REQ_ERR);
-	softhca_fail_responder(sqp, IB_WC_WR_FLUSH_ERR);
-	return nak;
+	if (sqp->rq.has_wqe)
+		return fail_responder(sqp, denied ? IB_WC_LOC_ACCESS_ERR : IB_WC_REM_INV_REQ_ERR,
+				      nak);
+	if (!to_ibt(sqp)->dct)
+		softhca_object_event(&sqp->qp.object,
+				     denied ? IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_REQ_ERR);
+	return fail_responder(sqp, IB_WC_WR_FLUSH_ERR, nak);
 }
 
 /* The rkey of @range has been refused. */
@@ -79,9 +96,8 @@ static u8 reject_right(struct softhca_qp_priv *sqp, const struct softhca_packet 
 /* The receive in hand is at fault, and its completion tells of it. */
 static u8 fail_receive(struct softhca_qp_priv *sqp, enum ib_wc_status status)
 {
-	softhca_fail_responder(sqp, status);
-	return status == IB_WC_LOC_LEN_ERR ? IB_NAK_INVALID_REQUEST :
-					     IB_NAK_REMOTE_OPERATIONAL_ERROR;
+	return fail_responder(sqp, status, status == IB_WC_LOC_LEN_ERR ?
+			      IB_NAK_INVALID_REQUEST : IB_NAK_REMOTE_OPERATIONAL_ERROR);
 }
 
 static u8 fail_short_receive(struct softhca_qp_priv *sqp, const struct softhca_packet *packet)
@@ -114,7 +130,7 @@ static u8 not_present(struct softhca_qp_priv *sqp)
 static u8 fail_range(struct softhca_qp_priv *sqp, const struct softhca_packet *packet,
 		     const struct softhca_sgl *range, u32 length)
 {
-	return softhca_copy_faulted(&sqp->rq.fault, range, length) ?
+	return softhca_copy_faulted(sqp->rq.fault, range, length) ?
 	       not_present(sqp) : softhca_reject_key(sqp, packet, range);
 }
 
@@ -242,7 +258,7 @@ static struct softhca_resource *take_resource(struct softhca_qp_priv *sqp,
 
 static u8 execute_atomic(const struct softhca_rx_target *rx, struct softhca_packet *packet)
 {
-	bool is_swap = (packet->opcode & ~SOFTHCA_SERVICE_MASK) == IB_OPCODE_COMPARE_SWAP;
+	bool is_swap = softhca_packet_operation(packet) == IB_OPCODE_COMPARE_SWAP;
 	struct ib_sge word = { packet->address, sizeof(u64), packet->rkey };
 	struct softhca_sgl target = softhca_remote_sgl(rx, &word, 0, IB_ACCESS_REMOTE_ATOMIC);
 	struct softhca_qp_priv *sqp = rx->sqp;

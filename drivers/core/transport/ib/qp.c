@@ -4,6 +4,8 @@
 
 #include "queue/ah.h"
 #include "queue/schedule.h"
+#include "transport/ib/dci.h"
+#include "transport/ib/dct.h"
 #include "transport/ib/relaxed.h"
 #include "transport/ib/requester.h"
 #include "transport/ib/responder.h"
@@ -30,7 +32,11 @@ static int softhca_ibt_init_qp(struct softhca_qp_priv *sqp)
 	if (softhca_qp_is_reliable(&sqp->qp))
 		ibt->num_resources = roundup_pow_of_two(sqp->qp.object.model->attrs.max_qp_rd_atom);
 	ibt->resources = kcalloc(ibt->num_resources, sizeof(*ibt->resources), GFP_KERNEL_ACCOUNT);
-	return ibt->resources ? 0 : -ENOMEM;
+	if (!ibt->resources)
+		return -ENOMEM;
+	if (sqp->qp.type == SOFTHCA_QPT_DCI)
+		return softhca_dci_init(sqp);
+	return sqp->qp.type == SOFTHCA_QPT_DCT ? softhca_dct_init(sqp) : 0;
 }
 
 static void softhca_ibt_forget_route(struct softhca_qp_priv *sqp)
@@ -41,6 +47,10 @@ static void softhca_ibt_forget_route(struct softhca_qp_priv *sqp)
 static void softhca_ibt_release_qp(struct softhca_qp_priv *sqp)
 {
 	timer_delete_sync(&to_ibt(sqp)->ack_timer);
+	if (to_ibt(sqp)->dci)
+		softhca_dci_release(sqp);
+	if (to_ibt(sqp)->dct)
+		softhca_dct_release(sqp);
 	softhca_ibt_forget_route(sqp);
 	softhca_drop_packets(sqp);
 	kfree_skb(to_ibt(sqp)->pace.skb);
@@ -61,17 +71,27 @@ static void softhca_ibt_modify_qp(struct softhca_qp_priv *sqp, const struct ib_q
 		requester->high_psn = requester->unacked_psn;
 		requester->cwnd = SOFTHCA_INITIAL_CWND;
 	}
-	if (mask & IB_QP_AV) {
+	/* A DCI's address vector says nothing that its requests do not. */
+	if (mask & IB_QP_AV && !to_ibt(sqp)->dci) {
 		softhca_ibt_forget_route(sqp);
 		softhca_av_from_attr(&to_ibt(sqp)->route.av, &attr->ah_attr);
+		if (to_ibt(sqp)->dct)
+			softhca_av_from_attr(&to_ibt(sqp)->dct->av, &attr->ah_attr);
 	}
 }
 
 static void softhca_ibt_query_qp(struct softhca_qp_priv *sqp, struct ib_qp_attr *attr)
 {
+	/* The peer of a DC QP changes all the time, and is none of its attributes. */
+	if (softhca_qp_is_dc(&sqp->qp))
+		attr->dest_qp_num = 0;
+	if (to_ibt(sqp)->dct) {
+		softhca_av_to_attr(sqp->qp.object.dev, &to_ibt(sqp)->dct->av, &attr->ah_attr);
+		return;
+	}
 	attr->rq_psn = to_ibt(sqp)->responder.expected_psn;
 	attr->sq_psn = to_ibt(sqp)->requester.high_psn & SOFTHCA_PSN_MASK;
-	if (!softhca_qp_is_datagram(&sqp->qp))
+	if (!softhca_qp_is_datagram(&sqp->qp) && !to_ibt(sqp)->dci)
 		softhca_av_to_attr(sqp->qp.object.dev, &to_ibt(sqp)->route.av, &attr->ah_attr);
 }
 
@@ -82,7 +102,10 @@ static void softhca_ibt_reset_qp(struct softhca_qp_priv *sqp)
 	memset(&ibt->requester, 0, sizeof(ibt->requester));
 	memset(&ibt->responder, 0, sizeof(ibt->responder));
 	memset(ibt->resources, 0, ibt->num_resources * sizeof(*ibt->resources));
-	softhca_route_set(&ibt->route, &(struct softhca_av){});
+	if (ibt->dci)
+		ibt->dci->must_leave = true;
+	else
+		softhca_route_set(&ibt->route, &(struct softhca_av){});
 	softhca_drop_packets(sqp);
 }
 

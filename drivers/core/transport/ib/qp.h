@@ -25,6 +25,10 @@
  * request that the responder may have seen.
  */
 #define SOFTHCA_READ_SEGMENT	32
+/* A copy needs all of its pages at once. After so many faults, packets take them one by one. */
+#define SOFTHCA_MAX_PAGING_NAKS	2
+/* A wait that has no end gets an entry in the log after this long. */
+#define SOFTHCA_LONG_WAIT_US	250000
 
 struct softhca_ibt_wqe {
 	struct softhca_send_wqe base;
@@ -50,6 +54,7 @@ struct softhca_requester {
 	u8 retries;
 	u8 rnr_retries;
 	bool rnr_waiting;
+	bool awaits_connection;		/* a DCI has sent a CONNECT, which has no answer yet */
 	/* For strict=on. */
 	bool rereads;			/* the next READ response is to be treated as lost */
 	bool peer_audited;
@@ -109,6 +114,9 @@ struct softhca_marker {
 struct softhca_ibt_qp {
 	struct softhca_qp_priv sqp;
 	struct softhca_route route;
+	/* Each is NULL in any other type of QP. */
+	struct softhca_dci *dci;
+	struct softhca_dct *dct;
 	struct softhca_requester requester;
 	struct softhca_responder responder;
 	struct softhca_resource *resources;
@@ -120,6 +128,7 @@ struct softhca_ibt_qp {
 	struct softhca_marker pace;
 	struct softhca_marker order;
 	int order_cpu;
+	struct softhca_dc_tag dc_tag;	/* of the present DC connection */
 };
 
 #define to_ibt(qp)	container_of(qp, struct softhca_ibt_qp, sqp)
@@ -129,11 +138,35 @@ extern const struct softhca_transport_ops softhca_ib_transport;
 
 static inline u8 softhca_service(const struct softhca_qp *qp)
 {
+	if (qp->type == IB_QPT_RC)
+		return IB_OPCODE_RC;
 	if (softhca_qp_is_datagram(qp))
 		return IB_OPCODE_UD;
 	if (qp->type == IB_QPT_UC)
 		return IB_OPCODE_UC;
-	return qp->type == IB_QPT_RC ? IB_OPCODE_RC : SOFTHCA_SERVICE_XRC;
+	return softhca_qp_is_dc(qp) ? SOFTHCA_SERVICE_DC : SOFTHCA_SERVICE_XRC;
+}
+
+/* XRC and DC have a type of QP for each end. */
+static inline bool softhca_only_requests(const struct softhca_qp *qp)
+{
+	return qp->type == IB_QPT_XRC_INI || qp->type == SOFTHCA_QPT_DCI;
+}
+
+static inline bool softhca_only_responds(const struct softhca_qp *qp)
+{
+	return qp->type == IB_QPT_XRC_TGT || qp->type == SOFTHCA_QPT_DCT;
+}
+
+/* Make @packet one of the service of @sqp, and on DC, of its present connection. */
+static inline void softhca_set_opcode(const struct softhca_qp_priv *sqp,
+				      struct softhca_packet *packet, u8 operation)
+{
+	softhca_packet_set_opcode(packet, softhca_service(&sqp->qp) | operation);
+	if (unlikely(packet->flags & SOFTHCA_HAS_DCETH)) {
+		packet->src_qpn = sqp->qp.object.id;
+		packet->dc_tag = to_ibt(sqp)->dc_tag;
+	}
 }
 
 static inline u32 softhca_mtu_shift(const struct softhca_qp_priv *sqp)

@@ -2,6 +2,7 @@
 /* The requester's sending side: starting requests, and cutting them into packets. */
 #include "queue/late.h"
 #include "transport/ib/completer.h"
+#include "transport/ib/dci.h"
 #include "transport/ib/diagnose.h"
 #include "transport/ib/direct.h"
 #include "transport/ib/requester.h"
@@ -107,8 +108,7 @@ static __always_inline void build_segment(struct softhca_qp_priv *sqp,
 		.dma_length = wr->opcode == IB_WR_RDMA_READ ? seg->bytes : wr->wqe.length,
 		.swap_add = wr->remote.compare_add,
 	};
-	softhca_packet_set_opcode(packet, softhca_service(&sqp->qp) |
-					  request_operation(wr->opcode, !offset, last));
+	softhca_set_opcode(sqp, packet, request_operation(wr->opcode, !offset, last));
 	if (wr->opcode == IB_WR_ATOMIC_CMP_AND_SWP) {
 		packet->swap_add = wr->remote.swap;
 		packet->compare = wr->remote.compare_add;
@@ -178,6 +178,8 @@ static bool send_packet(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
 
 	if (!softhca_qp_is_reliable(&sqp->qp) && softhca_must_pause(sqp, pass))
 		return false;
+	if (unlikely(to_ibt(sqp)->dci) && !softhca_dci_connect(sqp, pass))
+		return false;
 	if (requester->next_psn - requester->unacked_psn >= requester->cwnd ||
 	    (reads && requester->reads >= sqp->attrs.max_rd_atomic))
 		return false;
@@ -244,7 +246,8 @@ static bool requester_step(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 		return false;
 	wqe = to_ibt_wqe(softhca_sq_wqe(sqp, sqp->sq.sending));
 	if (!wqe->base.started) {
-		if (must_wait(sqp, &wqe->base.wr))
+		if (must_wait(sqp, &wqe->base.wr) ||
+		    (unlikely(to_ibt(sqp)->dci) && !softhca_dci_aim(sqp, pass, &wqe->base.wr)))
 			return false;
 		if (unlikely(wqe->base.late))
 			softhca_late_start(sqp, pass, &wqe->base);
@@ -286,4 +289,6 @@ void softhca_requester_run(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 		softhca_mark_order(sqp, pass);
 	else if (is_sending(qp))
 		softhca_arm_timers(sqp);
+	if (unlikely(to_ibt(sqp)->dci))
+		softhca_dci_end_pass(sqp, pass);
 }

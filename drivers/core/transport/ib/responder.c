@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The responder on the wire: PSN checks, duplicates, and sending ACKs, NAKs and responses. */
+#include "transport/ib/dct.h"
 #include "transport/ib/execute.h"
 #include "transport/ib/responder.h"
 #include "transport/ib/rx.h"
@@ -17,21 +18,28 @@ static struct softhca_packet response_packet(const struct softhca_qp_priv *sqp, 
 		.msn = sqp->rq.msn,
 	};
 
-	softhca_packet_set_opcode(&packet, softhca_service(&sqp->qp) | operation);
+	softhca_set_opcode(sqp, &packet, operation);
 	return packet;
+}
+
+/* One that has an AETH, and nothing after it. */
+void softhca_send_response(struct softhca_qp_priv *sqp, struct softhca_pass *pass, u8 operation,
+			   u32 psn, u8 syndrome)
+{
+	struct softhca_packet packet = response_packet(sqp, operation, psn, syndrome);
+
+	softhca_tx_packet(sqp, pass, &packet, NULL);
 }
 
 static void send_aeth(struct softhca_qp_priv *sqp, struct softhca_pass *pass, u32 psn,
 		      u8 syndrome)
 {
-	struct softhca_packet packet = response_packet(sqp, IB_OPCODE_ACKNOWLEDGE, psn, syndrome);
-
 	softhca_count_nak(sqp->qp.object.dev, syndrome, true);
-	softhca_tx_packet(sqp, pass, &packet, NULL);
+	softhca_send_response(sqp, pass, IB_OPCODE_ACKNOWLEDGE, psn, syndrome);
 }
 
 /* Responses leave in order, so any other one is preceded by this. */
-static void send_due_ack(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
+void softhca_send_due_ack(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
 	if (!to_ibt(sqp)->responder.ack_due)
 		return;
@@ -60,9 +68,9 @@ static void owe_ack(struct softhca_qp_priv *sqp, const struct softhca_packet *re
 }
 
 /* Every NAK packet is sent here. On the direct path, a NAK is only a return value. */
-static void send_nak(struct softhca_qp_priv *sqp, struct softhca_pass *pass, u32 psn, u8 syndrome)
+void softhca_send_nak(struct softhca_qp_priv *sqp, struct softhca_pass *pass, u32 psn, u8 syndrome)
 {
-	send_due_ack(sqp, pass);
+	softhca_send_due_ack(sqp, pass);
 	send_aeth(sqp, pass, psn, syndrome);
 }
 
@@ -73,7 +81,7 @@ static void send_atomic_ack(struct softhca_qp_priv *sqp, struct softhca_pass *pa
 						       SOFTHCA_SYNDROME_ACK);
 
 	packet.orig_data = original;
-	send_due_ack(sqp, pass);
+	softhca_send_due_ack(sqp, pass);
 	softhca_tx_packet(sqp, pass, &packet, NULL);
 }
 
@@ -82,7 +90,7 @@ static void start_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pa
 {
 	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 
-	send_due_ack(sqp, pass);
+	softhca_send_due_ack(sqp, pass);
 	responder->read_resp.replay = replay;
 	responder->read_resp.psn = read->psn;
 	responder->read_resp.offset = 0;
@@ -124,7 +132,7 @@ static bool send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 		source = softhca_remote_sgl(&rx, &resp->source, resp->offset,
 					    IB_ACCESS_REMOTE_READ);
 		readable = softhca_tx_packet(sqp, pass, &packet, &source) != -EFAULT;
-		waits = !readable && softhca_copy_faulted(&sqp->rq.fault, &source, packet.length);
+		waits = !readable && softhca_copy_faulted(sqp->rq.fault, &source, packet.length);
 		/* A refused key fails the QP, but that of a duplicate may rightly have gone. */
 		if (!readable && !waits && !resp->replay)
 			softhca_reject_key(sqp, &packet, &source);
@@ -137,7 +145,7 @@ static bool send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 		return false;
 	/* A requester heeds this only if it still awaits the data. */
 	if (!readable)
-		send_nak(sqp, pass, resp->psn, IB_NAK_REMOTE_ACCESS_ERROR);
+		softhca_send_nak(sqp, pass, resp->psn, IB_NAK_REMOTE_ACCESS_ERROR);
 	resp->psn = (resp->psn + 1) & SOFTHCA_PSN_MASK;
 	resp->offset += packet.length;
 	if (last || !readable)
@@ -223,13 +231,14 @@ static int execute_packet(struct softhca_qp_priv *sqp, struct softhca_packet *pa
 /*
  * Requests are carried out one by one, so what counts is how many READs and atomics had yet
  * to be answered when this one arrived. An adapter would have needed a resource for each.
+ * A DCT has as many for each connection as any DCI can use.
  */
 static bool lacks_resource(const struct softhca_qp_priv *sqp,
 			   const struct softhca_packet *packet, const struct sk_buff *skb)
 {
 	s32 held = to_ibt(sqp)->responder.resources_taken - softhca_resources_freed_at(skb);
 
-	return packet->flags & (SOFTHCA_READ | SOFTHCA_ATOMIC) &&
+	return packet->flags & (SOFTHCA_READ | SOFTHCA_ATOMIC) && !to_ibt(sqp)->dct &&
 	       held >= sqp->attrs.max_dest_rd_atomic && !softhca_continues_read(sqp, packet);
 }
 
@@ -265,7 +274,7 @@ static void receive_reliable(struct softhca_qp_priv *sqp, struct softhca_pass *p
 	}
 	if (ahead > 0) {
 		if (softhca_seq_err_is_new(&responder->seq_err, packet->psn))
-			send_nak(sqp, pass, responder->expected_psn, IB_NAK_PSN_ERROR);
+			softhca_send_nak(sqp, pass, responder->expected_psn, IB_NAK_PSN_ERROR);
 		return;
 	}
 
@@ -278,7 +287,7 @@ static void receive_reliable(struct softhca_qp_priv *sqp, struct softhca_pass *p
 	if (syndrome != SOFTHCA_SYNDROME_ACK) {
 		/* The requester knows to go back, so what follows needs no NAK of its own. */
 		responder->seq_err = (struct softhca_seq_err) { true, packet->psn };
-		send_nak(sqp, pass, packet->psn, syndrome);
+		softhca_send_nak(sqp, pass, packet->psn, syndrome);
 	} else if (packet->flags & SOFTHCA_READ) {
 		start_read_resp(sqp, pass, packet, false);
 	} else if (packet->flags & SOFTHCA_ATOMIC) {
@@ -326,10 +335,13 @@ void softhca_responder_run(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 
 	lockdep_assert_held(&sqp->rq.lock);
 
-	if (sqp->qp.state == IB_QPS_ERR)
+	if (sqp->qp.state == IB_QPS_ERR) {
 		end_read_resp(responder);
-	else if (responder->read_resp.active)
+		if (to_ibt(sqp)->dct)
+			softhca_dct_close_all(sqp);
+	} else if (responder->read_resp.active) {
 		abandon_stale_read_resp(sqp);
+	}
 	while (pass->budget > 0) {
 		if (responder->read_resp.active) {
 			if (send_read_resp(sqp, pass))
@@ -340,9 +352,10 @@ void softhca_responder_run(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 		if (!skb)
 			break;
 		softhca_pass_charge(pass, 0);
-		if (softhca_rx_accept(sqp, skb, &rx))
+		if (softhca_rx_accept(sqp, skb, &rx) &&
+		    (likely(!to_ibt(sqp)->dct) || softhca_dct_receive(sqp, pass, &rx)))
 			receive_reliable(sqp, pass, skb, &rx.packet, &rx.payload);
 		consume_skb(skb);
 	}
-	send_due_ack(sqp, pass);
+	softhca_send_due_ack(sqp, pass);
 }

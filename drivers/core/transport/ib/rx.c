@@ -4,6 +4,7 @@
 
 #include "link/mcast.h"
 #include "queue/schedule.h"
+#include "transport/ib/dct.h"
 #include "transport/ib/diagnose.h"
 #include "transport/ib/responder.h"
 #include "transport/ib/rx.h"
@@ -40,9 +41,11 @@ static void backlog_add(struct softhca_qp_priv *sqp, struct sk_buff *skb)
 				       &to_ibt(sqp)->responses : &to_ibt(sqp)->requests;
 	struct softhca_device *dev = sqp->qp.object.dev;
 	u32 waiting = skb_queue_len_lockless(backlog);
+	/* A DCT also has room for the smallest window of each of its other connections. */
+	u32 extra = to_ibt(sqp)->dct ? (SOFTHCA_DCT_CONNECTIONS - 1) * SOFTHCA_MIN_CWND : 0;
 
-	if (waiting >= MAX_BACKLOG || atomic_read(&dev->backlog_bytes) >=
-	    (waiting < SOFTHCA_MIN_CWND ? MAX_DEVICE_BACKLOG : MAX_DEVICE_BACKLOG / 2)) {
+	if (waiting >= MAX_BACKLOG + extra || atomic_read(&dev->backlog_bytes) >=
+	    (waiting < SOFTHCA_MIN_CWND + extra ? MAX_DEVICE_BACKLOG : MAX_DEVICE_BACKLOG / 2)) {
 		softhca_drop(dev, skb, SOFTHCA_DROPPED_BACKLOG);
 		return;
 	}
@@ -80,11 +83,12 @@ void softhca_drop_packets(struct softhca_qp_priv *sqp)
 		kfree_skb(skb);
 }
 
-/* @sqp is NULL if there is no QP @qpn. A late response is no news. */
+/* @sqp is NULL if there is no QP @qpn. A late response or DISCONNECT is no news. */
 static void log_not_receiving(struct softhca_device *dev, u32 qpn, struct softhca_qp_priv *sqp,
 			      const struct sk_buff *skb)
 {
-	if (softhca_opcode_flags(skb->data[0]) & SOFTHCA_RESPONSE || !crc_ok(dev, skb))
+	if (softhca_opcode_flags(skb->data[0]) & SOFTHCA_RESPONSE ||
+	    skb->data[0] == (SOFTHCA_SERVICE_DC | SOFTHCA_DC_DISCONNECT) || !crc_ok(dev, skb))
 		return;
 	if (!sqp)
 		softhca_log_drop(dev, SOFTHCA_DROPPED_NO_QP, qpn, "this device has no such QP");
@@ -159,12 +163,14 @@ static bool parse_packet(const struct softhca_qp_priv *sqp, const struct sk_buff
 	if (!rx->payload.bytes)
 		*reason = SOFTHCA_DROPPED_MALFORMED;
 	else if ((packet->opcode & SOFTHCA_SERVICE_MASK) != softhca_service(qp) ||
-		 qp->type == (packet->flags & SOFTHCA_RESPONSE ? IB_QPT_XRC_TGT : IB_QPT_XRC_INI))
+		 (packet->flags & SOFTHCA_RESPONSE ? softhca_only_responds(qp) :
+						     softhca_only_requests(qp)))
 		*reason = SOFTHCA_DROPPED_NO_QP;
 	else if (!softhca_qp_is_management(qp) &&
 		 !softhca_pkeys_match(packet->pkey, softhca_pkey(sqp)))
 		*reason = SOFTHCA_DROPPED_BAD_PKEY;
-	else if (!softhca_qp_is_datagram(qp) &&
+	/* A DC packet's source is checked with its connection, and a datagram may have any. */
+	else if (!(packet->flags & (SOFTHCA_HAS_DETH | SOFTHCA_HAS_DCETH)) &&
 		 !softhca_is_from_peer(sqp, &rx->info.sgid, rx->info.slid))
 		*reason = SOFTHCA_DROPPED_WRONG_SOURCE;
 	else
