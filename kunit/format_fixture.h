@@ -29,6 +29,7 @@
  * @qp: RC, in RTS, on @cq, with the greatest caps; a test changes what it likes,
  *	and sets qp.srq itself
  * @wr: the last request fetched; of a receive, only wr.wqe
+ * @destination: that of wr, on a DCI
  * @storage: behind wr.wqe, with room to show an overrun
  */
 struct fixture {
@@ -49,6 +50,7 @@ struct fixture {
 	struct softhca_object_priv srq_priv;
 	struct softhca_srq srq;
 	struct softhca_send wr;
+	struct softhca_destination destination;
 	struct ib_sge storage[2 * SOFTHCA_MAX_SGE];
 };
 
@@ -152,6 +154,8 @@ static inline void fixture_disarm(struct fixture *f)
 static inline bool fixture_fetch_send(struct fixture *f)
 {
 	fixture_blank(f, f->qp.cap.max_send_sge, f->qp.cap.max_inline_data);
+	if (f->qp.type == SOFTHCA_QPT_DCI)
+		f->wr.remote.destination = memset(&f->destination, 0, sizeof(f->destination));
 	return fixture_check_bounds(f, f->format->fetch_send(&f->qp, &f->wr));
 }
 

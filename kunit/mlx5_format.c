@@ -173,6 +173,46 @@ static void datagrams(struct kunit *test)
 	fixture_expect_sge(f, 0, 0x3000, 10, 0x201);
 }
 
+static void dc_atomic_across_the_wrap(struct kunit *test)
+{
+	struct fixture *f = new_qp(test, SOFTHCA_QPT_DCI);
+	const struct softhca_destination *to = &f->destination;
+
+	mqp_of(f)->sq.fetched = BLOCKS - 1;
+	PUT(f, 16, 0x11223344, 0x55667788, 0x80abcdef, 0, 0, 0, 0x2040, 0x00300000, 0, 0, 0xffff, 9);
+	PUT(f, 64, 1, 0x2000, 0x777, 0, 0, 5, 0, 4, 8, 0x201, 0, 0x3000);
+	post(f, 0x11, 7, IB_WC_SUCCESS);
+	KUNIT_EXPECT_EQ(test, to->key, 0x1122334455667788);
+	KUNIT_EXPECT_EQ(test, to->qpn, 0xabcdef);
+	KUNIT_EXPECT_TRUE(test, to->av.global);
+	KUNIT_EXPECT_EQ(test, to->av.sgid_index, 3);
+	KUNIT_EXPECT_EQ(test, to->av.dgid.raw[15], 9);
+	KUNIT_EXPECT_EQ(test, f->wr.remote.address, 0x100002000);
+	KUNIT_EXPECT_EQ(test, f->wr.remote.rkey, 0x777);
+	KUNIT_EXPECT_EQ(test, f->wr.remote.swap, 5);
+	KUNIT_EXPECT_EQ(test, f->wr.remote.compare_add, 4);
+	KUNIT_EXPECT_PTR_EQ(test, f->wr.remote.destination, &f->destination);
+	fixture_expect_sge(f, 0, 0x3000, 8, 0x201);
+}
+
+static void dc_short_and_missing_addresses(struct kunit *test)
+{
+	struct fixture *f = new_qp(test, SOFTHCA_QPT_DCI);
+
+	f->ctx.is_infiniband = true;
+	PUT(f, 16, 0, 7, 0x42, 0x02000123, 1, 0x2000, 0x777, 0);
+	post(f, 0x08, 3, IB_WC_SUCCESS);
+	KUNIT_EXPECT_EQ(test, f->destination.key, 7);
+	KUNIT_EXPECT_EQ(test, f->destination.av.dlid, 0x123);
+	KUNIT_EXPECT_EQ(test, f->destination.av.sl, 2);
+	KUNIT_EXPECT_EQ(test, f->wr.remote.rkey, 0x777);
+
+	post(f, 0x0a, 1, IB_WC_LOC_QP_OP_ERR);
+	PUT(f, 16, 0, 7, 0x80000042);
+	post(f, 0x0a, 3, IB_WC_LOC_QP_OP_ERR);
+	post(f, 0x00, 1, IB_WC_SUCCESS);
+}
+
 static void put_umr(struct fixture *f, u32 mask, u32 status_rights, u32 qpn_tag, u32 start)
 {
 	PUT(f, 12, 0x4401, 0x90000000, 0x00040000, 0, mask);
@@ -299,6 +339,18 @@ static void cqe_fields(struct kunit *test)
 	EXPECT_WORDS(f, 320 + 32, 0x765432, 0, 0, 0, 0, 0x01, QPN, 0x700e0);
 }
 
+/* UCX takes any other vendor code for a fatal error. */
+static void aborted_dc_receive(struct kunit *test)
+{
+	struct fixture *f = new_qp(test, SOFTHCA_QPT_DCT);
+	struct softhca_wc wc = fixture_wc(f, false, 7);
+
+	add_cq(f, 6, 0);
+	wc.ib.status = IB_WC_REM_ABORT_ERR;
+	KUNIT_ASSERT_TRUE(test, mlx5_write_cqe(&f->cq, &wc));
+	EXPECT_WORDS(f, 52, 0x9922, QPN, 0x700e0);
+}
+
 static void full_cq(struct kunit *test)
 {
 	for (int ignores = 0; ignores < 2; ignores++) {
@@ -376,7 +428,9 @@ static void random_rings(struct kunit *test)
 /* Random bytes hardly ever name their own place and QP, so these are given a good start. */
 static void random_segments(struct kunit *test)
 {
-	static const enum ib_qp_type types[] = { IB_QPT_RC, IB_QPT_UD, IB_QPT_XRC_INI };
+	static const enum ib_qp_type types[] = {
+		IB_QPT_RC, IB_QPT_UD, IB_QPT_XRC_INI, SOFTHCA_QPT_DCI,
+	};
 	static const u8 opcodes[] = { 0x01, 0x09, 0x0a, 0x10, 0x11, 0x25 };
 	u32 decoded = 0;
 
@@ -407,10 +461,13 @@ static struct kunit_case mlx5_format_cases[] = {
 	KUNIT_CASE(largest_wqe_at_each_block),
 	KUNIT_CASE(header_and_pointers_share_the_room),
 	KUNIT_CASE(datagrams),
+	KUNIT_CASE(dc_atomic_across_the_wrap),
+	KUNIT_CASE(dc_short_and_missing_addresses),
 	KUNIT_CASE(binds_and_invalidations),
 	KUNIT_CASE(other_umrs_fail),
 	KUNIT_CASE(malformed_sends),
 	KUNIT_CASE(cqe_fields),
+	KUNIT_CASE(aborted_dc_receive),
 	KUNIT_CASE(full_cq),
 	KUNIT_CASE(arming),
 	KUNIT_CASE(doorbells),

@@ -94,6 +94,7 @@ test_mpi()
 	check_with "$RC_NEEDS" 'Open MPI over UCX rc_verbs' mpi "${ucx[@]}" UCX_TLS=rc_verbs,ud_verbs,self
 	check_with inline-ud 'Open MPI over UCX ud_verbs' mpi "${ucx[@]}" UCX_TLS=ud_verbs,self
 	[[ $TYPE != mlx5* ]] || check 'Open MPI over UCX rc_mlx5' mpi "${ucx[@]}" UCX_TLS=rc_x,self
+	[[ $TYPE != mlx5* ]] || check 'Open MPI over UCX dc_mlx5' mpi "${ucx[@]}" UCX_TLS=dc_x,self
 	check 'Open MPI over libfabric' mpi --mca pml cm --mca mtl ofi \
 		--mca mtl_ofi_provider_include verbs
 }

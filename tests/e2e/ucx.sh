@@ -18,7 +18,7 @@ agrees()
 	output=$(UCX_TLS=$1 timeout -k 5 "$RUN_SECONDS" /run/ucx-check "${@:3}" 2>&1) ||
 		fail "$output"
 	prints '^all agree$' echo "$output"
-	prints "lane\[[0-9]\]: +[0-9]+:$2/${DEV[a]}:1.* am " echo "$output"
+	prints "lane\[[0-9]\]: +[0-9]+:$2/${DEV[a]}:1.* am( |\$)" echo "$output"
 	refuses '' grep -E 'UCX +(WARN|ERROR)' <<<"$output"
 }
 
@@ -56,12 +56,18 @@ add_dummy a
 check 'UCX chooses rc_mlx5, and its data is right' counts rx_write_requests \
 	counts rx_read_requests agrees ib rc_mlx5
 check 'the data of ud_mlx5 is right' agrees ud_mlx5 ud_mlx5 messages
+check 'the data of dc_mlx5 is right' counts rx_dct_connect counts rx_write_requests \
+	counts rx_read_requests agrees dc_x dc_mlx5
 set_parameter direct 0
 check 'so is that of rc_mlx5, by packets' agrees rc_x rc_mlx5
+check 'so is that of dc_mlx5, by packets' counts rx_dct_connect agrees dc_x dc_mlx5
 set_parameter direct 1
-for transport in rc_mlx5 ud_mlx5; do
+for transport in rc_mlx5 dc_mlx5 ud_mlx5; do
 	check "$transport: a header and a payload" uct "$transport" am_bw 1000 -D zcopy
 done
-check 'rc_mlx5: atomics' counts rx_atomic_requests prints '^atomics agree$' \
-	timeout -k 5 "$RUN_SECONDS" env ${ATOMIC_SETTING:+"$ATOMIC_SETTING"} /run/uct-atomics "${DEV[a]}" rc_mlx5
-check 'UCX offers both, and not dc_mlx5' prints '^rc_mlx5 ud_mlx5$' mlx5_transports
+for transport in rc_mlx5 dc_mlx5; do
+	check "$transport: atomics" counts rx_atomic_requests prints '^atomics agree$' \
+		timeout -k 5 "$RUN_SECONDS" env ${ATOMIC_SETTING:+"$ATOMIC_SETTING"} \
+		/run/uct-atomics "${DEV[a]}" "$transport"
+done
+check 'UCX offers all three' prints '^dc_mlx5 rc_mlx5 ud_mlx5$' mlx5_transports

@@ -80,14 +80,28 @@ static int create_srq(void)
 	return scene.ctx.abi->create_srq(&scene.srq, next_command());
 }
 
+/* A process can change its command between this hook and the next, so each gets its own. */
+static int choose_driver_qp_type(struct softhca_qp *qp)
+{
+	const struct softhca_abi *abi = scene.ctx.abi;
+
+	if (!abi->driver_qp_type || abi->driver_qp_type(next_command(), &qp->type))
+		return -EINVAL;
+	REQUIRE(softhca_qp_is_dc(qp));
+	return qp->type == SOFTHCA_QPT_DCT && !qp->srq ? -EINVAL : 0;
+}
+
 static int create_qp(void)
 {
-	static const enum ib_qp_type types[] = { IB_QPT_RC, IB_QPT_UC, IB_QPT_UD, IB_QPT_XRC_INI };
+	static const enum ib_qp_type types[] = {
+		IB_QPT_RC, IB_QPT_UC, IB_QPT_UD, IB_QPT_XRC_INI, IB_QPT_DRIVER,
+	};
 	const struct softhca_model *model = scene.model;
 	struct softhca_qp *qp = &scene.qp;
 
 	qp->type = types[take_up_to(ARRAY_SIZE(types) - 1)];
-	if (!(model->limits.qp_types & BIT(qp->type)))
+	if (qp->type == IB_QPT_DRIVER ? choose_driver_qp_type(qp) :
+					!(model->limits.qp_types & BIT(qp->type)))
 		return -EOPNOTSUPP;
 
 	init_object(&qp->object, model->limits.first_qpn, scene.format->qp_size);
@@ -154,10 +168,13 @@ static void fetch(bool is_send, u32 max_sge, u32 max_inline)
 {
 	struct softhca_send wr = { .wqe = { .max_sge = max_sge, .max_inline = max_inline } };
 	void *storage = calloc(1, max_t(size_t, max_sge * sizeof(struct ib_sge), max_inline));
+	struct softhca_destination destination = {};
 	bool fetched;
 
 	REQUIRE(max_sge <= SOFTHCA_MAX_SGE && max_inline <= SOFTHCA_MAX_INLINE);
 	wr.wqe.sge = storage;
+	if (is_send && scene.qp.type == SOFTHCA_QPT_DCI)
+		wr.remote.destination = &destination;
 	if (is_send)
 		fetched = scene.format->fetch_send(&scene.qp, &wr);
 	else if (scene.qp.srq)
@@ -166,6 +183,7 @@ static void fetch(bool is_send, u32 max_sge, u32 max_inline)
 		fetched = scene.format->fetch_recv(&scene.qp, &wr.wqe);
 
 	REQUIRE(wr.wqe.num_sge <= max_sge && (!wr.wqe.is_inline || wr.wqe.length <= max_inline));
+	REQUIRE(!(fetched && is_send && scene.qp.type == SOFTHCA_QPT_DCT));
 	if (fetched)
 		complete_request(&wr, is_send);
 	free(storage);

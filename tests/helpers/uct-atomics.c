@@ -50,14 +50,24 @@ static uct_iface_h open_iface(uct_md_h md, const char *device, const char *trans
 	return iface;
 }
 
-/* Return: one of two endpoints that are connected to each other. */
+/* Return: an endpoint that leads back to @iface, or to a second endpoint of it. */
 static uct_ep_h connect_pair(uct_iface_h iface)
 {
 	uct_ep_params_t params = { .field_mask = UCT_EP_PARAM_FIELD_IFACE, .iface = iface };
 	char device_address[256], address[256];
+	uct_iface_attr_t attr;
 	uct_ep_h eps[2];
 
 	MUST(uct_iface_get_device_address(iface, (void *)device_address));
+	MUST(uct_iface_query(iface, &attr));
+	if (!(attr.cap.flags & UCT_IFACE_FLAG_CONNECT_TO_EP)) {
+		MUST(uct_iface_get_address(iface, (void *)address));
+		params.field_mask |= UCT_EP_PARAM_FIELD_DEV_ADDR | UCT_EP_PARAM_FIELD_IFACE_ADDR;
+		params.dev_addr = (void *)device_address;
+		params.iface_addr = (void *)address;
+		MUST(uct_ep_create(&params, &eps[0]));
+		return eps[0];
+	}
 	for (int i = 0; i < 2; i++)
 		MUST(uct_ep_create(&params, &eps[i]));
 	for (int i = 0; i < 2; i++) {

@@ -99,6 +99,8 @@ bool mlx5_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 	if (wc->ib.status != IB_WC_SUCCESS) {
 		opcode = wc->is_send ? MLX5_CQE_SEND_ERROR : MLX5_CQE_RECV_ERROR;
 		cqe.syndrome = mlnx_encode_syndrome(wc->ib.status);
+		if (wc->ib.status == IB_WC_REM_ABORT_ERR && wc->qp->type == SOFTHCA_QPT_DCT)
+			cqe.vendor_error = MLX5_VENDOR_ERROR_PSN;
 	} else {
 		opcode = wc->is_send ? MLX5_CQE_SENT :
 			 mlx5_encode_receive(&cqe, &wc->ib, cq->object.ctx->is_infiniband);

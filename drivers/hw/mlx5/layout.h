@@ -54,8 +54,10 @@ struct mlx5_xrc_seg {
 
 /* @dlid: on Ethernet, a UDP source port */
 struct mlx5_av_seg {
-	__be32 qkey;
-	__be32 reserved;
+	union {
+		__be32 qkey;
+		__be64 dc_key;
+	};
 	__be32 extended_qpn;
 	u8 rate_sl;
 	u8 path_bits;
@@ -135,6 +137,9 @@ enum mlx5_cqe_network {
 	MLX5_CQE_IPV6 = 1,
 	MLX5_CQE_IPV4 = 2,
 };
+
+/* The vendor's code for a receive whose DC message was cut short. UCX reposts only such a one. */
+#define MLX5_VENDOR_ERROR_PSN	0x99
 
 /*
  * It is the end of its slot, which has 64 or 128 bytes.

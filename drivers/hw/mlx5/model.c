@@ -29,7 +29,7 @@ static const struct softhca_vendor_counter connectx5_counters[] = {
 	SOFTHCA_SUM("rx_write_requests", SOFTHCA_RECEIVED_WRITES),
 	SOFTHCA_SUM("rx_read_requests", SOFTHCA_RECEIVED_READS),
 	SOFTHCA_SUM("rx_atomic_requests", SOFTHCA_RECEIVED_ATOMICS),
-	{ "rx_dct_connect" },
+	SOFTHCA_SUM("rx_dct_connect", SOFTHCA_DC_CONNECTS),
 	SOFTHCA_SUM("out_of_buffer", SOFTHCA_SENT_RNR_NAKS, SOFTHCA_DROPPED_UNDELIVERABLE),
 	SOFTHCA_SUM("out_of_sequence", SOFTHCA_SENT_SEQUENCE_NAKS),
 	SOFTHCA_SUM("duplicate_request", SOFTHCA_DUPLICATE_REQUESTS),

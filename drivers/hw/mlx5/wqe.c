@@ -39,26 +39,22 @@ ssize_t mlx5_lay_out_qp(struct softhca_qp *qp, u32 sq_blocks, u32 rq_slots, u32 
 }
 
 /* The kernel resolves the route itself, so it has no use for the MAC address or the port. */
-static bool mlx5_take_datagram(struct mlnx_reader *reader, const struct softhca_qp *qp,
-			       struct softhca_send *wr)
+static bool mlx5_take_address(struct mlnx_reader *reader, const struct softhca_qp *qp,
+			      struct mlx5_av_seg *seg, struct softhca_av *av)
 {
 	bool infiniband = qp->object.ctx->is_infiniband;
-	struct softhca_av *av = &wr->ud.av;
 	struct mlx5_av_extension extension;
-	struct mlx5_av_seg seg;
 
-	if (!mlnx_take(reader, &seg, sizeof(seg)))
+	if (!mlnx_take(reader, seg, sizeof(*seg)))
 		return false;
-	wr->ud.qkey = be32_to_cpu(seg.qkey);
-	wr->ud.qpn = be32_get_bits(seg.extended_qpn, MLX5_NUMBER);
 	if (infiniband) {
-		av->dlid = be16_to_cpu(seg.dlid);
-		av->path_bits = FIELD_GET(MLX5_AV_PATH_BITS, seg.path_bits);
-		av->sl = FIELD_GET(MLX5_AV_SL, seg.rate_sl);
+		av->dlid = be16_to_cpu(seg->dlid);
+		av->path_bits = FIELD_GET(MLX5_AV_PATH_BITS, seg->path_bits);
+		av->sl = FIELD_GET(MLX5_AV_SL, seg->rate_sl);
 	} else {
-		av->sl = FIELD_GET(MLX5_AV_PRIORITY, seg.rate_sl);
+		av->sl = FIELD_GET(MLX5_AV_PRIORITY, seg->rate_sl);
 	}
-	if (!be32_get_bits(seg.extended_qpn, MLX5_AV_EXTENDED))
+	if (!be32_get_bits(seg->extended_qpn, MLX5_AV_EXTENDED))
 		return true;
 
 	if (!mlnx_take(reader, &extension, sizeof(extension)))
@@ -72,6 +68,30 @@ static bool mlx5_take_datagram(struct mlnx_reader *reader, const struct softhca_
 	av->traffic_class = extension.traffic_class;
 	av->hop_limit = extension.hop_limit;
 	memcpy(av->dgid.raw, extension.dgid, sizeof(av->dgid));
+	return true;
+}
+
+static bool mlx5_take_datagram(struct mlnx_reader *reader, const struct softhca_qp *qp,
+			       struct softhca_send *wr)
+{
+	struct mlx5_av_seg seg;
+
+	if (!mlx5_take_address(reader, qp, &seg, &wr->ud.av))
+		return false;
+	wr->ud.qkey = be32_to_cpu(seg.qkey);
+	wr->ud.qpn = be32_get_bits(seg.extended_qpn, MLX5_NUMBER);
+	return true;
+}
+
+static bool mlx5_take_destination(struct mlnx_reader *reader, const struct softhca_qp *qp,
+				  struct softhca_destination *destination)
+{
+	struct mlx5_av_seg seg;
+
+	if (!mlx5_take_address(reader, qp, &seg, &destination->av))
+		return false;
+	destination->key = be64_to_cpu(seg.dc_key);
+	destination->qpn = be32_get_bits(seg.extended_qpn, MLX5_NUMBER);
 	return true;
 }
 
@@ -106,6 +126,8 @@ static bool mlx5_take_operation(struct mlnx_reader *reader, const struct softhca
 	if (qp->type == IB_QPT_UD && !mlx5_take_datagram(reader, qp, wr))
 		return false;
 	if (qp->type == IB_QPT_XRC_INI && !mlx5_take_xrc(reader, wr))
+		return false;
+	if (qp->type == SOFTHCA_QPT_DCI && !mlx5_take_destination(reader, qp, wr->remote.destination))
 		return false;
 	return mlnx_take_transfer(reader, wr);
 }

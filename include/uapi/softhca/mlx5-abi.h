@@ -134,6 +134,8 @@ struct mlx5_ib_create_srq {
 enum {
 	MLX5_QP_FLAG_SCATTER_CQE = 0x002,
 	MLX5_QP_FLAG_BFREG_INDEX = 0x008,
+	MLX5_QP_FLAG_TYPE_DCT = 0x010,
+	MLX5_QP_FLAG_TYPE_DCI = 0x020,
 	MLX5_QP_FLAG_ALLOW_SCATTER_CQE = 0x100,
 	MLX5_QP_FLAG_UAR_PAGE_INDEX = 0x400,
 };
@@ -163,6 +165,13 @@ struct mlx5_ib_create_qp_resp {
 	__u32 sqn;
 	__u32 reserved;
 	__aligned_u64 tir_icm_addr;
+};
+
+struct mlx5_ib_modify_qp_resp {
+	__u32 response_length;
+	__u32 dctn;
+	__u32 ece_options;
+	__u32 reserved;
 };
 
 struct mlx5_ib_create_ah_resp {

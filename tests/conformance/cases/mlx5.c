@@ -223,12 +223,6 @@ TEST(mlx5, devx_is_refused, 0)
 
 TEST(mlx5, offloads_are_refused, 0)
 {
-	struct ibv_cq *cq = cq_new(local, 8);
-	struct ibv_qp_init_attr_ex qp = {
-		.qp_type = IBV_QPT_DRIVER, .send_cq = cq, .recv_cq = cq, .srq = srq_new(local, 4, 1),
-		.cap = { 1, 0, 1, 0 }, .comp_mask = IBV_QP_INIT_ATTR_PD, .pd = local->pd,
-	};
-	struct mlx5dv_qp_init_attr dc = { .comp_mask = MLX5DV_QP_INIT_ATTR_MASK_DC };
 	struct ibv_flow_attr flow = { .size = sizeof(flow), .port = PORT };
 	struct ibv_values_ex clock = { .comp_mask = IBV_VALUES_MASK_RAW_CLOCK };
 	struct ibv_device_attr_ex attr;
@@ -237,10 +231,6 @@ TEST(mlx5, offloads_are_refused, 0)
 	CHECK_EQ(attr.tm_caps.max_num_tags, 0);
 	CHECK_EQ(attr.rss_caps.supported_qpts | attr.tso_caps.max_tso | attr.raw_packet_caps, 0);
 
-	dc.dc_init_attr.dc_type = MLX5DV_DCTYPE_DCT;
-	CHECK_EQ(REFUSAL(PROVIDER(mlx5dv_create_qp)(local->context, &qp, &dc)), EOPNOTSUPP);
-	dc.dc_init_attr.dc_type = MLX5DV_DCTYPE_DCI;
-	CHECK_EQ(REFUSAL(PROVIDER(mlx5dv_create_qp)(local->context, &qp, &dc)), EOPNOTSUPP);
 	CHECK_EQ(REFUSAL(ibv_create_flow(pair_new(IBV_QPT_RC).a->qp, &flow)), EOPNOTSUPP);
 	CHECK_EQ(REFUSAL(ibv_alloc_null_mr(local->pd)), EOPNOTSUPP);
 	CHECK_EQ(ibv_query_rt_values_ex(local->context, &clock), EOPNOTSUPP);
