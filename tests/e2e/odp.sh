@@ -28,7 +28,7 @@ swapon /dev/ram0
 add_dummy a
 for direct in 1 0; do
 	set_parameter direct "$direct"
-	tap "direct=$direct" conform a a "$@" odp
+	tap "direct=$direct" conform a a "$@" odp 'mlx5dc/on_demand*'
 done
 check "'rdma statistic' counts a region's faults" faults_are_counted
 if [[ $FULL ]]; then

@@ -25,13 +25,18 @@ pick()
 	printf -v "$1" %s "${!index}"
 }
 
-# Sets a, b: one device, two in one namespace, two across a veth, or two in a subnet.
+# add_devices ROUND: sets a, b: one device, two in one namespace, two across a veth, or two in a
+# subnet.
 add_devices()
 {
 	local first second shape types=("${ROCE_TYPES[@]}")
 
 	pick shape one two veth veth subnet
 	[[ $shape != subnet ]] || types=("${IB_TYPES[@]}")
+	# DC needs mlx5 at both ends, which chance would seldom give it.
+	if (($1 % 3 == 1)) && [[ -z $TYPES ]]; then
+		mapfile -t types < <(printf '%s\n' "${types[@]}" | grep ^mlx5)
+	fi
 	pick first "${types[@]}"
 	pick second "${types[@]}"
 	a=a b=b
@@ -132,7 +137,7 @@ round()
 	local a b end traffic i
 
 	RANDOM=$(($1 + 1000 * SEED)) subnets=0
-	add_devices
+	add_devices "$1"
 	fault "$a" seed "$1"
 	fault "$b" seed "$SEED"
 	withstand "$a" "$b" -v --wait 30 --seed "$RANDOM" soak/traffic >/run/traffic &
@@ -168,9 +173,10 @@ clear_away()
 # Most requests must get through, or the faults have left nothing to check.
 traffic_was_checked()
 {
-	awk '{ checked += $1; failed += $3; killed += $5 }
-		END { printf "# %d transfers checked, %d failed, %d processes killed\n", checked, failed, killed
-		      exit !(checked > failed && failed && killed) }' /run/totals >/run/summary
+	awk -v types="$TYPES" '{ checked += $1; failed += $3; killed += $5; dc += $7 }
+		END { printf "# %d transfers checked, %d of them on DC, %d failed, %d processes killed\n",
+			     checked, dc, failed, killed
+		      exit !(checked > failed && failed && killed && (dc || types)) }' /run/totals >/run/summary
 }
 
 touch /run/totals

@@ -279,9 +279,11 @@ struct end {
 	struct ibv_cq *send_cq;
 	struct ibv_cq *recv_cq;
 	struct ibv_comp_channel *channel;
-	/* UD: where sends go. */
+	/* UD and a DCI: where sends go. */
 	struct ibv_ah *ah;
 	__u32 remote_qpn;
+	__u64 dc_key;		/* a DCT's own, or that which a DCI shows */
+	struct mlx5dv_qp_ex *dci;
 };
 
 struct pair {
@@ -307,6 +309,26 @@ enum ibv_qp_state end_state(const struct end *end);
 struct pair pair_join(struct end *a, struct end *b);
 struct pair pair_with(const struct qp_options *options);
 struct pair pair_new(enum ibv_qp_type type);
+
+/* DC: dc.c. Both sides need F_DC. An end has one CQ, and a DCT gets an SRQ if it has none. */
+
+struct qp_options dc_defaults(void);
+struct ibv_qp *dc_try_create(const struct end *end, bool target);
+/* The QP is left in RESET. */
+struct end *dc_end_new(struct side *side, const struct qp_options *options, bool target);
+/* As end_transition(). */
+int dc_transition(const struct end *end, enum ibv_qp_state state, struct ibv_qp_attr *attr);
+/* From RESET to RTS, or for a DCT to RTR. */
+void dc_start(struct end *end);
+struct end *dct_new(struct side *side, const struct qp_options *options);
+struct end *dci_new(struct side *side, const struct qp_options *options, const struct end *dct);
+/* The requests that are posted from now on go to @dct. */
+void dci_aim(struct end *dci, const struct end *dct);
+/* Gives that address to the request that ibv_wr_*() is building. */
+void dci_set_address(const struct end *dci);
+/* A DCI on @local, aimed at a DCT on @peer. */
+struct pair dc_pair_with(const struct qp_options *options);
+struct pair dc_pair_new(void);
 
 /* Work requests: work.c */
 
@@ -358,12 +380,14 @@ void expect_denied(struct pair pair, struct ibv_send_wr *wr);
 
 /* The ibv_wr_*() interface: wr_api.c */
 
-/* Under --wr-api, makes @init ask for each operation that its type of QP has. */
+/* Under --wr-api, and for a DCI, makes @init ask for each operation that its type has. */
 void wr_api_request(const struct side *side, struct ibv_qp_init_attr_ex *init);
 /* Whether the QP has that interface, and it can express each request of the chain. */
 bool wr_api_can_post(struct ibv_qp *qp, const struct ibv_send_wr *wr);
+/* Adds the chain to what ibv_wr_start() has begun. */
+void wr_api_add(const struct end *end, const struct ibv_send_wr *wr);
 /* Posts all of the chain or none of it; returns an errno. */
-int wr_api_post(struct ibv_qp *qp, const struct ibv_send_wr *wr);
+int wr_api_post(const struct end *end, const struct ibv_send_wr *wr);
 
 /* Numbered SENDs: batch.c. Message n has wr_id n at both ends, and a slot of its own. */
 

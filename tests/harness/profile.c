@@ -13,7 +13,7 @@ static const struct profile unknown = { .name = "unknown adapter" };
 static const char *const feature_names[] = {
 	"uc", "ud", "multicast", "srq", "xrc", "atomics", "mw-type1", "mw-type2", "rereg",
 	"cq-resize", "cq-ex", "timestamps", "srq-resize", "send-inv", "block-self", "cq-moderation",
-	"wr-api", "odp", "device-memory",
+	"wr-api", "odp", "device-memory", "dc",
 };
 
 void profile_register(struct profile *profile)

@@ -26,6 +26,7 @@ enum feature {
 	F_WR_API	= 0x10000,
 	F_ODP		= 0x20000,
 	F_DM		= 0x40000,
+	F_DC		= 0x80000,
 };
 
 /* Faults of a stock provider that show on the card too. */

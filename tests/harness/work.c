@@ -80,6 +80,8 @@ int try_send(struct end *end, struct ibv_send_wr *wr)
 {
 	struct ibv_send_wr *bad;
 
+	if (end->dci)
+		return wr_api_post(end, wr);
 	for (struct ibv_send_wr *each = wr; each && end->ah; each = each->next) {
 		if (each->wr.ud.ah)
 			continue;
@@ -88,7 +90,7 @@ int try_send(struct end *end, struct ibv_send_wr *wr)
 		each->wr.ud.remote_qkey = QKEY;
 	}
 	if (wr_api_can_post(end->qp, wr))
-		return wr_api_post(end->qp, wr);
+		return wr_api_post(end, wr);
 	return error_of(ibv_post_send(end->qp, wr, &bad));
 }
 

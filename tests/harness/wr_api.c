@@ -11,7 +11,7 @@
 /* The bit of each operation is the number of its opcode. */
 static __u64 operations_of(enum ibv_qp_type type)
 {
-	if (type == IBV_QPT_RC || type == IBV_QPT_XRC_SEND)
+	if (type == IBV_QPT_RC || type == IBV_QPT_XRC_SEND || type == IBV_QPT_DRIVER)
 		return RC_OPERATIONS;
 	if (type == IBV_QPT_UC)
 		return UC_OPERATIONS;
@@ -20,7 +20,9 @@ static __u64 operations_of(enum ibv_qp_type type)
 
 void wr_api_request(const struct side *side, struct ibv_qp_init_attr_ex *init)
 {
-	if (!settings.wr_api || !(side->features & F_WR_API) || !operations_of(init->qp_type))
+	bool wanted = settings.wr_api || init->qp_type == IBV_QPT_DRIVER;
+
+	if (!wanted || !(side->features & F_WR_API) || !operations_of(init->qp_type))
 		return;
 	init->comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
 	init->send_ops_flags = operations_of(init->qp_type);
@@ -94,11 +96,11 @@ static void set_data(struct ibv_qp_ex *qp, const struct ibv_send_wr *wr)
 		ibv_wr_set_sge_list(qp, wr->num_sge, list);
 }
 
-int wr_api_post(struct ibv_qp *plain, const struct ibv_send_wr *wr)
+void wr_api_add(const struct end *end, const struct ibv_send_wr *wr)
 {
+	struct ibv_qp *plain = end->qp;
 	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(plain);
 
-	ibv_wr_start(qp);
 	for (; wr; wr = wr->next) {
 		qp->wr_id = wr->wr_id;
 		qp->wr_flags = wr->send_flags & ~IBV_SEND_INLINE;
@@ -109,7 +111,17 @@ int wr_api_post(struct ibv_qp *plain, const struct ibv_send_wr *wr)
 					   wr->wr.ud.remote_qkey);
 		else if (plain->qp_type == IBV_QPT_XRC_SEND)
 			ibv_wr_set_xrc_srqn(qp, wr->qp_type.xrc.remote_srqn);
+		else if (end->dci)
+			dci_set_address(end);
 		set_data(qp, wr);
 	}
+}
+
+int wr_api_post(const struct end *end, const struct ibv_send_wr *wr)
+{
+	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(end->qp);
+
+	ibv_wr_start(qp);
+	wr_api_add(end, wr);
 	return error_of(ibv_wr_complete(qp));
 }

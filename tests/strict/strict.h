@@ -14,6 +14,8 @@ int runs(void);
 void log_forget(void);
 /* Waits for an entry whose "LEVEL RULE TEXT" matches the glob that @format gives. */
 __printf(2, 3) void log_expect(const char *where, const char *format, ...);
+/* Whether there is such an entry now. */
+bool log_has(const char *glob);
 /* Fails if there is an entry of any kind. */
 void log_expect_none(const char *where);
 

@@ -43,6 +43,19 @@ void log_forget(void)
 	num_entries = 0;
 }
 
+bool log_has(const char *glob)
+{
+	log_read();
+	for (int i = 0; i < num_entries; i++) {
+		if (fnmatch(glob, entries[i], 0))
+			continue;
+		if (settings.verbose)
+			puts(entries[i]);
+		return true;
+	}
+	return false;
+}
+
 void log_expect(const char *where, const char *format, ...)
 {
 	struct patience patience = {};
@@ -53,14 +66,8 @@ void log_expect(const char *where, const char *format, ...)
 	vsnprintf(glob, sizeof(glob), format, args);
 	va_end(args);
 	do {
-		log_read();
-		for (int i = 0; i < num_entries; i++) {
-			if (fnmatch(glob, entries[i], 0))
-				continue;
-			if (settings.verbose)
-				puts(entries[i]);
+		if (log_has(glob))
 			return;
-		}
 	} while (keep_waiting(&patience));
 	for (int i = 0; i < num_entries; i++)
 		puts(entries[i]);

@@ -9,7 +9,7 @@ static struct profile mlx5 = {
 	.node_desc = "softhca",
 	.features = F_UC | F_UD | F_MULTICAST | F_SRQ | F_XRC | F_ATOMIC | F_MW_TYPE1 |
 		    F_MW_TYPE2 | F_REREG | F_CQ_RESIZE | F_CQ_EX | F_TIMESTAMP | F_SEND_INV |
-		    F_BLOCK_SELF | F_CQ_MODERATION | F_WR_API | F_ODP | F_DM,
+		    F_BLOCK_SELF | F_CQ_MODERATION | F_WR_API | F_ODP | F_DM | F_DC,
 	.bugs = BUG_WR_OVERFLOW_OVERWRITES,
 	.quirks = Q_ROUNDS_READ_DEPTHS | Q_DEPTH_0_IS_1 | Q_REREG_ADDS_NO_WRITE | Q_AH_OF_ANY_PD |
 		  Q_SL_IS_IP_VERSION,

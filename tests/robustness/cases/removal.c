@@ -8,6 +8,7 @@
 #include "robustness.h"
 
 #define STORES 1000
+#define TIMEOUT_67_MS 14
 
 static pid_t spawn(char *command)
 {
@@ -85,6 +86,27 @@ TEST(removal, later_posts_are_flushed, ON_REQUEST)
 		return;
 	POST_RECV(idle.b, 3, *load->write->sg_list);
 	EXPECT_FLUSHED(idle.b, idle.b->recv_cq, 3, 1);
+}
+
+/* The device of the DCT goes, with connections open. That of the DCI may be the same. */
+TEST(removal, dc_requests_end, F_DC | ON_REQUEST)
+{
+	struct buffer *source = buffer_filled(peer, MIB, 1), *target = buffer_new(local, MIB);
+	struct qp_options options = dc_defaults();
+	struct load load = {};
+	struct end *idle;
+
+	options.timeout = TIMEOUT_67_MS;
+	load.write = wr_rdma(IBV_WR_RDMA_WRITE, 1, buffer_sge(source, 0, MIB), target, 0);
+	load.pair.b = dct_new(local, &options);
+	load.pair.a = dci_new(peer, &options, load.pair.b);
+	idle = dci_new(peer, &options, load.pair.b);
+	transfer(idle, load.pair.b, IBV_WR_SEND, MIB);
+	AWAIT(load_advance(&load) && load.completed);
+
+	remove_under(&load);
+	POST_SEND(idle, load.write);
+	EXPECT_WC(idle->send_cq, 1, one_device() ? IBV_WC_WR_FLUSH_ERR : IBV_WC_RETRY_EXC_ERR);
 }
 
 static int unload(const char *module)

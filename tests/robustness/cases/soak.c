@@ -8,8 +8,10 @@
 
 #include "robustness.h"
 
-#define ROOM (150 * KIB)
+#define ROOM (300 * KIB)
 #define MAX_REQUESTS 100
+/* A DCT has connections for fewer. */
+#define MAX_DCIS 80
 #define TIMEOUT_67_MS 14
 #define SHORT_LIFE_US 64000
 
@@ -18,7 +20,7 @@ struct worker {
 	struct verdict verdict;
 	/* A failure now is the device's, and no injected fault can explain it. */
 	bool judging;
-	__u64 lives, checked, failed;
+	__u64 lives, checked, failed, checked_on_dc;
 };
 
 static struct worker *self;
@@ -106,6 +108,44 @@ static void use_a_connection(void)
 	try_send(pair.a, wr_rdma(IBV_WR_RDMA_READ, 0, buffer_sge(near, 0, ROOM), far, 0));
 }
 
+static bool both_have_dc(void)
+{
+	return local->features & peer->features & F_DC;
+}
+
+/* The DCIs take turns, and now and then one turns to a second DCT. */
+static void use_dc(void)
+{
+	struct qp_options options = dc_defaults();
+	bool reversed = random_below(2), working = true;
+	struct side *from = reversed ? peer : local, *to = reversed ? local : peer;
+	struct buffer *near = buffer_maybe_on_demand(from), *far = buffer_maybe_on_demand(to);
+	int count = random_below(4) ? 1 + random_below(3) : MAX_DCIS;
+	struct end *dcts[2], *dcis[MAX_DCIS];
+
+	options.timeout = TIMEOUT_67_MS;
+	options.mtu = IBV_MTU_256 + random_below(options.mtu);
+	options.cap.max_send_wr = 2;
+	dcts[0] = dct_new(to, &options);
+	dcts[1] = dct_new(to, &options);
+	for (int i = 0; i < count; i++)
+		dcis[i] = dci_new(from, &options, dcts[0]);
+
+	self->judging = true;
+	for (int left = count + random_below(MAX_REQUESTS); left && working; left--) {
+		struct pair pair = { dcis[left % count], dcts[!random_below(10)] };
+
+		pair.a->remote_qpn = pair.b->qp->qp_num;
+		pair.a->dc_key = pair.b->dc_key;
+		working = try_transfer(pair, near, far, self->checked);
+		self->checked += working;
+		self->checked_on_dc += working;
+		self->failed += !working;
+	}
+	self->judging = false;
+	try_send(dcis[0], wr_rdma(IBV_WR_RDMA_READ, 0, buffer_sge(near, 0, ROOM), far, 0));
+}
+
 static void work(long unused __attribute__((unused)))
 {
 	verdict = &self->verdict;
@@ -114,7 +154,10 @@ static void work(long unused __attribute__((unused)))
 	for (;;) {
 		size_t mark = owned_mark();
 
-		use_a_connection();
+		if (both_have_dc() && random_below(2))
+			use_dc();
+		else
+			use_a_connection();
 		release_since(mark);
 	}
 }
@@ -160,11 +203,14 @@ TEST(soak, traffic, ON_REQUEST)
 			revive(steady);
 	} while (!a_device_is_gone());
 	AWAIT(has_ended(steady, WNOHANG));
-	printf("%llu checked %llu failed %llu killed\n", steady->checked + victim->checked,
-	       steady->failed + victim->failed, victim->lives);
+	printf("%llu checked %llu failed %llu killed %llu on DC\n",
+	       steady->checked + victim->checked, steady->failed + victim->failed, victim->lives,
+	       steady->checked_on_dc + victim->checked_on_dc);
 }
 
 TEST(soak, recovered, ON_REQUEST)
 {
 	transfer_each(pair_new(IBV_QPT_RC), 20000);
+	if (both_have_dc())
+		transfer_each(dc_pair_new(), ROOM);
 }
