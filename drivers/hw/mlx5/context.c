@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening the device: what a provider may ask for, what it is told, and what it can map. */
 
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "mlx5.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues: their entries, arming and resizing. */
 
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "mlx5.h"
 
