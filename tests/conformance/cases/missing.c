@@ -90,8 +90,8 @@ TEST(missing, memory, 0)
 		expect_unsupported(REFUSAL(ibv_alloc_dm(local->context, &dm)));
 	step("paging on demand");
 	MUST(ibv_query_device_ex(local->context, NULL, &attr));
-	if (local->profile->vendor_id && local->profile->node_desc)
-		CHECK_EQ(!attr.odp_caps.general_caps, lacks(F_ODP));
+	if (local->profile->node_desc)
+		CHECK_EQ(!attr.odp_caps.general_caps, !(local->features & F_ODP));
 	if (!attr.odp_caps.general_caps)
 		CHECK(!ibv_reg_mr(local->pd, buffer->data, buffer->size,
 				  ACCESS_RW | IBV_ACCESS_ON_DEMAND));
