@@ -5,6 +5,7 @@
 #include "device/device.h"
 #include "link/capture.h"
 #include "link/roce/port.h"
+#include "mem/odp.h"
 #include "proto/lrh.h"
 #include "verbs/probes.h"
 
@@ -45,6 +46,8 @@ static int __init softhca_init(void)
 static void __exit softhca_exit(void)
 {
 	exit_parts(ARRAY_SIZE(parts));
+	if (SOFTHCA_HAS_ODP)
+		softhca_odp_exit();
 	/* A task that has dropped a mapping's reference to this module may still be in its code. */
 	synchronize_rcu_tasks();
 }

@@ -4,6 +4,7 @@
  * it only looks there. A worker fills the table for the queues that wait, and an MMU notifier
  * empties it. The table holds no reference to a page.
  */
+#include <linux/hash.h>
 #include <linux/memcontrol.h>
 #include <linux/mmu_notifier.h>
 #include <linux/sched/mm.h>
@@ -18,6 +19,14 @@
 /* An entry of the table is a page frame number, above this bit. */
 #define ENTRY_WRITABLE		1UL
 
+/* A file system can hold a worker for ever, so each user has only these, and shares none. */
+#define SERVERS_PER_USER_SHIFT	2
+
+struct fault_server {
+	struct list_head faults;
+	struct work_struct work;
+};
+
 struct softhca_odp {
 	struct kref refs;		/* its key's, its worker's, and each prefetch's */
 	struct mmu_interval_notifier notifier;
@@ -25,14 +34,15 @@ struct softhca_odp {
 	struct mutex update_lock;	/* changes to the table; reclaim takes it too */
 	rwlock_t copy_lock;		/* each copy holds it for reading */
 	struct xarray table;
-	struct list_head faults;
-	struct work_struct work;
+	struct fault_server *server;
 	bool destroyed;
 	atomic64_t counts[SOFTHCA_ODP_COUNTS];
 };
 
 /* Every list of faults, and each struct softhca_page_fault. */
 static DEFINE_SPINLOCK(faults_lock);
+/* They last as long as the module. */
+static DEFINE_XARRAY(servers);
 
 void softhca_odp_read_lock(struct softhca_odp *odp)
 {
@@ -144,9 +154,10 @@ static long map_chunk(struct softhca_odp *odp, unsigned long first, unsigned lon
 {
 	struct mm_struct *mm = odp->notifier.mm;
 	struct page *pages[CHUNK_PAGES];
+	struct vm_area_struct *vma;
 	unsigned long sequence;
-	long found;
-	int err;
+	int err = -EFAULT;
+	long found = 0;
 
 	/* A lookup would strip the tag from an address, and no invalidation would then match. */
 	if (first >= odp->end)
@@ -155,11 +166,16 @@ static long map_chunk(struct softhca_odp *odp, unsigned long first, unsigned lon
 
 	/* With the lock held throughout, a loop of munmap() cannot starve this. */
 	mmap_read_lock(mm);
-	sequence = mmu_interval_read_begin(&odp->notifier);
-	found = get_user_pages_remote(mm, PFN_PHYS(first), count, gup_flags, pages,
-				      SOFTHCA_GUP_NO_RETRY);
-	err = found > 0 ? enter_pages(odp, sequence, first, pages, found, gup_flags & FOLL_WRITE) :
-			  -EFAULT;
+	/* Asked for an address just below a stack, the kernel would print a warning. */
+	vma = vma_lookup(mm, PFN_PHYS(first));
+	if (vma) {
+		count = min(count, PFN_DOWN(vma->vm_end) - first);
+		sequence = mmu_interval_read_begin(&odp->notifier);
+		found = get_user_pages_remote(mm, PFN_PHYS(first), count, gup_flags, pages,
+					      SOFTHCA_GUP_NO_RETRY);
+		if (found > 0)
+			err = enter_pages(odp, sequence, first, pages, found, gup_flags & FOLL_WRITE);
+	}
 	mmap_read_unlock(mm);
 
 	for (long i = 0; i < found; i++)
@@ -173,19 +189,20 @@ static u32 map_pages(struct softhca_odp *odp, unsigned long first, u32 count,
 {
 	struct mm_struct *mm = odp->notifier.mm;
 	struct mem_cgroup *payer, *previous;
-	u32 done = 0;
+	u32 done = 0, step = CHUNK_PAGES;
 
 	if (!mmget_not_zero(mm))
 		return 0;
 	payer = get_mem_cgroup_from_mm(mm);
 	previous = set_active_memcg(payer);
 	while (done < count && !READ_ONCE(odp->destroyed) && !fatal_signal_pending(current)) {
-		long mapped = map_chunk(odp, first + done, count - done, gup_flags);
+		long mapped = map_chunk(odp, first + done, min(step, count - done), gup_flags);
 
-		if (mapped > 0)
-			done += mapped;
-		else if (mapped != -EAGAIN)
+		if (mapped < 0 && mapped != -EAGAIN)
 			break;
+		done += max(mapped, 0L);
+		/* Any invalidation in the region spoils a step, so a short one is likelier to hold. */
+		step = mapped < 0 ? max(step / 4, 1U) : min_t(u32, 2 * step, CHUNK_PAGES);
 		cond_resched();
 	}
 	set_active_memcg(previous);
@@ -199,20 +216,25 @@ static u32 pages_spanned(u64 address, u32 length)
 	return PFN_UP((u64)offset_in_page(address) + length);
 }
 
-/* With FOLL_NOFAULT, this takes the pages that are present and passes over the rest. */
-int softhca_odp_prefetch(struct softhca_odp *odp, u64 address, u32 length, unsigned int gup_flags)
+/*
+ * With FOLL_NOFAULT, this takes the pages that are present and passes over the rest. The removal
+ * of @dev waits for the caller, and so ends the work.
+ */
+int softhca_odp_prefetch(const struct softhca_device *dev, struct softhca_odp *odp, u64 address,
+			 u32 length, unsigned int gup_flags)
 {
 	u32 count = pages_spanned(address, length);
 
-	for (u32 done = 0; done < count; done++) {
-		u32 mapped = map_pages(odp, PFN_DOWN(address) + done, count - done, gup_flags);
+	for (u32 done = 0; done < count;) {
+		u32 wanted = min_t(u32, count - done, PFN_DOWN(FAULT_AHEAD_BYTES));
+		u32 mapped = map_pages(odp, PFN_DOWN(address) + done, wanted, gup_flags);
 
 		atomic64_add(mapped, &odp->counts[SOFTHCA_ODP_PREFETCHES]);
-		done += mapped;
-		if (fatal_signal_pending(current))
+		if (fatal_signal_pending(current) || READ_ONCE(dev->remover))
 			return -EINTR;
-		if (done < count && !(gup_flags & FOLL_NOFAULT))
+		if (mapped < wanted && !(gup_flags & FOLL_NOFAULT))
 			return -EFAULT;
+		done += min(mapped + 1, wanted);
 		cond_resched();
 	}
 	return 0;
@@ -229,38 +251,69 @@ static void end_fault(struct softhca_page_fault *fault, bool failed)
 }
 
 /* Return: whether there was one. Its queue may be destroyed while the pages are fetched. */
-static bool serve_oldest_fault(struct softhca_odp *odp)
+static bool serve_oldest_fault(struct fault_server *server)
 {
 	struct softhca_page_range range;
 	struct softhca_page_fault *fault;
+	struct softhca_odp *odp = NULL;
 	u32 mapped;
 
 	spin_lock_bh(&faults_lock);
-	fault = list_first_entry_or_null(&odp->faults, struct softhca_page_fault, node);
-	if (fault)
+	fault = list_first_entry_or_null(&server->faults, struct softhca_page_fault, node);
+	if (fault) {
+		odp = softhca_odp_get(fault->odp);
 		range = fault->range;
+	}
 	spin_unlock_bh(&faults_lock);
-	if (!fault)
+	if (!odp)
 		return false;
 
 	mapped = map_pages(odp, range.first, range.count, range.write ? FOLL_WRITE : 0);
 	atomic64_add(mapped, &odp->counts[SOFTHCA_ODP_FAULTS]);
 
 	spin_lock_bh(&faults_lock);
-	fault = list_first_entry_or_null(&odp->faults, struct softhca_page_fault, node);
-	if (fault && fault->range.first == range.first && fault->range.write == range.write)
+	fault = list_first_entry_or_null(&server->faults, struct softhca_page_fault, node);
+	if (fault && fault->odp == odp && fault->range.first == range.first &&
+	    fault->range.write == range.write)
 		end_fault(fault, !mapped);
 	spin_unlock_bh(&faults_lock);
+	softhca_odp_put(odp);
 	return true;
 }
 
-static void softhca_odp_work(struct work_struct *work)
+static void softhca_serve_faults(struct work_struct *work)
 {
-	struct softhca_odp *odp = container_of(work, struct softhca_odp, work);
-
-	while (serve_oldest_fault(odp))
+	while (serve_oldest_fault(container_of(work, struct fault_server, work)))
 		cond_resched();
-	softhca_odp_put(odp);
+}
+
+static struct fault_server *server_of_current(void)
+{
+	unsigned long index = (unsigned long)__kuid_val(current_uid()) << SERVERS_PER_USER_SHIFT |
+			      hash_ptr(current->mm, SERVERS_PER_USER_SHIFT);
+	struct fault_server *server = xa_load(&servers, index);
+
+	if (server)
+		return server;
+	server = kmalloc(sizeof(*server), GFP_KERNEL);
+	if (!server)
+		return NULL;
+	INIT_LIST_HEAD(&server->faults);
+	INIT_WORK(&server->work, softhca_serve_faults);
+	if (xa_insert(&servers, index, server, GFP_KERNEL))
+		kfree(server);
+	return xa_load(&servers, index);
+}
+
+/* The workqueues have gone. */
+void softhca_odp_exit(void)
+{
+	struct fault_server *server;
+	unsigned long index;
+
+	xa_for_each(&servers, index, server)
+		kfree(server);
+	xa_destroy(&servers);
 }
 
 /*
@@ -282,9 +335,8 @@ bool softhca_odp_fault(struct softhca_odp *odp, struct softhca_page_fault *fault
 		};
 		fault->failed = false;
 		WRITE_ONCE(fault->odp, odp);
-		list_add_tail(&fault->node, &odp->faults);
-		if (!queue_work(softhca_wq[SOFTHCA_WQ_FAULT], &softhca_odp_get(odp)->work))
-			softhca_odp_put(odp);
+		list_add_tail(&fault->node, &odp->server->faults);
+		queue_work(softhca_wq[SOFTHCA_WQ_FAULT], &odp->server->work);
 	}
 	spin_unlock(&faults_lock);
 	return !missing;
@@ -303,7 +355,8 @@ void __softhca_page_fault_cancel(struct softhca_page_fault *fault)
 /* The addresses are the calling process's. They need not be mapped, now or ever. */
 struct softhca_odp *softhca_odp_create(u64 address, u64 length)
 {
-	struct softhca_odp *odp = kzalloc(sizeof(*odp), GFP_KERNEL_ACCOUNT);
+	struct fault_server *server = server_of_current();
+	struct softhca_odp *odp = server ? kzalloc(sizeof(*odp), GFP_KERNEL_ACCOUNT) : NULL;
 	u64 start = address & PAGE_MASK, end = min_t(u64, address + length, TASK_SIZE_MAX);
 	int err;
 
@@ -314,8 +367,7 @@ struct softhca_odp *softhca_odp_create(u64 address, u64 length)
 	mutex_init(&odp->update_lock);
 	rwlock_init(&odp->copy_lock);
 	xa_init_flags(&odp->table, XA_FLAGS_ACCOUNT);
-	INIT_LIST_HEAD(&odp->faults);
-	INIT_WORK(&odp->work, softhca_odp_work);
+	odp->server = server;
 
 	err = start < end ? mmu_interval_notifier_insert(&odp->notifier, current->mm, start,
 							 PAGE_ALIGN(end) - start, &notifier_ops) :
@@ -356,8 +408,9 @@ void softhca_odp_destroy(struct softhca_odp *odp)
 
 	WRITE_ONCE(odp->destroyed, true);
 	spin_lock_bh(&faults_lock);
-	list_for_each_entry_safe(fault, next, &odp->faults, node)
-		end_fault(fault, false);
+	list_for_each_entry_safe(fault, next, &odp->server->faults, node)
+		if (fault->odp == odp)
+			end_fault(fault, false);
 	spin_unlock_bh(&faults_lock);
 	softhca_odp_put(odp);
 }

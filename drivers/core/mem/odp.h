@@ -8,6 +8,7 @@
 /* Without this odp.c is not built, and the compiler drops each call of it. */
 #define SOFTHCA_HAS_ODP	IS_ENABLED(CONFIG_INFINIBAND_ON_DEMAND_PAGING)
 
+struct softhca_device;
 struct softhca_odp;
 
 struct softhca_page_range {
@@ -20,7 +21,7 @@ struct softhca_page_range {
  * struct softhca_page_fault - the pages that one queue waits for
  * @job: is queued when the wait ends; the queue's owner sets it, and zeroes the rest
  * @odp: their region's page table, or NULL if the queue does not wait
- * @node: in the list of that table
+ * @node: in the list of the worker that serves that table
  * @range: the first page is needed, and the rest are wanted
  * @failed: the process does not have that first page
  */
@@ -39,7 +40,9 @@ enum { SOFTHCA_ODP_FAULTS, SOFTHCA_ODP_INVALIDATIONS, SOFTHCA_ODP_PREFETCHES, SO
 struct softhca_odp *softhca_odp_create(u64 address, u64 length);
 void softhca_odp_destroy(struct softhca_odp *odp);
 void softhca_odp_put(struct softhca_odp *odp);
-int softhca_odp_prefetch(struct softhca_odp *odp, u64 address, u32 length, unsigned int gup_flags);
+int softhca_odp_prefetch(const struct softhca_device *dev, struct softhca_odp *odp, u64 address,
+			 u32 length, unsigned int gup_flags);
+void softhca_odp_exit(void);
 
 struct softhca_odp *softhca_odp_get(struct softhca_odp *odp);
 u64 softhca_odp_count(const struct softhca_odp *odp, unsigned int which);

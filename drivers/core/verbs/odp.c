@@ -73,7 +73,7 @@ static int prefetch_entry(struct ib_pd *ibpd, const struct ib_sge *sge, unsigned
 	odp = get_advised(ibpd, sge, gup_flags & FOLL_WRITE, &address);
 	if (IS_ERR(odp))
 		return PTR_ERR(odp);
-	err = softhca_odp_prefetch(odp, address, sge->length, gup_flags);
+	err = softhca_odp_prefetch(to_sdev(ibpd->device), odp, address, sge->length, gup_flags);
 	softhca_odp_put(odp);
 	return err;
 }

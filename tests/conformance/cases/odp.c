@@ -188,6 +188,8 @@ ODP_TEST(fault_needs_rnr_retry, 0)
 	options.rnr_retries = 0;
 	CHECK_EQ(attempt(pair_with(&options), IBV_WR_RDMA_WRITE, buffer_new(local, SMALL),
 			 region_new(peer, SMALL)), IBV_WC_RNR_RETRY_EXC_ERR);
+	CHECK_EQ(attempt(pair_with(&options), IBV_WR_RDMA_READ, buffer_new(local, SMALL),
+			 region_new(peer, SMALL)), IBV_WC_RNR_RETRY_EXC_ERR);
 }
 
 ODP_TEST(datagram, F_UD)

@@ -117,7 +117,7 @@ static u8 not_ready(const struct softhca_rx_target *rx, const struct softhca_pac
 }
 
 /* A card asks for the request again too. The delay grows, since software may be much slower. */
-static u8 not_present(struct softhca_qp_priv *sqp)
+u8 softhca_paging_nak(struct softhca_qp_priv *sqp)
 {
 	struct softhca_responder *responder = &to_ibt(sqp)->responder;
 	u8 code = FIRST_PAGING_DELAY + PAGING_DELAY_STEP * responder->paging_naks;
@@ -131,7 +131,7 @@ static u8 fail_range(struct softhca_qp_priv *sqp, const struct softhca_packet *p
 		     const struct softhca_sgl *range, u32 length)
 {
 	return softhca_copy_faulted(sqp->rq.fault, range, length) ?
-	       not_present(sqp) : softhca_reject_key(sqp, packet, range);
+	       softhca_paging_nak(sqp) : softhca_reject_key(sqp, packet, range);
 }
 
 static void complete_message(const struct softhca_rx_target *rx,
@@ -182,7 +182,7 @@ static int execute_send(const struct softhca_rx_target *rx, const struct softhca
 		return -EFAULT;
 	case SOFTHCA_BAD_DESTINATION:
 		if (softhca_recv_faulted(sqp, &sink, packet->length))
-			return not_present(sqp);
+			return softhca_paging_nak(sqp);
 		return fail_receive(sqp, softhca_recv_key_error(sqp, &sink));
 	case SOFTHCA_COPIED:
 		break;

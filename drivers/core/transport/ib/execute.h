@@ -10,6 +10,7 @@ __printf(4, 5) __cold u8 softhca_reject_request(struct softhca_qp_priv *sqp,
 						const char *format, ...);
 __cold u8 softhca_reject_key(struct softhca_qp_priv *sqp, const struct softhca_packet *packet,
 			     const struct softhca_sgl *range);
+u8 softhca_paging_nak(struct softhca_qp_priv *sqp);
 bool softhca_continues_read(const struct softhca_qp_priv *sqp,
 			    const struct softhca_packet *packet);
 int softhca_execute(struct softhca_qp_priv *sqp, struct softhca_packet *packet,

@@ -114,8 +114,7 @@ static u8 read_resp_operation(bool first, bool last)
 	return last ? IB_OPCODE_RDMA_READ_RESPONSE_LAST : IB_OPCODE_RDMA_READ_RESPONSE_MIDDLE;
 }
 
-/* Return: false if the reply must wait for a page. */
-static bool send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
+static void send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
 	struct softhca_read_resp *resp = &to_ibt(sqp)->responder.read_resp;
 	u32 left = resp->source.length - resp->offset;
@@ -141,16 +140,17 @@ static bool send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 		softhca_reject_request(sqp, &packet, IB_NAK_REMOTE_ACCESS_ERROR,
 				       "its SRQ %u has been destroyed", resp->srqn);
 	}
+	/* A requester heeds these only if it still awaits the data. It then repeats the rest. */
 	if (waits)
-		return false;
-	/* A requester heeds this only if it still awaits the data. */
-	if (!readable)
+		softhca_send_nak(sqp, pass, resp->psn, softhca_paging_nak(sqp));
+	else if (!readable)
 		softhca_send_nak(sqp, pass, resp->psn, IB_NAK_REMOTE_ACCESS_ERROR);
+	else
+		to_ibt(sqp)->responder.paging_naks = 0;
 	resp->psn = (resp->psn + 1) & SOFTHCA_PSN_MASK;
 	resp->offset += packet.length;
 	if (last || !readable)
 		end_read_resp(&to_ibt(sqp)->responder);
-	return true;
 }
 
 /* A requester that has gone back would discard the rest of a long reply. */
@@ -344,9 +344,8 @@ void softhca_responder_run(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 	}
 	while (pass->budget > 0) {
 		if (responder->read_resp.active) {
-			if (send_read_resp(sqp, pass))
-				continue;
-			break;
+			send_read_resp(sqp, pass);
+			continue;
 		}
 		skb = softhca_backlog_take(sqp, &to_ibt(sqp)->requests);
 		if (!skb)

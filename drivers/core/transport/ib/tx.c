@@ -54,13 +54,21 @@ static void set_marker(struct softhca_marker *marker, struct sk_buff *skb)
 	marker->sent = ktime_get();
 }
 
+/* Only this machine's own backlogs reorder. A card's driver may hold a packet long after it. */
+static bool stays_here(const struct softhca_ibt_qp *ibt)
+{
+	const struct softhca_link_ops *link = ibt->sqp.qp.object.dev->link;
+
+	return ibt->route.peer || (link->find_peer && link->find_peer(&ibt->route));
+}
+
 /* An unreliable QP has put out all the packets of @pass. */
 void softhca_mark_order(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
 	struct sk_buff *last = skb_peek_tail(&pass->output);
 	struct softhca_ibt_qp *ibt = to_ibt(sqp);
 
-	if (!last || num_online_cpus() == 1)
+	if (!last || num_online_cpus() == 1 || !stays_here(ibt))
 		return;
 	/* Two clones of one packet would keep each other shared. */
 	if (ibt->pace.skb && ibt->pace.skb->head == last->head) {
