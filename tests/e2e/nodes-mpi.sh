@@ -50,6 +50,12 @@ with_old_ucx()
 	UCX_UD_VERBS_ETH_DGID_CHECK=n runs_on_three_nodes "$1" --type mlx4
 }
 
+# over_libfabric NAME: Open MPI takes nothing but an rdm endpoint.
+over_libfabric()
+{
+	OMPI_MCA_pml=cm OMPI_MCA_mtl=ofi OMPI_MCA_mtl_ofi_provider_include=verbs runs_on_three_nodes "$1"
+}
+
 declare -A launcher
 (($#)) || set -- {debian,conda}-{mpich,openmpi}
 PROJECT=$SOFTHCA_OUT/project
@@ -70,6 +76,7 @@ for mpi; do
 		check "$mpi, under --strict" runs_on_three_nodes "$mpi" --strict
 		check "$mpi on mlx4" runs_on_three_nodes "$mpi" --type mlx4
 	fi
+	[[ $mpi != debian-openmpi ]] || check "$mpi over libfabric's rdm" over_libfabric "$mpi"
 	[[ $mpi != conda-mpich ]] || check "$mpi on irdma" runs_on_three_nodes "$mpi" --type irdma
 done
 ((failures == 0))

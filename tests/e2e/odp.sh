@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# On-demand paging, with swap, on the direct path and by packets.
+# On-demand paging, with swap, on the direct path and by packets; and faults in device memory.
 # types: mlx5 mlx5-ib
 # quick: mlx5
 # quick-debug: mlx5
@@ -20,6 +20,14 @@ faults_are_counted()
 	stop "$SERVER"
 }
 
+allocation_fails_once()
+{
+	fault a fail_verb 'alloc_dm 1 ENOMEM'
+	refuses 'try_dm' conform a a dm/atomic
+	prints 'alloc_dm refused, ENOMEM' cat "$LOG"
+	conform a a dm/atomic
+}
+
 [[ $FULL ]] || set -- --quick "$@"
 
 modprobe brd rd_nr=1 rd_size=32768
@@ -31,6 +39,7 @@ for direct in 1 0; do
 	tap "direct=$direct" conform a a "$@" odp 'mlx5dc/on_demand*'
 done
 check "'rdma statistic' counts a region's faults" faults_are_counted
+check 'fail_verb reaches alloc_dm' allocation_fails_once
 if [[ $FULL ]]; then
 	fault a drop_ppm 20000
 	tap lossy conform a a --lossy --quick odp/{explicit,atomics,follows_mappings,invalidated*}
