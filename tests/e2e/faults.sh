@@ -17,7 +17,7 @@ settings()
 off_by_default()
 {
 	equal "$(settings | xargs)" "corrupt_ppm:0 delay_us:0 drop_ppm:0 duplicate_ppm:0 \
-fail_qp:off fail_verb:off fatal:0 port_down:0 reorder_ppm:0 seed:0"
+fail_qp:off fail_verb:off fatal:0 ignored_rules:off port_down:0 reorder_ppm:0 seed:0 strict:sample"
 }
 
 # takes NAME VALUE READING

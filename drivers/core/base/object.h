@@ -99,6 +99,7 @@ struct softhca_context_priv {
 
 	/* For the strict modes. Only the claims have a lock. */
 	ktime_t lateness_paid_at;
+	atomic_t holds;			/* how many of its QPs are holding requests */
 	atomic_t audited_qps;		/* how many it has ever had */
 	struct softhca_claims *claims;
 	struct softhca_job watcher;	/* looks for receives that no doorbell announces */

@@ -90,6 +90,7 @@ bool softhca_claim_make(struct softhca_claim *claim, const struct softhca_sgl *d
 	*claim = (struct softhca_claim) { .qpn = data->qp->object.id, .number = number };
 	claims = softhca_sgl_locate(&entry, &claim->first);
 	claim->claims = claims;
+	/* Each CPU that races here passes the limit by one. */
 	if (!claims || kind == SOFTHCA_CLAIM_KEY || data_race(claims->count) >= MAX_CLAIMS)
 		return false;
 	claim->last = claim->first + entry.sge->length - 1;
@@ -149,8 +150,10 @@ enum softhca_claim_result softhca_claim_check(struct softhca_claim *claim,
 
 	if (!claim->claims)
 		return SOFTHCA_CLAIM_INTACT;
+	/* A claim never goes back into its tree, so a stale look costs only a checksum. */
+	watched = data_race(claim->tree);
 	valid = softhca_sgl_locate(&entry, &first) && first == claim->first &&
-		(!data_race(claim->tree) || claim_crc(data, index, claim->compared, &crc));
+		(!watched || claim_crc(data, index, claim->compared, &crc));
 	/* It stays in its tree while it is read, so that it meets any write of the device's. */
 	watched = claim_release(claim);
 	if (!valid)

@@ -62,7 +62,7 @@ static inline struct softhca_sgl softhca_wqe_sgl(const struct softhca_qp *qp,
 #define SOFTHCA_WHY_BYTES	160
 
 /* Why a key of @data has just been refused. The text lasts until the end of the block. */
-#define softhca_sgl_why(data)	__softhca_sgl_why(data, (char[SOFTHCA_WHY_BYTES]){})
+#define softhca_sgl_why(data)	__softhca_sgl_why(data, (char[SOFTHCA_WHY_BYTES]) {})
 
 const char *__softhca_sgl_why(const struct softhca_sgl *data, char *text);
 bool softhca_sgl_valid(const struct softhca_sgl *data);

@@ -6,6 +6,7 @@
  * It lasts for a few ticks of a timer at which that thread has moved on or is asleep, so it
  * outlasts a preemption of the thread, or of the virtual CPU.
  */
+#include <linux/delay.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unistd.h>
@@ -41,6 +42,7 @@
 #define MAX_AUDITED_HOLD	(10 * NSEC_PER_MSEC)
 #define FIRST_AUDITED_HOLD	NSEC_PER_MSEC
 #define MIN_AUDITED_HOLD	(100 * NSEC_PER_USEC)
+#define MAX_AWAIT_MS		200
 #define MAX_REPORT_DELAY	NSEC_PER_MSEC
 
 /* What a tick pays off. A thread that never gets a CPU makes a hold 16 times as long. */
@@ -107,6 +109,27 @@ static void set_timer(struct softhca_late *late, s64 delay_ns)
 {
 	WRITE_ONCE(late->tick, TICK_NONE);
 	hrtimer_start(&late->timer, delay_ns, HRTIMER_MODE_REL_PINNED);
+}
+
+static void set_holding(struct softhca_qp_priv *sqp, bool holding)
+{
+	if (sqp->qp.object.ctx && holding != sqp->late.holding)
+		atomic_add(holding ? 1 : -1, &to_sctx(sqp->qp.object.ctx)->holds);
+	sqp->late.holding = holding;
+}
+
+/* For a verb that takes a card far longer than its requests do, and that ends none of them. */
+void softhca_late_await(struct softhca_context *ctx)
+{
+	unsigned long limit = jiffies + msecs_to_jiffies(MAX_AWAIT_MS);
+	atomic_t *holds = &to_sctx(ctx)->holds;
+
+	while (atomic_read(holds) && time_before(jiffies, limit)) {
+		fsleep(MIN_HOLD / NSEC_PER_USEC);
+		/* The pass that ends a hold goes on to run its requests, and may hold the next. */
+		if (!atomic_read(holds))
+			synchronize_rcu();
+	}
 }
 
 /* Two QPs that race may spend the same savings, which is harmless. */
@@ -176,7 +199,7 @@ void softhca_late_fetched(struct softhca_qp_priv *sqp, struct softhca_send_wqe *
 
 		hold = max_t(s64, hold, least + softhca_audit_random(sqp, 2 * MIN_AUDITED_HOLD));
 	}
-	late->holding = true;
+	set_holding(sqp, true);
 	late->first_held = request->number - 1;
 	late->held_since = now;
 	/* Each stop of the virtual CPU passes for a tick. One more tick needs one more stop. */
@@ -197,7 +220,7 @@ static void take_tick(struct softhca_qp_priv *sqp, struct softhca_pass *pass, in
 		if (late->owed <= 0 && sqp->audit && sqp->transport->write_early &&
 		    sqp->transport->write_early(sqp, pass))
 			late->owed = SHORT_HOLD;
-		late->holding = late->owed > 0;
+		set_holding(sqp, late->owed > 0);
 	}
 	if (late->holding)
 		set_timer(late, late->period_ns);
@@ -266,7 +289,7 @@ bool softhca_late_defers_report(struct softhca_qp_priv *sqp, const struct softhc
 
 void softhca_late_cancel(struct softhca_qp_priv *sqp)
 {
-	sqp->late.holding = false;
+	set_holding(sqp, false);
 	hrtimer_try_to_cancel(&sqp->late.timer);
 }
 

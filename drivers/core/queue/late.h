@@ -6,6 +6,7 @@
 #include "queue/sq.h"
 
 void softhca_late_init(struct softhca_qp_priv *sqp, enum softhca_strict strict);
+void softhca_late_await(struct softhca_context *ctx);
 
 /* The rest need the send queue's lock. */
 void softhca_late_fetched(struct softhca_qp_priv *sqp, struct softhca_send_wqe *request);

@@ -2,6 +2,7 @@
 /* Creating, resizing and destroying completion queues. */
 #include "mem/view.h"
 #include "queue/cq.h"
+#include "queue/late.h"
 #include "verbs/orphan.h"
 #include "verbs/verbs.h"
 
@@ -135,6 +136,8 @@ static int softhca_resize_cq(struct ib_cq *ibcq, softhca_cq_count entries, struc
 	if (err)
 		return err;
 
+	if (cq->object.ctx)
+		softhca_late_await(cq->object.ctx);
 	mutex_lock(&to_scq(cq)->resize_lock);
 	cq->next_entries = entries;
 	err = abi->resize_cq(cq, udata) ?: switch_cq_ring(cq);

@@ -10,8 +10,8 @@
 
 /* Each text lasts until the end of the block. An address is its LID, or its GID if that is 0. */
 #define softhca_address_name(gid, lid) \
-	__softhca_address_name(gid, lid, (char[SOFTHCA_ADDRESS_BYTES]){})
-#define softhca_diagnose(sqp)	__softhca_diagnose(sqp, (char[SOFTHCA_DIAGNOSIS_BYTES]){})
+	__softhca_address_name(gid, lid, (char[SOFTHCA_ADDRESS_BYTES]) {})
+#define softhca_diagnose(sqp)	__softhca_diagnose(sqp, (char[SOFTHCA_DIAGNOSIS_BYTES]) {})
 
 const char *__softhca_address_name(const union ib_gid *gid, u16 lid, char *text);
 
