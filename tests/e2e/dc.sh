@@ -5,7 +5,7 @@
 # that order. Without any, only "make test-full" runs the first three.
 # types: mlx5 mlx5-ib
 # quick: mlx5
-# quick-debug: mlx5 -- silence removal
+# quick-debug: mlx5 -- removal
 # kernel: any 6.12
 # debug: mlx5
 # timeout: 600
