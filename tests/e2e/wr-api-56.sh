@@ -12,6 +12,6 @@
 
 for direct in 1 0; do
 	set_parameter direct "$direct"
-	tap "ibv_post_send, direct=$direct" conform a a "$@"
+	tap "ibv_post_send, direct=$direct" conform a "$PEER" "$@"
 done
 check 'all that ran on rdma-core 56' equal "$(rdma_core_release)" 56

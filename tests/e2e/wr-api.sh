@@ -11,8 +11,15 @@
 
 [[ $FULL || $SOFTHCA_KERNEL == uml ]] || set -- --quick "$@"
 
-add_dummy a
+# What an InfiniBand adapter sends to itself does not cross its port, whose counters are checked.
+if [[ $TYPE == *-ib ]]; then
+	add_subnet a "$TYPE" b "$TYPE"
+	PEER=b
+else
+	add_dummy a
+	PEER=a
+fi
 for direct in 1 0; do
 	set_parameter direct "$direct"
-	tap "direct=$direct" conform a a --wr-api "$@"
+	tap "direct=$direct" conform a "$PEER" --wr-api "$@"
 done

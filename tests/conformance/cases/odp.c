@@ -2,6 +2,7 @@
 /* On-demand paging: regions that pin nothing, and follow their process's mappings. */
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -435,6 +436,8 @@ ODP_TEST(prefetch, 0)
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 
 	options.rnr_retries = 0;
+	/* Making a huge page of them would take the pages away again. */
+	MUST(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0));
 	MUST(advise(far, IBV_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT, IBV_ADVISE_MR_FLAG_FLUSH));
 	CHECK(!is_resident(far));
 	MUST(advise(far, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE, IBV_ADVISE_MR_FLAG_FLUSH));
