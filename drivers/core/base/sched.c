@@ -14,6 +14,7 @@
 #include <linux/delay.h>
 #include <linux/interrupt.h>
 #include <linux/irq_poll.h>
+#include <linux/kernel_stat.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/stat.h>
 #include <linux/tick.h>
