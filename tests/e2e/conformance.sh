@@ -7,8 +7,8 @@
 
 . tests/lib/guest.sh
 
-# Emulation is slow, so there "make test" leaves out the largest sizes.
-[[ $FULL || $SOFTHCA_KERNEL == uml ]] || set -- --quick "$@"
+# "make test" leaves out the slow cases under emulation, and on mlx5, which has the most.
+[[ $FULL || $SOFTHCA_KERNEL == uml && $TYPE != mlx5 ]] || set -- --quick "$@"
 
 add_dummy a
 for direct in 1 0; do

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # DC between two devices: by each path, under loss and under strict=on, and with perftest.
 # The arguments may pick some of strict, faults, perftest, paths, silence, netem and removal, in
-# that order. Without any, only "make test-full" runs the first three.
+# that order. Without any, only "make test-full" runs the first three and netem.
 # types: mlx5 mlx5-ib
 # quick: mlx5
 # quick-debug: mlx5 -- removal
@@ -109,8 +109,8 @@ removal()
 }
 
 if ((!$#)); then
-	set -- paths silence netem removal
-	[[ -z $FULL ]] || set -- strict faults perftest "$@"
+	set -- paths silence removal
+	[[ -z $FULL ]] || set -- strict faults perftest paths silence netem removal
 fi
 for part; do
 	"$part"
