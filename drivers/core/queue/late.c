@@ -296,14 +296,19 @@ void softhca_late_cancel(struct softhca_qp_priv *sqp)
 /* The QP's owner ends it, as @fate says. Requests that are held are never sent. */
 void softhca_late_abandon(struct softhca_qp_priv *sqp, const char *fate)
 {
-	const struct softhca_send *wr = &softhca_sq_wqe(sqp, sqp->late.first_held)->wr;
 	u32 count = sqp->sq.fetched - sqp->late.first_held;
+	const struct softhca_send *wr;
 
-	if (sqp->late.holding && sqp->audit)
+	if (!sqp->late.holding) {
+		softhca_late_cancel(sqp);
+		return;
+	}
+	wr = &softhca_sq_wqe(sqp, sqp->late.first_held)->wr;
+	if (sqp->audit)
 		softhca_send_misuse(sqp, SOFTHCA_RULE_WORK_ABANDONED, wr, 0,
 				    "the QP was %s before the completion of %u requests, from this on",
 				    fate, count);
-	else if (sqp->late.holding)
+	else
 		softhca_log_qp(&sqp->qp,
 			       "%u requests, from %s #%u on, were never sent: the QP was %s before their completion",
 			       count, softhca_opcode_name(wr->opcode), softhca_wr_number(wr), fate);

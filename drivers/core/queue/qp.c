@@ -6,9 +6,9 @@
 #include "queue/lookahead.h"
 #include "queue/paging.h"
 #include "queue/schedule.h"
+#include "queue/slots.h"
 
-#define MAX_SLOTS		64
-#define MAX_AUDITED_SLOTS	256
+#define WAITING_DOORBELLS	64
 
 void softhca_qp_lock(struct softhca_qp_priv *sqp)
 	__acquires(&sqp->sq.lock) __acquires(&sqp->rq.lock)
@@ -53,15 +53,6 @@ static enum softhca_strict strict_of_qp(const struct softhca_qp *qp)
 	return strict;
 }
 
-static u32 max_slots(const struct softhca_qp *qp, enum softhca_strict strict)
-{
-	if (strict == SOFTHCA_STRICT_ON)
-		return MAX_AUDITED_SLOTS;
-	/* Only a request that awaits an acknowledgement keeps its slot for long. */
-	return softhca_qp_is_reliable(qp) ? MAX_SLOTS : 1;
-}
-
-/* The copies of requests get their room now, so that fetching one allocates nothing. */
 int softhca_qp_init(struct softhca_qp_priv *sqp)
 {
 	const struct softhca_qp *qp = &sqp->qp;
@@ -70,40 +61,33 @@ int softhca_qp_init(struct softhca_qp_priv *sqp)
 	struct softhca_rq *rq = &sqp->rq;
 	int err;
 
-	sq->num_slots = roundup_pow_of_two(clamp(qp->cap.max_send_wr, 1U, max_slots(qp, strict)));
-	sq->slot_size = sqp->transport->wqe_size +
-			max_t(u32, qp->cap.max_send_sge * sizeof(struct ib_sge),
-			      ALIGN(qp->cap.max_inline_data, sizeof(u64)));
-	if (qp->type == SOFTHCA_QPT_DCI)
-		sq->slot_size += sizeof(struct softhca_destination);
 	if (qp->type == IB_QPT_XRC_TGT)
 		rq->max_sge = SOFTHCA_MAX_SGE;
 	else
 		rq->max_sge = qp->srq ? qp->srq->max_sge : qp->cap.max_recv_sge;
-	sq->slots = kvzalloc(sq->num_slots * sq->slot_size + rq->max_sge * sizeof(*rq->sge),
-			     GFP_KERNEL_ACCOUNT);
-	if (!sq->slots)
+	rq->sge = kcalloc(rq->max_sge, sizeof(*rq->sge), GFP_KERNEL_ACCOUNT);
+	if (!rq->sge)
 		return -ENOMEM;
-	rq->sge = sq->slots + sq->num_slots * sq->slot_size;
 
 	mutex_init(&sqp->modify_lock);
 	spin_lock_init(&sq->lock);
 	spin_lock_init(&rq->lock);
 	spin_lock_init(&sqp->db_lock);
-	INIT_KFIFO(sqp->db_fifo);
 	softhca_job_init(&sqp->job, softhca_group_of(&qp->object), softhca_qp_pass);
 	sq->fault.job = &sqp->job;
 	rq->own_fault.job = &sqp->job;
 	rq->fault = &rq->own_fault;
 	softhca_late_init(sqp, strict);
-	err = sqp->transport->init_qp(sqp);
+	err = sqp->transport->init_qp(sqp) ?: softhca_slots_init(sqp, strict);
+	if (!err && qp->object.format->sq_doorbell)
+		err = kfifo_alloc(&sqp->db_fifo, WAITING_DOORBELLS, GFP_KERNEL_ACCOUNT);
 	return err || strict != SOFTHCA_STRICT_ON ? err : softhca_audit_init(sqp);
 }
 
 /* The QP can no longer be found, so only its own timers and passes can ask for more. */
 void softhca_qp_stop(struct softhca_qp_priv *sqp)
 {
-	if (!sqp->sq.slots)
+	if (!sqp->rq.sge)
 		return;
 	softhca_qp_lock(sqp);
 	softhca_late_abandon(sqp, "destroyed");
@@ -117,7 +101,9 @@ void softhca_qp_stop(struct softhca_qp_priv *sqp)
 	softhca_audit_free(sqp);
 	sqp->transport->release_qp(sqp);
 	softhca_cq_purge(&sqp->qp);
-	kvfree(sqp->sq.slots);
+	softhca_slots_free(sqp);
+	kfifo_free(&sqp->db_fifo);
+	kfree(sqp->rq.sge);
 }
 
 static void reset_queues(struct softhca_qp_priv *sqp)

@@ -17,9 +17,11 @@
 
 struct softhca_sq {
 	spinlock_t lock;		/* all below, the format's send queue, and the requester */
-	void *slots;			/* each is a struct softhca_send_wqe and its data */
-	u32 slot_size;
-	u32 num_slots;
+	struct softhca_send_wqe **requests;	/* by the low bits of their positions */
+	struct softhca_slot *newest;
+	u32 slot_size;			/* of a struct softhca_send_wqe and its data */
+	u32 num_slots;			/* the most that it may have */
+	u32 allocated;
 	struct softhca_page_fault fault;
 	/* RESET clears the fields below. The three counts of WQEs run freely. */
 	u32 completed;
@@ -99,7 +101,7 @@ struct softhca_qp_priv {
 	bool abort_requested;
 	/* Send doorbells wait here for the next pass, so that none waits for the present one. */
 	spinlock_t db_lock;		/* the writers; the reader has the send queue's lock */
-	DECLARE_KFIFO(db_fifo, u64, 64);
+	DECLARE_KFIFO_PTR(db_fifo, u64);	/* if the format needs their values */
 };
 
 static inline bool softhca_qp_is_management(const struct softhca_qp *qp)

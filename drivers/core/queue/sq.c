@@ -5,6 +5,7 @@
 #include "queue/cq.h"
 #include "queue/late.h"
 #include "queue/report.h"
+#include "queue/slots.h"
 
 #define UD_OPCODES	(BIT_ULL(IB_WR_SEND) | BIT_ULL(IB_WR_SEND_WITH_IMM))
 #define UC_OPCODES	(UD_OPCODES | BIT_ULL(IB_WR_RDMA_WRITE) | \
@@ -99,13 +100,15 @@ bool softhca_fetch_send(struct softhca_qp_priv *sqp)
 	struct softhca_sq *sq = &sqp->sq;
 	struct softhca_qp *qp = &sqp->qp;
 	struct softhca_send_wqe *request;
+	struct softhca_slot *slot;
 	struct softhca_send *wr;
 
 	lockdep_assert_held(&sq->lock);
 
-	if (sq->fetched - sq->completed + sq->unreported == sq->num_slots)
+	slot = softhca_next_slot(sqp);
+	if (!slot)
 		return false;
-	request = softhca_sq_wqe(sqp, sq->fetched);
+	request = &slot->request;
 	memset(request, 0, sqp->transport->wqe_size);
 	wr = &request->wr;
 	wr->wqe.bytes = (u8 *)request + sqp->transport->wqe_size;
@@ -120,6 +123,8 @@ bool softhca_fetch_send(struct softhca_qp_priv *sqp)
 		return false;
 
 	trace_softhca_send_request(qp, wr);
+	sq->newest = slot;
+	sq->requests[sq->fetched & (sq->num_slots - 1)] = request;
 	request->number = ++sq->fetched;
 	if (READ_ONCE(qp->state) >= IB_QPS_SQE)
 		return true;

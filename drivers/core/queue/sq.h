@@ -38,7 +38,7 @@ static inline u32 softhca_wr_number(const struct softhca_send *wr)
 
 static inline struct softhca_send_wqe *softhca_sq_wqe(const struct softhca_qp_priv *sqp, u32 count)
 {
-	return sqp->sq.slots + (count & (sqp->sq.num_slots - 1)) * sqp->sq.slot_size;
+	return sqp->sq.requests[count & (sqp->sq.num_slots - 1)];
 }
 
 /* Return: the oldest request that has not completed, if it has been started. */

@@ -25,6 +25,7 @@ struct softhca_pass {
  * @qp_size: of a QP, which starts with &struct softhca_qp_priv
  * @wqe_size: of a fetched send request, which starts with &struct softhca_send_wqe
  * @init_qp: is followed by @release_qp even if it fails
+ * @reserve_reads: optional; makes room for a max_dest_rd_atomic of @reads, and may sleep
  * @modify_qp: takes up the attributes that the queues do not keep, with both queues locked
  * @query_qp: reports those attributes, with both queues locked
  * @reset_qp: forgets the connection, with both queues locked
@@ -46,6 +47,7 @@ struct softhca_transport_ops {
 
 	int (*init_qp)(struct softhca_qp_priv *sqp);
 	void (*release_qp)(struct softhca_qp_priv *sqp);
+	int (*reserve_reads)(struct softhca_qp_priv *sqp, u32 reads);
 	void (*modify_qp)(struct softhca_qp_priv *sqp, const struct ib_qp_attr *attr, int mask);
 	void (*query_qp)(struct softhca_qp_priv *sqp, struct ib_qp_attr *attr);
 	void (*reset_qp)(struct softhca_qp_priv *sqp);

@@ -64,6 +64,17 @@ static void change_state(struct softhca_qp_priv *sqp, enum ib_qp_state next, boo
 		softhca_audit_early_receives(sqp);
 }
 
+/* An adapter may start with its highest depth, so only the one that is used gets room. */
+static int reserve_reads(struct softhca_qp_priv *sqp, const struct ib_qp_attr *attr, int mask,
+			 enum ib_qp_state next)
+{
+	if (next < IB_QPS_RTR || next == IB_QPS_ERR || !sqp->transport->reserve_reads)
+		return 0;
+	if (!(mask & IB_QP_MAX_DEST_RD_ATOMIC))
+		attr = &sqp->attrs;
+	return sqp->transport->reserve_reads(sqp, attr->max_dest_rd_atomic);
+}
+
 static int modify_locked(struct softhca_qp_priv *sqp, struct softhca_qp_change *change,
 			 struct ib_udata *udata)
 {
@@ -76,6 +87,8 @@ static int modify_locked(struct softhca_qp_priv *sqp, struct softhca_qp_change *
 
 	err = softhca_check_qp_change(qp, change, now, next);
 	mask = change->mask;
+	if (!err)
+		err = reserve_reads(sqp, attr, mask, next);
 	if (err)
 		return err;
 	err = abi->modify_qp && udata ? abi->modify_qp(qp, attr, mask, udata) : 0;

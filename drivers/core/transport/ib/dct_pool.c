@@ -47,6 +47,7 @@ void softhca_dct_release(struct softhca_qp_priv *sqp)
 		softhca_page_fault_cancel(&connection->fault);
 	local_bh_enable();
 	ibt->resources = ibt->dct->visitor.resources;
+	sqp->rq.sge = ibt->dct->visitor.sge;
 	kvfree(ibt->dct);
 }
 

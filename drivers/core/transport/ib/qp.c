@@ -8,6 +8,7 @@
 #include "transport/ib/dct.h"
 #include "transport/ib/relaxed.h"
 #include "transport/ib/requester.h"
+#include "transport/ib/resources.h"
 #include "transport/ib/responder.h"
 #include "transport/ib/rx.h"
 #include "transport/ib/tx.h"
@@ -29,10 +30,7 @@ static int softhca_ibt_init_qp(struct softhca_qp_priv *sqp)
 	skb_queue_head_init(&ibt->requests);
 	skb_queue_head_init(&ibt->responses);
 	timer_setup(&ibt->ack_timer, softhca_ack_timer_expired, 0);
-	if (softhca_qp_is_reliable(&sqp->qp))
-		ibt->num_resources = roundup_pow_of_two(sqp->qp.object.model->attrs.max_qp_rd_atom);
-	ibt->resources = kcalloc(ibt->num_resources, sizeof(*ibt->resources), GFP_KERNEL_ACCOUNT);
-	if (!ibt->resources)
+	if (softhca_resources_init(sqp))
 		return -ENOMEM;
 	if (sqp->qp.type == SOFTHCA_QPT_DCI)
 		return softhca_dci_init(sqp);
@@ -155,6 +153,7 @@ const struct softhca_transport_ops softhca_ib_transport = {
 	.wqe_size = sizeof(struct softhca_ibt_wqe),
 	.init_qp = softhca_ibt_init_qp,
 	.release_qp = softhca_ibt_release_qp,
+	.reserve_reads = softhca_resources_reserve,
 	.modify_qp = softhca_ibt_modify_qp,
 	.query_qp = softhca_ibt_query_qp,
 	.reset_qp = softhca_ibt_reset_qp,
