@@ -82,13 +82,8 @@ static struct ib_mr *softhca_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm,
 		return ERR_PTR(-ENOMEM);
 	/* Claims go by address, and this memory has none. */
 	mr->key->unwatched = true;
-	mr->key->user.pages = softhca_pages_get(dm->mem.core->pages);
-	mr->key->region = (struct softhca_region) {
-		.pages = mr->key->user.pages->address,
-		.offset = attr->offset,
-		.length = attr->length,
-		.page_shift = PAGE_SHIFT,
-	};
+	softhca_mr_set_pages(mr->key, softhca_pages_get(dm->mem.core->pages), attr->offset,
+			     attr->length, 0);
 	return softhca_mr_publish(mr, attr->access_flags);
 }
 

@@ -51,19 +51,13 @@ static struct ib_mr *softhca_get_dma_mr(struct ib_pd *ibpd, int access)
 }
 
 /* The RDMA core has refused IB_ACCESS_ON_DEMAND where the adapter lacks it. */
-static int check_access(struct softhca_device *dev, const char *verb, int access)
-{
-	if (!(access & ~USER_ACCESS))
-		return 0;
-	return softhca_refuse(dev, verb, -EOPNOTSUPP, "this adapter has no access flag %#x",
-			      (int)(access & ~USER_ACCESS));
-}
-
 static int check_region(struct softhca_device *dev, const char *verb, u64 length, u64 iova,
 			int access)
 {
-	return check_access(dev, verb, access) ?:
-	       softhca_check_range(dev, verb, "length", length, 0, dev->model->attrs.max_mr_size) ?:
+	if (access & ~USER_ACCESS)
+		return softhca_refuse(dev, verb, -EOPNOTSUPP, "this adapter has no access flag %#x",
+				      (int)(access & ~USER_ACCESS));
+	return softhca_check_range(dev, verb, "length", length, 0, dev->model->attrs.max_mr_size) ?:
 	       softhca_check_range(dev, verb, "iova", iova, 0, length ? -length : U64_MAX);
 }
 
@@ -81,17 +75,15 @@ static void log_unpinned(struct softhca_device *dev, const char *verb, u64 addre
 }
 
 static struct softhca_pages *pin_mr_pages(struct softhca_device *dev, const char *verb, u64 address,
-					  u64 length, u64 iova, int access)
+					  u64 length, int access)
 {
 	struct softhca_pages *pages = ERR_PTR(-EFAULT);
 	u32 flags = dev->model->limits.mr_flags;
 	bool writable = ib_access_writable(access);
-	int err = check_region(dev, verb, length, iova, access);
 
-	if (!err && !length && offset_in_page(address) && flags & SOFTHCA_MR_NOT_EMPTY)
-		err = softhca_refuse(dev, verb, -EOPNOTSUPP, "this adapter has no empty regions");
-	if (err)
-		return ERR_PTR(err);
+	if (!length && offset_in_page(address) && flags & SOFTHCA_MR_NOT_EMPTY)
+		return ERR_PTR(softhca_refuse(dev, verb, -EOPNOTSUPP,
+					      "this adapter has no empty regions"));
 	if (!writable && flags & SOFTHCA_MR_PIN_WRITABLE)
 		pages = softhca_pages_pin(&dev->ibdev, address, length, true);
 	if (pages == ERR_PTR(-EFAULT))
@@ -109,18 +101,27 @@ static u64 base_address(const struct softhca_device *dev, u64 iova, int access)
 	return honoured && access & IB_ZERO_BASED ? 0 : iova;
 }
 
-static void set_pages(struct softhca_mkey *key, struct softhca_pages *pages, u64 address,
-		      u64 length, u64 iova)
+/* This takes over the reference to @pages. The region starts @offset bytes into them. */
+void softhca_mr_set_pages(struct softhca_mkey *key, struct softhca_pages *pages, u32 offset,
+			  u64 length, u64 iova)
 {
 	key->user.pages = pages;
-	key->user.address = address;
 	key->region = (struct softhca_region) {
 		.pages = pages->address,
-		.offset = offset_in_page(address),
+		.offset = offset,
 		.iova = iova,
 		.length = length,
 		.page_shift = PAGE_SHIFT,
 	};
+}
+
+static void set_pinned_pages(struct softhca_mr *mr, struct softhca_pages *pages, u64 address,
+			     u64 length, u64 iova, int access)
+{
+	mr->iova = iova;
+	mr->key->user.address = address;
+	softhca_mr_set_pages(mr->key, pages, offset_in_page(address), length,
+			     base_address(to_sdev(mr->key->pd->ibpd.device), iova, access));
 }
 
 static struct ib_mr *register_region(struct ib_pd *ibpd, const char *verb, u64 address, u64 length,
@@ -131,12 +132,9 @@ static struct ib_mr *register_region(struct ib_pd *ibpd, const char *verb, u64 a
 	struct softhca_mr *mr;
 	int err;
 
-	if (SOFTHCA_HAS_ODP && access & IB_ACCESS_ON_DEMAND) {
-		err = check_region(dev, verb, length, iova, access);
-		return err ? ERR_PTR(err) :
-			     softhca_reg_odp_mr(ibpd, verb, address, length, iova, access);
-	}
-	pages = pin_mr_pages(dev, verb, address, length, iova, tag ? IB_ACCESS_LOCAL_WRITE : access);
+	if (SOFTHCA_HAS_ODP && access & IB_ACCESS_ON_DEMAND)
+		return softhca_reg_odp_mr(ibpd, verb, address, length, iova, access);
+	pages = pin_mr_pages(dev, verb, address, length, tag ? IB_ACCESS_LOCAL_WRITE : access);
 	if (IS_ERR(pages))
 		return ERR_CAST(pages);
 	mr = softhca_mr_alloc(ibpd, SOFTHCA_MKEY_USER);
@@ -144,8 +142,7 @@ static struct ib_mr *register_region(struct ib_pd *ibpd, const char *verb, u64 a
 		softhca_pages_put(pages);
 		return ERR_PTR(-ENOMEM);
 	}
-	mr->iova = iova;
-	set_pages(mr->key, pages, address, length, base_address(dev, iova, access));
+	set_pinned_pages(mr, pages, address, length, iova, access);
 	if (!tag)
 		return softhca_mr_publish(mr, access);
 
@@ -173,7 +170,9 @@ static struct ib_mr *softhca_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 le
 	if (err)
 		return ERR_PTR(softhca_refuse(to_sdev(ibpd->device), "reg_mr", err,
 					      SOFTHCA_BAD_COMMAND));
-	return register_region(ibpd, "reg_mr", address, length, iova, access, tag);
+	err = check_region(to_sdev(ibpd->device), "reg_mr", length, iova, access);
+	return err ? ERR_PTR(err) :
+		     register_region(ibpd, "reg_mr", address, length, iova, access, tag);
 }
 
 /* Return: false if windows are bound to it. */
@@ -212,8 +211,6 @@ static int softhca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 static struct softhca_pages *keep_pages(struct softhca_device *dev, struct softhca_mkey *key,
 					int access)
 {
-	if (check_access(dev, "rereg_mr", access))
-		return ERR_PTR(-EOPNOTSUPP);
 	if (ib_access_writable(access) && !key->user.pages->writable)
 		return ERR_PTR(softhca_refuse(dev, "rereg_mr", -EACCES,
 					      "the region of lkey %#x was pinned read-only",
@@ -249,16 +246,18 @@ static struct ib_mr *softhca_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 ad
 		return ERR_PTR(softhca_refuse(dev, "rereg_mr", -EINVAL, "the region holds a ring"));
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = key->access;
-	if ((access | key->access) & IB_ACCESS_ON_DEMAND)
-		return replace_region(ibmr, flags, address, length, iova, access, ibpd);
-	if (flags & IB_MR_REREG_TRANS) {
-		pages = pin_mr_pages(dev, "rereg_mr", address, length, iova, access);
-	} else {
+	if (!(flags & IB_MR_REREG_TRANS)) {
 		address = key->user.address;
 		length = key->region.length;
 		iova = to_mr(ibmr)->iova;
-		pages = keep_pages(dev, key, access);
 	}
+	err = check_region(dev, "rereg_mr", length, iova, access);
+	if (err)
+		return ERR_PTR(err);
+	if ((access | key->access) & IB_ACCESS_ON_DEMAND)
+		return replace_region(ibmr, flags, address, length, iova, access, ibpd);
+	pages = flags & IB_MR_REREG_TRANS ? pin_mr_pages(dev, "rereg_mr", address, length, access) :
+					    keep_pages(dev, key, access);
 	if (IS_ERR(pages))
 		return ERR_CAST(pages);
 
@@ -269,8 +268,7 @@ static struct ib_mr *softhca_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 ad
 		return ERR_PTR(refuse_bound(ibmr, "rereg_mr"));
 	}
 	old = key->user.pages;
-	to_mr(ibmr)->iova = iova;
-	set_pages(key, pages, address, length, base_address(dev, iova, access));
+	set_pinned_pages(to_mr(ibmr), pages, address, length, iova, access);
 	key->access = access;
 	if (flags & IB_MR_REREG_PD)
 		key->pd = to_pd(ibpd);

@@ -17,6 +17,8 @@ static inline struct softhca_mr *to_mr(struct ib_mr *ibmr)
 }
 
 struct softhca_mr *softhca_mr_alloc(struct ib_pd *ibpd, enum softhca_mkey_kind kind);
+void softhca_mr_set_pages(struct softhca_mkey *key, struct softhca_pages *pages, u32 offset,
+			  u64 length, u64 iova);
 struct ib_mr *softhca_mr_publish(struct softhca_mr *mr, int access);
 
 #endif
