@@ -316,17 +316,25 @@ TEST(odp, swap, F_ODP, .applies = has_swap)
 	}
 }
 
-/* The device's write makes a page dirty, which the kernel would otherwise discard. */
+/*
+ * The kernel discards a page that has not been written since MADV_FREE. The device's write
+ * counts, because it faults: in the second round, only since the advice unmapped the page.
+ */
 ODP_TEST(write_outlasts_lazy_free, 0)
 {
 	struct buffer *near = buffer_filled(local, SMALL, 1), *far = region_new(peer, SMALL);
 	struct pair pair = pair_new(IBV_QPT_RC);
 
-	memset(far->data, BLANK, SMALL);
-	MUST(madvise(far->data, SMALL, MADV_FREE));
-	CHECK_EQ(attempt(pair, IBV_WR_RDMA_WRITE, near, far), IBV_WC_SUCCESS);
-	MUST(madvise(far->data, SMALL, MADV_PAGEOUT));
-	CHECK_PATTERN(far->data, SMALL, 1, 0);
+	for (int tag = 1; tag <= 2; tag++) {
+		memset(far->data, BLANK, SMALL);
+		if (tag == 2)
+			CHECK_EQ(attempt(pair, IBV_WR_RDMA_WRITE, near, far), IBV_WC_SUCCESS);
+		MUST(madvise(far->data, SMALL, MADV_FREE));
+		pattern_fill(near->data, SMALL, tag, 0);
+		CHECK_EQ(attempt(pair, IBV_WR_RDMA_WRITE, near, far), IBV_WC_SUCCESS);
+		MUST(madvise(far->data, SMALL, MADV_PAGEOUT));
+		CHECK_PATTERN(far->data, SMALL, tag, 0);
+	}
 }
 
 static struct buffer *disturbed[2];
