@@ -6,6 +6,8 @@
 
 #define WORD sizeof(__u64)
 
+bool write_may_be_on_its_way;
+
 struct buffer *buffer_in(struct ibv_pd *pd, size_t size, unsigned int access)
 {
 	struct buffer *buffer = zalloc(sizeof(*buffer));
@@ -90,6 +92,7 @@ void pattern_check(const char *where, const void *data, size_t length, __u64 tag
 		   size_t from)
 {
 	__u64 key = pattern_key(tag);
+	struct patience patience = {};
 	const __u8 *bytes = data;
 
 	for (size_t i = 0; i < length;) {
@@ -101,11 +104,12 @@ void pattern_check(const char *where, const void *data, size_t length, __u64 tag
 				continue;
 			}
 		}
-		if (bytes[i] != pattern_byte(key, from + i))
+		if (bytes[i] == pattern_byte(key, from + i))
+			i++;
+		else if (!write_may_be_on_its_way || !keep_waiting(&patience))
 			fail_at(where, "byte %zu of %zu is %#x%s, expected %#x", i, length,
 				bytes[i], bytes[i] == BLANK ? " (never written)" : "",
 				pattern_byte(key, from + i));
-		i++;
 	}
 }
 

@@ -13,7 +13,9 @@
 #include <stdlib.h>
 #include <stdnoreturn.h>
 #include <string.h>
+#include <netinet/in.h>
 #include <infiniband/verbs.h>
+#include <rdma/rdma_cma.h>
 
 #include "profile.h"
 
@@ -158,11 +160,18 @@ void release_since(size_t mark);
 
 /* The two devices: side.c. They may be the same one, opened twice. */
 
+union address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
 struct side {
 	const char *name;
 	int netns;		/* a descriptor */
 	int gid_index;		/* negative: address by LID alone */
 	union ibv_gid gid;
+	union address address;	/* on iWARP, whose GID is the MAC */
 	struct ibv_device *device;
 	struct ibv_device_attr attr;
 	struct ibv_port_attr port;
@@ -182,7 +191,12 @@ void side_open(struct side *side);
 void side_enter(const struct side *side);
 /* Makes both sides address each other by GID @index for the rest of the case. */
 void sides_use_gid(int index);
+/* The same for the first address of @family that is not link-local, on iWARP. */
+void sides_use_family(int family);
 bool side_is_ethernet(const struct side *side);
+bool side_is_iwarp(const struct side *side);
+/* Where rdma_cm finds a side that is on Ethernet. */
+union address side_address(const struct side *side, __be16 port);
 struct ibv_ah_attr side_path(const struct side *from, const struct side *to);
 enum ibv_mtu common_mtu(void);
 /* A function of the local provider's own library, which the programs do not link. */
@@ -191,8 +205,18 @@ void *provider_function(const char *name);
 const char *feature_name(unsigned int features);
 void print_features(const char *adapter);
 bool is_for_another_provider(const struct profile *own, const char *name);
-const struct profile *profile_find(const struct ibv_device_attr *attr);
-unsigned int profile_features(const struct profile *profile, const struct ibv_device_attr *attr);
+const struct profile *profile_find(const struct side *side);
+unsigned int profile_features(const struct profile *profile, const struct side *side);
+
+static inline const char *provider_of(const struct profile *profile)
+{
+	return profile->provider ?: profile->name;
+}
+
+static inline bool both_have(unsigned int features)
+{
+	return !(features & ~(local->features & peer->features));
+}
 
 static inline bool has_bug(const struct side *side, enum bug bug)
 {
@@ -232,6 +256,9 @@ struct buffer *buffer_filled(const struct side *side, size_t size, __u64 tag);
 int buffer_unmap(struct buffer *buffer);
 void buffer_blank(struct buffer *buffer);
 struct ibv_sge buffer_sge(const struct buffer *buffer, size_t offset, size_t length);
+
+/* An iWARP WRITE completes before it lands. While this is set, a check waits for its pattern. */
+extern bool write_may_be_on_its_way;
 
 /* Each byte of a pattern depends on the seed, the tag and its position, counted from @from. */
 void pattern_fill(void *data, size_t length, __u64 tag, size_t from);
@@ -279,6 +306,7 @@ struct end {
 	struct ibv_cq *send_cq;
 	struct ibv_cq *recv_cq;
 	struct ibv_comp_channel *channel;
+	struct rdma_cm_id *id;	/* on iWARP, once connected */
 	/* UD and a DCI: where sends go. */
 	struct ibv_ah *ah;
 	__u32 remote_qpn;
@@ -301,14 +329,41 @@ struct end *end_new(struct side *side, const struct qp_options *options);
 int end_transition(const struct end *end, const struct end *remote, enum ibv_qp_state state,
 		   struct ibv_qp_attr *attr);
 void end_advance(struct end *end, const struct end *remote, enum ibv_qp_state state);
-/* From RESET to RTS. */
+/* From RESET to RTS; needs F_BY_HAND. */
 void end_connect(struct end *end, const struct end *remote);
 /* For the transitions that take no attribute; returns an errno. */
 int end_set_state(struct end *end, enum ibv_qp_state state);
 enum ibv_qp_state end_state(const struct end *end);
+/* On iWARP, @a is the active side. */
 struct pair pair_join(struct end *a, struct end *b);
 struct pair pair_with(const struct qp_options *options);
 struct pair pair_new(enum ibv_qp_type type);
+
+/* rdma_cm: cm.c. Each id has a channel of its own, but for a request's, which has its listener's. */
+
+struct cm_event {
+	enum rdma_cm_event_type type;
+	int status;
+	struct rdma_cm_id *id;
+	__u8 responder_resources, initiator_depth;
+	size_t length;
+	__u8 data[UINT8_MAX];
+};
+
+struct rdma_cm_id *cm_id_new(const struct side *side);
+struct rdma_cm_id *cm_bind(const struct side *side, __be16 port);
+struct rdma_cm_id *cm_listen(const struct side *side, __be16 port);
+/* An id that is ready for rdma_connect(). */
+struct rdma_cm_id *cm_resolve(const struct side *from, const struct side *to, __be16 port);
+/* The case owns the id that a request brings. */
+struct cm_event cm_next(const char *where, struct rdma_cm_id *id);
+struct cm_event cm_expect(const char *where, struct rdma_cm_id *id, enum rdma_cm_event_type type);
+/* Takes an iWARP QP to RTR, and returns what connects or accepts with it. */
+struct rdma_conn_param cm_prepare(struct end *end, const struct side *remote);
+void cm_join(struct end *active, struct end *passive, struct rdma_cm_id *listener);
+
+#define NEXT_CM_EVENT(id) cm_next(HERE, id)
+#define EXPECT_CM_EVENT(id, type) cm_expect(HERE, id, RDMA_CM_EVENT_##type)
 
 /* DC: dc.c. Both sides need F_DC. An end has one CQ, and a DCT gets an SRQ if it has none. */
 
@@ -355,6 +410,8 @@ struct ibv_wc wc_expect_received(const char *where, const struct end *end, __u64
 				 enum ibv_wr_opcode opcode, size_t length);
 void wc_expect_flushed(const char *where, const struct end *end, struct ibv_cq *cq, __u64 first,
 		       int count);
+void wc_expect_refused(const char *where, const struct end *end, const struct ibv_send_wr *wr,
+		       enum ibv_wc_status status);
 void wc_expect_none(const char *where, struct ibv_cq *cq);
 void state_expect(const char *where, const struct end *end, enum ibv_qp_state state);
 
@@ -364,6 +421,8 @@ void state_expect(const char *where, const struct end *end, enum ibv_qp_state st
 #define EXPECT_SENT(end, id, opcode) wc_expect_sent(HERE, end, id, opcode)
 #define EXPECT_RECEIVED(end, id, opcode, length) wc_expect_received(HERE, end, id, opcode, length)
 #define EXPECT_FLUSHED(end, cq, first, count) wc_expect_flushed(HERE, end, cq, first, count)
+/* The responder refuses @wr with @status. On iWARP, only a READ is sure to hear of that. */
+#define EXPECT_REFUSED(end, wr, status) wc_expect_refused(HERE, end, wr, status)
 #define EXPECT_EMPTY(cq) wc_expect_none(HERE, cq)
 #define EXPECT_STATE(end, state) state_expect(HERE, end, state)
 
@@ -371,11 +430,13 @@ void state_expect(const char *where, const struct end *end, enum ibv_qp_state st
 __u32 immediate_of(__u64 id);
 const char *opcode_name(enum ibv_wr_opcode opcode);
 bool opcode_takes_receive(enum ibv_wr_opcode opcode);
+/* @opcode, but without its immediate if either side lacks that. */
+enum ibv_wr_opcode opcode_offered(enum ibv_wr_opcode opcode);
 /* Moves one message of any of the five plain kinds and checks all of it. */
 void transfer(struct end *from, struct end *to, enum ibv_wr_opcode opcode, size_t length);
 /* The request is refused when posted, or completes with an error that is not a flush. */
 void expect_rejected(struct end *end, struct ibv_send_wr *wr);
-/* The request fails with REM_ACCESS_ERR, and the responder reports that and stops. */
+/* The request is refused with REM_ACCESS_ERR, and the responder reports that and stops. */
 void expect_denied(struct pair pair, struct ibv_send_wr *wr);
 
 /* The ibv_wr_*() interface: wr_api.c */

@@ -3,6 +3,7 @@
 #include <error.h>
 #include <fnmatch.h>
 #include <getopt.h>
+#include <netdb.h>
 #include <sys/resource.h>
 
 #include "harness.h"
@@ -18,6 +19,8 @@ static const char usage[] =
 	"  -D PEER      the other end (default: DEV)\n"
 	"  -g, -G N     GID index of DEV, of PEER (default: the first IPv4 GID, or\n"
 	"               else GID 0; none on InfiniBand)\n"
+	"  -a, -A IP    on iWARP, the address of DEV, of PEER (default: the first IPv4\n"
+	"               address of its netdev)\n"
 	"  -n, -N NAME  network namespace of DEV, of PEER\n"
 	"  --seed N     for data patterns, PSNs and random traffic (default: 1)\n"
 	"  --quick      leave out slow cases and the largest messages\n"
@@ -69,7 +72,7 @@ static bool applies(const struct test_case *test)
 		return false;
 	if (settings.lossy && (features & (F_UC | F_UD)))
 		return false;
-	if (features & ~(local->features & peer->features))
+	if (!both_have(features))
 		return false;
 	if (test->applies && !test->applies())
 		return false;
@@ -93,6 +96,16 @@ static __u64 parse_number(const char *what, const char *text, __u64 most)
 	return value;
 }
 
+static void parse_address(const char *text, union address *address)
+{
+	struct addrinfo hints = { .ai_flags = AI_NUMERICHOST }, *found;
+
+	if (getaddrinfo(text, NULL, &hints, &found))
+		error(2, 0, "'%s' is not an IP address", text);
+	memcpy(address, found->ai_addr, found->ai_addrlen);
+	freeaddrinfo(found);
+}
+
 static void parse_arguments(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -108,7 +121,7 @@ static void parse_arguments(int argc, char **argv)
 	};
 	int option;
 
-	while ((option = getopt_long(argc, argv, "d:D:g:G:n:N:vh", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "d:D:g:G:a:A:n:N:vh", options, NULL)) != -1) {
 		switch (option) {
 		case 'd':
 		case 'D':
@@ -117,6 +130,10 @@ static void parse_arguments(int argc, char **argv)
 		case 'g':
 		case 'G':
 			sides[option == 'G'].gid_index = parse_number("a GID index", optarg, 255);
+			break;
+		case 'a':
+		case 'A':
+			parse_address(optarg, &sides[option == 'A'].address);
 			break;
 		case 'n':
 		case 'N':
@@ -177,6 +194,8 @@ static void probe_sides(void)
 		peer->name = local->name;
 		if (peer->gid_index < 0)
 			peer->gid_index = local->gid_index;
+		if (!peer->address.any.sa_family)
+			peer->address = local->address;
 		if (!namespaces[1])
 			namespaces[1] = namespaces[0];
 	}

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The objects of a case, so that every case also checks their destruction. */
-#include <rdma/rdma_cma.h>
-
 #include "harness.h"
 
 static struct owned {

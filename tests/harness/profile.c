@@ -13,7 +13,7 @@ static const struct profile unknown = { .name = "unknown adapter" };
 static const char *const feature_names[] = {
 	"uc", "ud", "multicast", "srq", "xrc", "atomics", "mw-type1", "mw-type2", "rereg",
 	"cq-resize", "cq-ex", "timestamps", "srq-resize", "send-inv", "block-self", "cq-moderation",
-	"wr-api", "odp", "device-memory", "dc",
+	"wr-api", "odp", "device-memory", "dc", "send-imm", "write-imm", "by-hand", "acks", "iwarp",
 };
 
 void profile_register(struct profile *profile)
@@ -22,11 +22,14 @@ void profile_register(struct profile *profile)
 	profiles = profile;
 }
 
-const struct profile *profile_find(const struct ibv_device_attr *attr)
+const struct profile *profile_find(const struct side *side)
 {
+	const struct ibv_device_attr *attr = &side->attr;
+
 	for (const struct profile *profile = profiles; profile; profile = profile->next)
 		if (profile->vendor_id == attr->vendor_id &&
-		    profile->part_id == attr->vendor_part_id)
+		    (profile->part_id == attr->vendor_part_id || profile->part_id == ANY_PART) &&
+		    !!(profile->features & F_IWARP) == side_is_iwarp(side))
 			return profile;
 	return &unknown;
 }
@@ -47,11 +50,13 @@ static int rdma_core_release(void)
 	return number;
 }
 
-static unsigned int advertised_features(const struct ibv_device_attr *attr)
+static unsigned int advertised_features(const struct side *side)
 {
+	const struct ibv_device_attr *attr = &side->attr;
 	unsigned int flags = attr->device_cap_flags;
 
-	return F_UD | (attr->max_mcast_grp ? F_MULTICAST : 0) | (attr->max_srq ? F_SRQ : 0) |
+	return (side_is_iwarp(side) ? F_IWARP : F_UD | IB_TRANSPORT_FEATURES) |
+	       (attr->max_mcast_grp ? F_MULTICAST : 0) | (attr->max_srq ? F_SRQ : 0) |
 	       (attr->atomic_cap != IBV_ATOMIC_NONE ? F_ATOMIC : 0) |
 	       (flags & IBV_DEVICE_XRC ? F_XRC : 0) |
 	       (flags & IBV_DEVICE_MEM_WINDOW ? F_MW_TYPE1 : 0) |
@@ -65,12 +70,14 @@ static bool kernel_has_odp(void)
 	return strcmp(getenv("SOFTHCA_KERNEL") ?: "", "uml");
 }
 
-unsigned int profile_features(const struct profile *profile, const struct ibv_device_attr *attr)
+unsigned int profile_features(const struct profile *profile, const struct side *side)
 {
 	unsigned int features = profile->features;
 
 	if (profile == &unknown)
-		return advertised_features(attr);
+		return advertised_features(side);
+	if (!(features & F_IWARP))
+		features |= IB_TRANSPORT_FEATURES;
 	if (profile->late_features && rdma_core_release() >= profile->late_release)
 		features |= profile->late_features;
 	return kernel_has_odp() ? features : features & ~F_ODP;
@@ -109,14 +116,13 @@ void *provider_function(const char *name)
 {
 	char library[NAME_MAX];
 
-	snprintf(library, sizeof(library), "lib%s.so.1",
-		 local->profile->provider ?: local->profile->name);
+	snprintf(library, sizeof(library), "lib%s.so.1", provider_of(local->profile));
 	return MADE(dlsym(MADE(dlopen(library, RTLD_NOW)), name));
 }
 
 static bool owns_case(const struct profile *profile, const char *name)
 {
-	const char *provider = profile->provider ?: profile->name;
+	const char *provider = provider_of(profile);
 
 	return !strncmp(name, provider, strlen(provider));
 }

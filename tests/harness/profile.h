@@ -27,7 +27,17 @@ enum feature {
 	F_ODP		= 0x20000,
 	F_DM		= 0x40000,
 	F_DC		= 0x80000,
+	F_SEND_IMM	= 0x100000,
+	F_WRITE_IMM	= 0x200000,
+	/* ibv_modify_qp() connects a QP, and gives it PSNs, a path MTU, timers and rights. */
+	F_BY_HAND	= 0x400000,
+	/* A request waits for its acknowledgement, and so for a receive, and learns of a refusal. */
+	F_ACKS		= 0x800000,
+	F_IWARP		= 0x1000000,
 };
+
+/* What every adapter has unless it speaks iWARP, so that no profile lists it. */
+#define IB_TRANSPORT_FEATURES (F_SEND_IMM | F_WRITE_IMM | F_BY_HAND | F_ACKS)
 
 /* Faults of a stock provider that show on the card too. */
 enum bug {
@@ -134,6 +144,8 @@ struct exemption {
 	const char *cases;
 	const char *reason;
 };
+
+#define ANY_PART 0xffffffff
 
 struct profile {
 	const char *name;

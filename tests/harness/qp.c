@@ -137,6 +137,8 @@ int end_transition(const struct end *end, const struct end *remote, enum ibv_qp_
 		.retry_cnt = options->retries,
 		.rnr_retry = options->rnr_retries,
 	};
+	if (side_is_iwarp(end->side))
+		return IBV_QP_STATE | IBV_QP_ACCESS_FLAGS | IBV_QP_PORT;
 	return IBV_QP_STATE | transition_mask(options->type, state);
 }
 
@@ -186,8 +188,15 @@ enum ibv_qp_state end_state(const struct end *end)
 
 struct pair pair_join(struct end *a, struct end *b)
 {
-	end_connect(b, a);
-	end_connect(a, b);
+	if (side_is_iwarp(a->side)) {
+		struct rdma_cm_id *listener = cm_listen(b->side, 0);
+
+		cm_join(a, b, listener);
+		release(listener);
+	} else {
+		end_connect(b, a);
+		end_connect(a, b);
+	}
 	return (struct pair){ a, b };
 }
 

@@ -2,8 +2,9 @@
 /* Finding, opening and addressing the two devices. */
 #include <error.h>
 #include <fcntl.h>
+#include <ifaddrs.h>
 #include <limits.h>
-#include <netinet/in.h>
+#include <netpacket/packet.h>
 #include <sched.h>
 
 #include "harness.h"
@@ -71,6 +72,49 @@ bool side_is_ethernet(const struct side *side)
 	return side->port.link_layer == IBV_LINK_LAYER_ETHERNET;
 }
 
+bool side_is_iwarp(const struct side *side)
+{
+	return side->device->transport_type == IBV_TRANSPORT_IWARP;
+}
+
+static bool has_family(const struct ifaddrs *entry, int family)
+{
+	return entry->ifa_addr && entry->ifa_addr->sa_family == family;
+}
+
+static const char *netdev_with_mac(const struct ifaddrs *list, const __u8 *mac)
+{
+	for (; list; list = list->ifa_next) {
+		const struct sockaddr_ll *link = (struct sockaddr_ll *)list->ifa_addr;
+
+		if (has_family(list, AF_PACKET) && !memcmp(link->sll_addr, mac, link->sll_halen))
+			return list->ifa_name;
+	}
+	return "";
+}
+
+/* Returns false if the side's netdev has no such address. */
+static bool find_address(struct side *side, int family)
+{
+	size_t size = family == AF_INET ? sizeof(side->address.v4) : sizeof(side->address.v6);
+	struct ifaddrs *list, *entry;
+	const char *netdev;
+
+	side_enter(side);
+	if (getifaddrs(&list))
+		return false;
+	netdev = netdev_with_mac(list, side->gid.raw);
+	for (entry = list; entry; entry = entry->ifa_next) {
+		if (!has_family(entry, family) || strcmp(entry->ifa_name, netdev))
+			continue;
+		memcpy(&side->address, entry->ifa_addr, size);
+		if (family == AF_INET || !side->address.v6.sin6_scope_id)
+			break;
+	}
+	freeifaddrs(list);
+	return entry;
+}
+
 void side_probe(struct side *side, const char *netns)
 {
 	struct ibv_context *context;
@@ -89,11 +133,13 @@ void side_probe(struct side *side, const char *netns)
 	if (side->gid_index < 0 && side_is_ethernet(side))
 		side->gid_index = default_gid_index(context, side->port.gid_tbl_len);
 	if (ibv_query_gid(context, PORT, side->gid_index < 0 ? 0 : side->gid_index, &side->gid) ||
-	    !side->gid.global.interface_id)
+	    !(side->gid.global.interface_id || side_is_iwarp(side)))
 		error(2, 0, "%s has no GID %d", side->name, side->gid_index);
+	if (side_is_iwarp(side) && !side->address.any.sa_family && !find_address(side, AF_INET))
+		error(2, 0, "the netdev of %s has no IPv4 address; give one with -a", side->name);
 
-	side->profile = profile_find(&side->attr);
-	side->features = profile_features(side->profile, &side->attr);
+	side->profile = profile_find(side);
+	side->features = profile_features(side->profile, side);
 	ibv_close_device(context);
 }
 
@@ -115,6 +161,39 @@ void sides_use_gid(int index)
 		if (!both[i]->gid.global.interface_id)
 			skip("%s has no GID %d", both[i]->name, index);
 	}
+}
+
+void sides_use_family(int family)
+{
+	if (!find_address(local, family) || !find_address(peer, family))
+		skip("a netdev has no address of that family");
+}
+
+static union address address_in_gid(const struct side *side)
+{
+	union address address = {};
+	struct ibv_gid_entry gid;
+	struct in6_addr ip;
+
+	side_enter(side);
+	MUST(ibv_query_gid_ex(side->context, PORT, side->gid_index, &gid, 0));
+	memcpy(&ip, &gid.gid, sizeof(ip));
+	if (IN6_IS_ADDR_V4MAPPED(&ip)) {
+		address.v4.sin_family = AF_INET;
+		memcpy(&address.v4.sin_addr, gid.gid.raw + 12, sizeof(address.v4.sin_addr));
+	} else {
+		address.v6 = (struct sockaddr_in6){ AF_INET6, 0, 0, ip, gid.ndev_ifindex };
+	}
+	return address;
+}
+
+union address side_address(const struct side *side, __be16 port)
+{
+	union address address = side_is_iwarp(side) ? side->address : address_in_gid(side);
+
+	/* Both families keep the port in one place. */
+	address.v4.sin_port = port;
+	return address;
 }
 
 struct ibv_ah_attr side_path(const struct side *from, const struct side *to)

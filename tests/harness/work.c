@@ -30,6 +30,15 @@ bool opcode_takes_receive(enum ibv_wr_opcode opcode)
 	return opcodes[opcode].takes_receive;
 }
 
+enum ibv_wr_opcode opcode_offered(enum ibv_wr_opcode opcode)
+{
+	if (opcode == IBV_WR_SEND_WITH_IMM && !both_have(F_SEND_IMM))
+		return IBV_WR_SEND;
+	if (opcode == IBV_WR_RDMA_WRITE_WITH_IMM && !both_have(F_WRITE_IMM))
+		return IBV_WR_RDMA_WRITE;
+	return opcode;
+}
+
 __u32 immediate_of(__u64 id)
 {
 	return 0x81c2e3f4 + id;
@@ -149,6 +158,7 @@ struct ibv_wc wc_expect_sent(const char *where, const struct end *end, __u64 id,
 
 	check_equal(where, "wc.opcode", wc.opcode, opcodes[opcode].completion);
 	check_equal(where, "wc.qp_num", wc.qp_num, end->qp->qp_num);
+	write_may_be_on_its_way = opcode == IBV_WR_RDMA_WRITE && side_is_iwarp(end->side);
 	return wc;
 }
 
@@ -162,7 +172,10 @@ struct ibv_wc wc_expect_received(const char *where, const struct end *end, __u64
 		check_equal(where, "wc.opcode", wc.opcode,
 			    write ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV);
 	check_equal(where, "wc.qp_num", wc.qp_num, end->qp->qp_num);
-	check_equal(where, "wc.byte_len", wc.byte_len, length);
+	/* On iWARP the immediate is a message of its own, and no WRITE has a total length. */
+	if (!write || !side_is_iwarp(end->side))
+		check_equal(where, "wc.byte_len", wc.byte_len, length);
+	write_may_be_on_its_way = false;
 	check_equal(where, "IBV_WC_WITH_IMM", !!(wc.wc_flags & IBV_WC_WITH_IMM),
 		    opcodes[opcode].immediate);
 	if (opcodes[opcode].immediate)
@@ -179,6 +192,23 @@ void wc_expect_flushed(const char *where, const struct end *end, struct ibv_cq *
 		if (wc.qp_num || !has_bug(end->side, BUG_FLUSH_WITHOUT_QP_NUM))
 			check_equal(where, "wc.qp_num", wc.qp_num, end->qp->qp_num);
 	}
+}
+
+void wc_expect_refused(const char *where, const struct end *end, const struct ibv_send_wr *wr,
+		       enum ibv_wc_status status)
+{
+	struct ibv_wc wc;
+
+	if (!side_is_iwarp(end->side) || wr->opcode == IBV_WR_RDMA_READ) {
+		wc_expect(where, end->send_cq, wr->wr_id, status);
+		return;
+	}
+	/* The Terminate may come before TCP has taken all of a long message. */
+	wc = wc_next(where, end->send_cq);
+	check_equal(where, "wc.wr_id", wc.wr_id, wr->wr_id);
+	if (wc.status != IBV_WC_WR_FLUSH_ERR && wc.status != status)
+		check_equal(where, "wc.status", wc.status, IBV_WC_SUCCESS);
+	state_expect(where, end, IBV_QPS_ERR);
 }
 
 /* Twice, because a provider may end a poll at an entry that it does not report. */
@@ -215,7 +245,7 @@ void expect_rejected(struct end *end, struct ibv_send_wr *wr)
 void expect_denied(struct pair pair, struct ibv_send_wr *wr)
 {
 	POST_SEND(pair.a, wr);
-	EXPECT_WC(pair.a->send_cq, wr->wr_id, IBV_WC_REM_ACCESS_ERR);
+	EXPECT_REFUSED(pair.a, wr, IBV_WC_REM_ACCESS_ERR);
 	EXPECT_EVENT(pair.b->side, IBV_EVENT_QP_ACCESS_ERR, pair.b->qp);
 	EXPECT_STATE(pair.a, IBV_QPS_ERR);
 	EXPECT_STATE(pair.b, IBV_QPS_ERR);

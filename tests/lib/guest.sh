@@ -89,6 +89,7 @@ conform()
 	local end=$1 peer=$2
 
 	shift 2
+	! is_iwarp "${KIND[$end]}" || set -- -a "${ADDR[$end]}" -A "${ADDR[$peer]}" "$@"
 	"${PROGRAM:-conformance}" -d "${DEV[$end]}" -D "${DEV[$peer]}" \
 		${GID[$end]:+-g "${GID[$end]}"} ${NETNS[$end]:+-n "${NETNS[$end]}"} \
 		${GID[$peer]:+-G "${GID[$peer]}"} ${NETNS[$peer]:+-N "${NETNS[$peer]}"} "$@"
@@ -101,10 +102,10 @@ rdma_core_release()
 		awk -F . '{ print $(NF - 1) }'
 }
 
-# set_parameter NAME VALUE: of the core module, which rxe does without.
+# set_parameter NAME VALUE: of the core module, which rxe and siw do without.
 set_parameter()
 {
-	[[ $TYPE != rxe ]] || return 0
+	[[ $TYPE != @(rxe|siw) ]] || return 0
 	modprobe softhca
 	echo "$2" >"/sys/module/softhca/parameters/$1"
 }

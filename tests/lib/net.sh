@@ -47,13 +47,24 @@ link_types()
 	types=$(sed -n '/_kunit$/d; s/^alias rdma-link-\([^ ]*\) softhca.*/\1/p' \
 		"/lib/modules/$(uname -r)/modules.alias" | sort -u)
 	# UML cannot trap doorbells, which the others need.
-	[[ $SOFTHCA_KERNEL != uml ]] || types=$(grep -xE 'irdma|qedr|mlx[45](-ib)?' <<<"$types")
+	[[ $SOFTHCA_KERNEL != uml ]] || types=$(grep -xE '(irdma|qedr)(-iw)?|x722|mlx[45](-ib)?' <<<"$types")
 	echo "$types"
 }
 
 roce_types()
 {
-	link_types | grep -ve '-ib$'
+	link_types | grep -vE -e '-i[bw]$|^x722$'
+}
+
+iwarp_types()
+{
+	link_types | grep -E -e '-iw$|^x722$'
+}
+
+# is_iwarp [TYPE]
+is_iwarp()
+{
+	[[ ${1:-$TYPE} == @(*-iw|x722|siw) ]]
 }
 
 # at END COMMAND...: run a program in END's network namespace.
@@ -84,7 +95,7 @@ holds()
 # free_name TYPE: irdma0, mlx4_1 and so on.
 free_name()
 {
-	local stem=${1%-ib} n=0
+	local stem=${1%-i[bw]} n=0
 
 	[[ $stem != *[0-9] ]] || stem+=_
 	while [[ -e /sys/class/infiniband/$stem$n ]]; do
@@ -135,11 +146,11 @@ is_gone()
 	[[ ! -e /sys/class/infiniband/$1 ]]
 }
 
-# use_address END ADDRESS: what ADDR and GID name from now on.
+# use_address END ADDRESS: what ADDR and GID name from now on. iWARP has no use for GIDs.
 use_address()
 {
-	ADDR[$1]=$2
-	GID[$1]=$(wait_for gid_index "$1" "$2")
+	ADDR[$1]=$2 GID[$1]=''
+	is_iwarp "${KIND[$1]}" || GID[$1]=$(wait_for gid_index "$1" "$2")
 }
 
 # add_netns END NAME
@@ -369,12 +380,14 @@ rping_between()
 }
 
 # exchange SERVER CLIENT PROGRAM [OPTION...]: ibv_*_pingpong or a perftest program.
+# On iWARP only perftest will do, which connects through rdma_cm there.
 exchange()
 {
 	local server=$1 client=$2 gid=-g
 
 	shift 2
 	[[ $1 == ibv_* ]] || gid=-x
+	! is_iwarp "${KIND[$server]}" || set -- "$@" -R
 	converse "$server" "$@" -d "${DEV[$server]}" ${GID[$server]:+"$gid" "${GID[$server]}"} -- \
 		"$client" "$@" -d "${DEV[$client]}" ${GID[$client]:+"$gid" "${GID[$client]}"} \
 		"${ADDR[$server]:-127.0.0.1}"

@@ -4,7 +4,7 @@
 # $SUITE is quick, full or debug, and $T, $TYPE and $KERNEL narrow it.
 
 # UML cannot trap a store, so it serves only the types whose doorbells can be polled.
-UML_TYPES='irdma qedr mlx4 mlx4-ib mlx5 mlx5-ib rxe none'
+UML_TYPES='irdma qedr mlx4 mlx4-ib mlx5 mlx5-ib irdma-iw x722 qedr-iw rxe siw none'
 HEADER_KEYS='types quick kernel debug quick-debug timeout guest packages after'
 
 declare -A HEADERS
@@ -30,7 +30,7 @@ read_header()
 		line=${HEADERS[$1 $key]-}
 		line=${line%%,*}
 		for type in ${line%% -- *}; do
-			is_in "$type" "$KNOWN_TYPES rxe roce ib none no yes" ||
+			is_in "$type" "$KNOWN_TYPES rxe siw roce ib iwarp none no yes" ||
 				die "tests/e2e/$1.sh names the unknown type '$type'"
 		done
 	done
@@ -54,6 +54,7 @@ chooses()
 	local class=roce
 
 	[[ $2 != *-ib ]] || class=ib
+	[[ $2 != @(*-iw|x722|siw) ]] || class=iwarp
 	[[ $2 != none ]] || class=none
 	[[ $1 == yes ]] || is_in "$2" "$1" || is_in "$class" "$1"
 }

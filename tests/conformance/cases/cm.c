@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Connections through rdma_cm. @peer listens, on the address of its GID. */
-#include <netinet/in.h>
-#include <rdma/rdma_cma.h>
+/* Connections through rdma_cm. @peer listens. */
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -9,16 +7,9 @@
 
 #include "harness.h"
 
-#define RESOLVE_MS 10000
 #define DEPTH 16
 #define AREA (64 * KIB)
 #define TIMEOUT_67_MS 14
-
-union address {
-	struct sockaddr any;
-	struct sockaddr_in v4;
-	struct sockaddr_in6 v6;
-};
 
 /* The private data of an acceptance. */
 struct offer {
@@ -35,58 +26,20 @@ struct connection {
 };
 
 /* An InfiniBand port has an IP address only through IPoIB. */
-static bool gids_are_addresses(void)
+static bool has_addresses(void)
 {
 	return side_is_ethernet(local);
-}
-
-static union address address_of(const struct side *side, __be16 port)
-{
-	union address address = {};
-	struct ibv_gid_entry gid;
-	struct in6_addr ip;
-
-	side_enter(side);
-	MUST(ibv_query_gid_ex(side->context, PORT, side->gid_index, &gid, 0));
-	memcpy(&ip, &gid.gid, sizeof(ip));
-	if (IN6_IS_ADDR_V4MAPPED(&ip)) {
-		address.v4 = (struct sockaddr_in){ .sin_family = AF_INET, .sin_port = port };
-		memcpy(&address.v4.sin_addr, gid.gid.raw + 12, sizeof(address.v4.sin_addr));
-	} else {
-		address.v6 = (struct sockaddr_in6){ AF_INET6, port, 0, ip, gid.ndev_ifindex };
-	}
-	return address;
-}
-
-static struct rdma_cm_id *id_new(const struct side *side)
-{
-	struct rdma_event_channel *channel;
-	struct rdma_cm_id *id;
-
-	side_enter(side);
-	channel = OWN(CM_CHANNEL, rdma_create_event_channel());
-	MUST(rdma_create_id(channel, &id, NULL, RDMA_PS_TCP));
-	return own(OWN_CM_ID, id);
 }
 
 /* Returns the id that the event is about, and copies @length bytes of its private data. */
 static struct rdma_cm_id *expect_cm_event(struct rdma_cm_id *id, enum rdma_cm_event_type type,
 					  void *data, size_t length)
 {
-	struct rdma_cm_event *event;
+	struct cm_event event = cm_expect(HERE, id, type);
 
-	await_readable(HERE, id->channel->fd, rdma_event_str(type));
-	MUST(rdma_get_cm_event(id->channel, &event));
-	if (event->event != type)
-		FAIL("got %s with status %d, expected %s", rdma_event_str(event->event),
-		     event->status, rdma_event_str(type));
-	if (length) {
-		CHECK(event->param.conn.private_data_len >= length);
-		memcpy(data, event->param.conn.private_data, length);
-	}
-	id = event->id;
-	MUST(rdma_ack_cm_event(event));
-	return id;
+	CHECK(event.length >= length);
+	memcpy(data, event.data, length);
+	return event.id;
 }
 
 static struct connection *connection_new(const struct side *side, struct rdma_cm_id *id)
@@ -111,23 +64,6 @@ static struct connection *connection_new(const struct side *side, struct rdma_cm
 	return c;
 }
 
-static struct rdma_cm_id *bind_to(__be16 port)
-{
-	union address address = address_of(peer, port);
-	struct rdma_cm_id *id = id_new(peer);
-
-	MUST(rdma_bind_addr(id, &address.any));
-	return id;
-}
-
-static struct rdma_cm_id *listen_on(__be16 port)
-{
-	struct rdma_cm_id *id = bind_to(port);
-
-	MUST(rdma_listen(id, 4));
-	return id;
-}
-
 static struct rdma_conn_param parameters(const void *data, size_t length)
 {
 	return (struct rdma_conn_param){
@@ -142,21 +78,14 @@ static struct rdma_conn_param parameters(const void *data, size_t length)
 
 static struct connection *dial(__be16 port, __u8 timeout)
 {
-	union address to = address_of(peer, port), from = address_of(local, 0);
-	struct rdma_cm_id *id = id_new(local);
+	struct rdma_cm_id *id = cm_resolve(local, peer, port);
 	__u8 greeting[32];
 	struct rdma_conn_param param = parameters(greeting, sizeof(greeting));
 	struct connection *c;
 
-	if (to.any.sa_family == AF_INET6)
-		to.v6.sin6_scope_id = from.v6.sin6_scope_id;
 	if (timeout)
 		MUST(rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout,
 				     sizeof(timeout)));
-	MUST(rdma_resolve_addr(id, &from.any, &to.any, RESOLVE_MS));
-	expect_cm_event(id, RDMA_CM_EVENT_ADDR_RESOLVED, NULL, 0);
-	MUST(rdma_resolve_route(id, RESOLVE_MS));
-	expect_cm_event(id, RDMA_CM_EVENT_ROUTE_RESOLVED, NULL, 0);
 	c = connection_new(local, id);
 	pattern_fill(greeting, sizeof(greeting), 1, 0);
 	MUST(rdma_connect(id, &param));
@@ -170,7 +99,7 @@ static struct rdma_cm_id *next_request(struct rdma_cm_id *listener)
 						sizeof(greeting));
 
 	CHECK_PATTERN(greeting, sizeof(greeting), 1, 0);
-	return own(OWN_CM_ID, id);
+	return id;
 }
 
 static struct connection *answer(struct rdma_cm_id *listener)
@@ -192,30 +121,30 @@ static void await_acceptance(struct connection *client)
 
 static void connect_both(struct connection **client, struct connection **server)
 {
-	struct rdma_cm_id *listener = listen_on(0);
+	struct rdma_cm_id *listener = cm_listen(peer, 0);
 
 	*client = dial(rdma_get_src_port(listener), 0);
 	*server = answer(listener);
 	await_acceptance(*client);
-	expect_cm_event((*server)->id, RDMA_CM_EVENT_ESTABLISHED, NULL, 0);
+	EXPECT_CM_EVENT((*server)->id, ESTABLISHED);
 	CHECK_EQ((*client)->offer.rkey, (*server)->area->mr->rkey);
 }
 
 /* With one device, this is a connection to the host's own address. */
-TEST(cm, connect_and_transfer, BOTH_ROLES, .applies = gids_are_addresses)
+TEST(cm, connect_and_transfer, BOTH_ROLES, .applies = has_addresses)
 {
 	struct connection *client, *server;
 
 	connect_both(&client, &server);
 	for (int opcode = IBV_WR_RDMA_WRITE; opcode <= IBV_WR_RDMA_READ; opcode++) {
-		transfer(&client->end, &server->end, opcode, 10000);
-		transfer(&server->end, &client->end, opcode, 100);
+		transfer(&client->end, &server->end, opcode_offered(opcode), 10000);
+		transfer(&server->end, &client->end, opcode_offered(opcode), 100);
 	}
 }
 
-TEST(cm, reject, 0, .applies = gids_are_addresses)
+TEST(cm, reject, 0, .applies = has_addresses)
 {
-	struct rdma_cm_id *listener = listen_on(0);
+	struct rdma_cm_id *listener = cm_listen(peer, 0);
 	struct connection *client = dial(rdma_get_src_port(listener), 0);
 	__u8 excuse[16];
 
@@ -227,14 +156,14 @@ TEST(cm, reject, 0, .applies = gids_are_addresses)
 }
 
 /* The port is bound, so that nobody else can be listening on it. */
-TEST(cm, nobody_listens, 0, .applies = gids_are_addresses)
+TEST(cm, nobody_listens, 0, .applies = has_addresses)
 {
-	struct connection *client = dial(rdma_get_src_port(bind_to(0)), 0);
+	struct connection *client = dial(rdma_get_src_port(cm_bind(peer, 0)), 0);
 
-	expect_cm_event(client->id, RDMA_CM_EVENT_REJECTED, NULL, 0);
+	EXPECT_CM_EVENT(client->id, REJECTED);
 }
 
-TEST(field, disconnect_flushes_receives_once, 0, .applies = gids_are_addresses)
+TEST(field, disconnect_flushes_receives_once, 0, .applies = has_addresses)
 {
 	struct connection *both[2];
 
@@ -242,9 +171,9 @@ TEST(field, disconnect_flushes_receives_once, 0, .applies = gids_are_addresses)
 	for (int id = 0; id < DEPTH; id++)
 		POST_RECV(&both[id % 2]->end, id / 2, buffer_sge(both[id % 2]->area, 0, 8));
 	MUST(rdma_disconnect(both[0]->id));
-	expect_cm_event(both[1]->id, RDMA_CM_EVENT_DISCONNECTED, NULL, 0);
+	EXPECT_CM_EVENT(both[1]->id, DISCONNECTED);
 	MUST(rdma_disconnect(both[1]->id));
-	expect_cm_event(both[0]->id, RDMA_CM_EVENT_DISCONNECTED, NULL, 0);
+	EXPECT_CM_EVENT(both[0]->id, DISCONNECTED);
 	for (int i = 0; i < 2; i++) {
 		struct end *end = &both[i]->end;
 
@@ -269,10 +198,10 @@ static noreturn void serve(int socket)
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	CHECK_EQ(read(socket, &port, sizeof(port)), sizeof(port));
-	listener = listen_on(port);
+	listener = cm_listen(peer, port);
 	port = rdma_get_src_port(listener);
 	CHECK_EQ(write(socket, &port, sizeof(port)), sizeof(port));
-	expect_cm_event(answer(listener)->id, RDMA_CM_EVENT_ESTABLISHED, NULL, 0);
+	EXPECT_CM_EVENT(answer(listener)->id, ESTABLISHED);
 	CHECK_EQ(write(socket, &port, sizeof(port)), sizeof(port));
 	for (;;)
 		pause();
@@ -342,7 +271,7 @@ static void expect_broken(struct connection *c)
 			CHECK(keep_waiting(&patience));
 			if (!readable_now(c->id->channel->fd))
 				continue;
-			expect_cm_event(c->id, RDMA_CM_EVENT_DISCONNECTED, NULL, 0);
+			EXPECT_CM_EVENT(c->id, DISCONNECTED);
 			rdma_disconnect(c->id);
 		}
 		CHECK_EQ(wc.wr_id, id);
@@ -353,14 +282,13 @@ static void expect_broken(struct connection *c)
 	CHECK(failed);
 }
 
-TEST(field, server_killed_and_restarted, 0, .applies = gids_are_addresses)
+TEST(field, server_killed_and_restarted, 0, .applies = has_addresses)
 {
 	struct server first, second;
 	struct connection *client;
 	__be16 port = 0;
 
-	/* Skips if need be. Both forks come before any memory is registered. */
-	address_of(peer, port);
+	/* Both forks come before any memory is registered. */
 	first = server_fork();
 	second = server_fork();
 
@@ -368,6 +296,9 @@ TEST(field, server_killed_and_restarted, 0, .applies = gids_are_addresses)
 	for (int id = 0; id < DEPTH; id++) {
 		if (id == DEPTH - 2)
 			server_kill(first);
+		/* An iWARP WRITE succeeds until TCP has noticed. */
+		if (id == DEPTH - 2 && side_is_iwarp(local))
+			EXPECT_STATE(&client->end, IBV_QPS_ERR);
 		post_to_offer(client, IBV_WR_RDMA_WRITE, id);
 	}
 	expect_broken(client);

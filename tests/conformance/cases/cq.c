@@ -29,7 +29,7 @@ TEST(cq, holds_what_it_reports, 0)
 }
 
 /* An immediate takes two slots in some formats, and the pair may straddle the end. */
-TEST(cq, immediates_around_the_ring, 0)
+TEST(cq, immediates_around_the_ring, F_SEND_IMM)
 {
 	struct ibv_cq *cq = cq_new(peer, 4);
 	struct pair pair = pair_into(cq, 4);
@@ -184,10 +184,11 @@ static void poll_ex(struct ibv_cq_ex *cq, bool first, __u64 id, enum ibv_wc_stat
 	CHECK_EQ(cq->status, status);
 }
 
-TEST(cq, extended, F_CQ_EX)
+TEST(cq, extended, F_WRITE_IMM | F_CQ_EX)
 {
-	static const enum ibv_wr_opcode opcodes[] = {
-		IBV_WR_SEND, IBV_WR_SEND_WITH_IMM, IBV_WR_RDMA_WRITE_WITH_IMM, IBV_WR_SEND
+	const enum ibv_wr_opcode opcodes[] = {
+		IBV_WR_SEND, opcode_offered(IBV_WR_SEND_WITH_IMM), IBV_WR_RDMA_WRITE_WITH_IMM,
+		IBV_WR_SEND
 	};
 	struct ibv_cq_ex *cq = cq_ex_new(IBV_WC_EX_WITH_BYTE_LEN | IBV_WC_EX_WITH_IMM |
 					 IBV_WC_EX_WITH_QP_NUM);
@@ -215,7 +216,8 @@ TEST(cq, extended, F_CQ_EX)
 			CHECK_EQ(opcode, write ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV);
 		else if (opcode != IBV_WC_SEND)
 			CHECK_EQ(opcode, immediate ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV);
-		CHECK_EQ(ibv_wc_read_byte_len(cq), 10 + id);
+		if (!write || !side_is_iwarp(peer))
+			CHECK_EQ(ibv_wc_read_byte_len(cq), 10 + id);
 		CHECK_EQ(ibv_wc_read_qp_num(cq), pair.b->qp->qp_num);
 		CHECK_EQ(!!(ibv_wc_read_wc_flags(cq) & IBV_WC_WITH_IMM), immediate);
 		if (immediate)

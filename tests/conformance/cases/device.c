@@ -15,11 +15,12 @@ static const struct profile *known_profile(void)
 TEST(device, identity, 0)
 {
 	const struct profile *profile = known_profile();
+	bool iwarp = profile->features & F_IWARP;
 	char path[PATH_MAX], description[80] = "";
 	FILE *file;
 
-	CHECK_EQ(local->device->node_type, IBV_NODE_CA);
-	CHECK_EQ(local->device->transport_type, IBV_TRANSPORT_IB);
+	CHECK_EQ(local->device->node_type, iwarp ? IBV_NODE_RNIC : IBV_NODE_CA);
+	CHECK_EQ(local->device->transport_type, iwarp ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB);
 	CHECK_EQ(local->attr.phys_port_cnt, 1);
 	CHECK(local->attr.node_guid);
 	CHECK(local->attr.node_guid == ibv_get_device_guid(local->device));
@@ -94,17 +95,22 @@ TEST(device, advertised_features, 0)
 
 TEST(device, tables, 0)
 {
+	bool roce = side_is_ethernet(local) && !side_is_iwarp(local);
 	struct ibv_context *context = local->context;
 	struct ibv_port_attr port;
 	struct ibv_gid_entry gid;
 	__be16 pkey;
 
-	MUST(ibv_query_pkey(context, PORT, 0, &pkey));
-	CHECK_EQ(be16toh(pkey), 0xffff);
+	if (side_is_iwarp(local)) {
+		CHECK_EQ(local->port.pkey_tbl_len, 0);
+	} else {
+		MUST(ibv_query_pkey(context, PORT, 0, &pkey));
+		CHECK_EQ(be16toh(pkey), 0xffff);
+	}
 	CHECK(ibv_query_pkey(context, PORT, local->port.pkey_tbl_len, &pkey));
 
 	MUST(ibv_query_gid_ex(context, PORT, local->gid_index < 0 ? 0 : local->gid_index, &gid, 0));
-	CHECK_EQ(gid.gid_type, side_is_ethernet(local) ? IBV_GID_TYPE_ROCE_V2 : IBV_GID_TYPE_IB);
+	CHECK_EQ(gid.gid_type, roce ? IBV_GID_TYPE_ROCE_V2 : IBV_GID_TYPE_IB);
 	CHECK(ibv_query_gid_ex(context, PORT, local->port.gid_tbl_len, &gid, 0));
 
 	CHECK(ibv_query_port(context, 0, &port));

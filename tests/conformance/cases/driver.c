@@ -35,12 +35,12 @@ static int try_path_mtu(enum ibv_mtu mtu)
 	return err ? -err : (int)attributes_of(end, IBV_QP_PATH_MTU).path_mtu;
 }
 
-TEST(driver, smallest_path_mtu, 0)
+TEST(driver, smallest_path_mtu, F_BY_HAND)
 {
 	CHECK_EQ(try_path_mtu(IBV_MTU_256), has_quirk(local, Q_NO_MTU_256) ? -EINVAL : IBV_MTU_256);
 }
 
-TEST(driver, largest_path_mtu, 0)
+TEST(driver, largest_path_mtu, F_BY_HAND)
 {
 	int expected = has_quirk(local, Q_LOWERS_PATH_MTU) ? local->port.active_mtu : IBV_MTU_4096;
 
@@ -48,7 +48,7 @@ TEST(driver, largest_path_mtu, 0)
 		 local->port.max_mtu < IBV_MTU_4096 ? -EINVAL : expected);
 }
 
-TEST(driver, timers_and_retries_are_cut_to_their_fields, 0)
+TEST(driver, timers_and_retries_are_cut_to_their_fields, F_BY_HAND)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct ibv_qp_attr attr;
@@ -63,7 +63,7 @@ TEST(driver, timers_and_retries_are_cut_to_their_fields, 0)
 	CHECK(attr.retry_cnt == 7 && attr.rnr_retry == 7);
 }
 
-TEST(driver, read_depths_of_three, 0)
+TEST(driver, read_depths_of_three, F_BY_HAND)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	int expected = has_quirk(local, Q_ROUNDS_READ_DEPTHS) ? 4 : 3;
@@ -94,14 +94,14 @@ static enum ibv_wc_status read_with_depths(__u8 initiator, __u8 responder, size_
 	return wc.status;
 }
 
-TEST(driver, initiator_depth_of_zero, 0)
+TEST(driver, initiator_depth_of_zero, F_BY_HAND)
 {
 	bool allowed = has_quirk(local, Q_QP_ALWAYS_OPEN) || has_quirk(local, Q_DEPTH_0_IS_1);
 
 	CHECK_EQ(read_with_depths(0, 1, 8), allowed ? IBV_WC_SUCCESS : IBV_WC_LOC_QP_OP_ERR);
 }
 
-TEST(driver, responder_depth_of_zero, 0)
+TEST(driver, responder_depth_of_zero, F_BY_HAND)
 {
 	CHECK_EQ(read_with_depths(1, 0, 8),
 		 has_quirk(peer, Q_QP_ALWAYS_OPEN) ? IBV_WC_SUCCESS : IBV_WC_REM_INV_REQ_ERR);

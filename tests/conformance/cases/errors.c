@@ -76,6 +76,12 @@ static struct ibv_send_wr *small_write(const struct scene *scene, __u64 id, size
 	return wr_rdma(IBV_WR_RDMA_WRITE, id, buffer_sge(scene->near, 0, length), scene->far, 0);
 }
 
+/* An iWARP requester is done with a SEND or WRITE before the responder has judged it. */
+static bool fails_unnoticed(const struct ibv_send_wr *wr, enum ibv_wc_status status)
+{
+	return !both_have(F_ACKS) && wr->opcode != IBV_WR_RDMA_READ && status != IBV_WC_LOC_PROT_ERR;
+}
+
 /* Request 2 fails, signalled or not. Request 1 is carried out, and the rest flush in order. */
 static void fail_in_the_middle(const struct scene *scene, struct ibv_send_wr *culprit,
 			       enum ibv_wc_status status)
@@ -94,8 +100,13 @@ static void fail_in_the_middle(const struct scene *scene, struct ibv_send_wr *cu
 	POST_SEND(end, first);
 
 	EXPECT_SENT(end, 1, IBV_WR_RDMA_WRITE);
-	CHECK_EQ(EXPECT_WC(end->send_cq, 2, status).qp_num, end->qp->qp_num);
-	EXPECT_FLUSHED(end, end->send_cq, 3, 2);
+	if (fails_unnoticed(culprit, status)) {
+		while (NEXT_WC(end->send_cq).wr_id != 4)
+			;
+	} else {
+		CHECK_EQ(EXPECT_WC(end->send_cq, 2, status).qp_num, end->qp->qp_num);
+		EXPECT_FLUSHED(end, end->send_cq, 3, 2);
+	}
 	EXPECT_FLUSHED(end, end->recv_cq, 10, 2);
 	EXPECT_STATE(end, IBV_QPS_ERR);
 	EXPECT_EMPTY(end->send_cq);
@@ -128,8 +139,11 @@ static void local_fault(enum ibv_wr_opcode opcode, enum fault fault)
 		POST_RECV(scene.pair.b, 20, buffer_sge(scene.far, 0, scene.far->size));
 	fail_in_the_middle(&scene, wr_rdma(opcode, 2, bad.sge, scene.far, 0), IBV_WC_LOC_PROT_ERR);
 	CHECK_UNTOUCHED(bad.buffer);
+	/* An iWARP QP that fails takes its connection with it. */
+	if (side_is_iwarp(peer) && opcode == IBV_WR_SEND)
+		EXPECT_FLUSHED(scene.pair.b, scene.pair.b->recv_cq, 20, 1);
 	EXPECT_EMPTY(scene.pair.b->recv_cq);
-	EXPECT_STATE(scene.pair.b, IBV_QPS_RTS);
+	EXPECT_STATE(scene.pair.b, side_is_iwarp(peer) ? IBV_QPS_ERR : IBV_QPS_RTS);
 }
 
 TEST(errors, local_send, 0)
@@ -199,16 +213,17 @@ static void qp_without_right(long opcode)
 	CHECK_ONLY(near, 0, 8, 1);
 }
 
-TEST_WITH(errors, qp_forbids_write, 0, qp_without_right, IBV_WR_RDMA_WRITE)
-TEST_WITH(errors, qp_forbids_read, 0, qp_without_right, IBV_WR_RDMA_READ)
+TEST_WITH(errors, qp_forbids_write, F_BY_HAND, qp_without_right, IBV_WR_RDMA_WRITE)
+TEST_WITH(errors, qp_forbids_read, F_BY_HAND, qp_without_right, IBV_WR_RDMA_READ)
 
-/* The completion reports the error, so no event does. */
+/* The completion reports the error, so no event does, but for the end of a connection. */
 static void expect_receive_failed(struct end *end, enum ibv_wc_status status)
 {
 	CHECK_EQ(EXPECT_WC(end->recv_cq, 20, status).qp_num, end->qp->qp_num);
 	EXPECT_FLUSHED(end, end->recv_cq, 21, 1);
 	EXPECT_STATE(end, IBV_QPS_ERR);
-	EXPECT_NO_EVENT(end->side);
+	if (!side_is_iwarp(end->side))
+		EXPECT_NO_EVENT(end->side);
 }
 
 static void receive_fault(enum ibv_wr_opcode opcode, enum fault fault)
@@ -254,15 +269,16 @@ TEST_WITH(errors, short_receive_last_packet, 0, short_receive, 3)
 TEST(errors, receive_without_sges_holds_nothing, 0)
 {
 	struct scene scene = scene_new();
+	struct ibv_send_wr *wr = wr_new(IBV_WR_SEND, 1, buffer_sge(scene.near, 0, 1));
 	struct ibv_sge unused = {};
 
 	if (has_bug(peer, BUG_EMPTY_RECV_INHERITS))
 		skip("the provider gives such a receive an earlier one's buffer");
 	transfer(scene.pair.a, scene.pair.b, IBV_WR_SEND, 8);
 	MUST(try_recv_list(scene.pair.b, 20, &unused, 0));
-	POST_SEND(scene.pair.a, wr_new(IBV_WR_SEND, 1, buffer_sge(scene.near, 0, 1)));
+	POST_SEND(scene.pair.a, wr);
 	EXPECT_WC(scene.pair.b->recv_cq, 20, IBV_WC_LOC_LEN_ERR);
-	EXPECT_WC(scene.pair.a->send_cq, 1, IBV_WC_REM_INV_REQ_ERR);
+	EXPECT_REFUSED(scene.pair.a, wr, IBV_WC_REM_INV_REQ_ERR);
 }
 
 TEST(errors, bad_last_sge, 0)
@@ -282,7 +298,7 @@ TEST(errors, bad_last_sge, 0)
 	CHECK_UNTOUCHED(far);
 }
 
-TEST(errors, after_unsignalled_successes, 0)
+TEST(errors, after_unsignalled_successes, F_ACKS)
 {
 	struct scene scene = scene_new();
 	struct end *end = scene.pair.a;
@@ -315,7 +331,7 @@ TEST(errors, later_work_flushes, 0)
 		skip("the provider refuses to post in ERR");
 	wr->wr.rdma.rkey = WILD_KEY;
 	POST_SEND(a, wr);
-	EXPECT_WC(a->send_cq, 1, IBV_WC_REM_ACCESS_ERR);
+	EXPECT_REFUSED(a, wr, IBV_WC_REM_ACCESS_ERR);
 	EXPECT_EVENT(peer, IBV_EVENT_QP_ACCESS_ERR, b->qp);
 	for (int id = 2; id <= 4; id += 2) {
 		for (int i = id; i < id + 2; i++) {
@@ -343,7 +359,7 @@ TEST(errors, other_qps_on_the_cq_carry_on, 0)
 	other = pair_join(sibling, end_new(peer, &options));
 	wr->wr.rdma.rkey = WILD_KEY;
 	POST_SEND(scene.pair.a, wr);
-	EXPECT_WC(sibling->send_cq, 1, IBV_WC_REM_ACCESS_ERR);
+	EXPECT_REFUSED(scene.pair.a, wr, IBV_WC_REM_ACCESS_ERR);
 	transfer(other.a, other.b, IBV_WR_SEND, 100);
 	transfer(other.b, other.a, IBV_WR_SEND, 100);
 }

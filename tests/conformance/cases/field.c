@@ -48,7 +48,7 @@ TEST(field, empty_rdma_with_any_rkey, 0)
 	CHECK_UNTOUCHED(near);
 }
 
-TEST(field, ping_pong_on_gid_0, 0)
+TEST(field, ping_pong_on_gid_0, F_BY_HAND)
 {
 	struct pair pair;
 
@@ -59,7 +59,7 @@ TEST(field, ping_pong_on_gid_0, 0)
 	transfer(pair.a, pair.b, IBV_WR_RDMA_READ, 10000);
 }
 
-TEST(field, sender_outruns_receiver, 0)
+TEST(field, sender_outruns_receiver, F_ACKS)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	size_t messages = 64;

@@ -213,7 +213,7 @@ static void check_read_depth(struct end *end, enum ibv_qp_state state, int most)
 }
 
 /* queue/reads_most_at_a_time puts these depths to work. */
-TEST(limits, read_depth, 0)
+TEST(limits, read_depth, F_BY_HAND)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct end *end = end_new(local, &options);

@@ -3,7 +3,7 @@
 #include "harness.h"
 
 /* The peer takes two messages, which leaves the first list half done. */
-TEST(lists, each_request_flushes_once, 0)
+TEST(lists, each_request_flushes_once, F_ACKS)
 {
 	static const size_t counts[] = { 5, 1, 3, 1, 1, 4 };
 	struct batch *batch = batch_new(pair_new(IBV_QPT_RC), 16);

@@ -37,11 +37,11 @@ static bool have_mtu_4096(void)
 	return local->port.max_mtu >= IBV_MTU_4096 && peer->port.max_mtu >= IBV_MTU_4096;
 }
 
-TEST_WITH(message, mtu_256, 0, mtu_edges, IBV_MTU_256, .applies = have_mtu_256)
-TEST_WITH(message, mtu_512, 0, mtu_edges, IBV_MTU_512)
-TEST_WITH(message, mtu_1024, 0, mtu_edges, IBV_MTU_1024)
-TEST_WITH(message, mtu_2048, 0, mtu_edges, IBV_MTU_2048)
-TEST_WITH(message, mtu_4096, 0, mtu_edges, IBV_MTU_4096, .applies = have_mtu_4096)
+TEST_WITH(message, mtu_256, F_BY_HAND, mtu_edges, IBV_MTU_256, .applies = have_mtu_256)
+TEST_WITH(message, mtu_512, F_BY_HAND, mtu_edges, IBV_MTU_512)
+TEST_WITH(message, mtu_1024, F_BY_HAND, mtu_edges, IBV_MTU_1024)
+TEST_WITH(message, mtu_2048, F_BY_HAND, mtu_edges, IBV_MTU_2048)
+TEST_WITH(message, mtu_4096, F_BY_HAND, mtu_edges, IBV_MTU_4096, .applies = have_mtu_4096)
 
 static void large(long opcode)
 {
@@ -63,6 +63,8 @@ TEST(message, without_sges, 0)
 	for (int opcode = IBV_WR_RDMA_WRITE; opcode <= IBV_WR_RDMA_READ; opcode++) {
 		struct ibv_send_wr *wr = wr_rdma(opcode, opcode, (struct ibv_sge){}, far, 0);
 
+		if (opcode_offered(opcode) != opcode)
+			continue;
 		step("%s", opcode_name(opcode));
 		wr->num_sge = 0;
 		if (opcode_takes_receive(opcode))
@@ -116,12 +118,23 @@ static void pieces_check(const struct pieces *pieces, __u64 tag)
 	}
 }
 
+static int most_sges(void)
+{
+	return smaller(SGES, smaller(local->attr.max_sge, peer->attr.max_sge));
+}
+
+static __u32 most_inline(__u32 wanted)
+{
+	return smaller(local->profile->limits.max_inline ?: wanted,
+		       peer->profile->limits.max_inline ?: wanted);
+}
+
 static struct pair pair_with_sges(__u32 inline_bytes)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 
-	options.cap.max_send_sge = SGES;
-	options.cap.max_recv_sge = SGES;
+	options.cap.max_send_sge = most_sges();
+	options.cap.max_recv_sge = most_sges();
 	options.cap.max_inline_data = inline_bytes;
 	return pair_with(&options);
 }
@@ -133,7 +146,7 @@ static void move_pieces(struct pair pair, enum ibv_wr_opcode opcode, int sges, s
 	bool read = opcode == IBV_WR_RDMA_READ;
 	size_t mark = owned_mark();
 	struct pieces near = pieces_new(local, sges, length);
-	struct pieces far = pieces_new(peer, send ? 1 + random_below(SGES) : 1, length);
+	struct pieces far = pieces_new(peer, send ? 1 + random_below(most_sges()) : 1, length);
 	struct ibv_send_wr *wr = wr_rdma(opcode, length, near.sges[0], far.buffers[0], 0);
 
 	step("%s of %zu bytes, %d SGEs to %d", opcode_name(opcode), length, sges, far.count);
@@ -155,18 +168,25 @@ TEST(message, gather_scatter, 0)
 {
 	struct pair pair = pair_with_sges(0);
 
-	for (int opcode = IBV_WR_RDMA_WRITE; opcode <= IBV_WR_RDMA_READ; opcode++)
-		for (int sges = 2; sges <= SGES; sges++)
-			move_pieces(pair, opcode, sges, SGES + random_below(12000), 0);
+	for (int opcode = IBV_WR_RDMA_WRITE; opcode <= IBV_WR_RDMA_READ; opcode++) {
+		int most = most_sges();
+
+		if (opcode == IBV_WR_RDMA_READ)
+			most = smaller(most, local->attr.max_sge_rd ?: most);
+		for (int sges = 2; sges <= most; sges++)
+			move_pieces(pair, opcode_offered(opcode), sges, SGES + random_below(12000), 0);
+	}
 }
 
 TEST(message, inline_gather, 0)
 {
-	struct pair pair = pair_with_sges(64);
+	size_t most = smaller(64, most_inline(64));
+	struct pair pair = pair_with_sges(most);
 
 	for (int opcode = IBV_WR_RDMA_WRITE; opcode < IBV_WR_RDMA_READ; opcode++)
 		for (int sges = 2; sges <= SGES; sges += 2)
-			move_pieces(pair, opcode, sges, 64 - random_below(40), IBV_SEND_INLINE);
+			move_pieces(pair, opcode_offered(opcode), smaller(sges, most_sges()),
+				    most - random_below(40), IBV_SEND_INLINE);
 }
 
 TEST(message, empty_sge_between_others, 0)
@@ -198,12 +218,11 @@ TEST(message, inline_every_length, 0)
 	__u8 bytes[KIB];
 	struct pair pair;
 
-	options.cap.max_inline_data = smaller(local->profile->limits.max_inline ?: 96,
-					      peer->profile->limits.max_inline ?: 96);
+	options.cap.max_inline_data = most_inline(96);
 	pair = pair_with(&options);
 	CHECK(pair.a->cap.max_inline_data >= options.cap.max_inline_data);
 	for (size_t length = 0; length <= smaller(pair.a->cap.max_inline_data, 256); length++) {
-		enum ibv_wr_opcode opcode = random_below(IBV_WR_RDMA_READ);
+		enum ibv_wr_opcode opcode = opcode_offered(random_below(IBV_WR_RDMA_READ));
 		struct ibv_sge sge = { (uintptr_t)bytes, length, 0 };
 		struct ibv_send_wr *wr = wr_rdma(opcode, length, sge, target, 0);
 
@@ -232,7 +251,7 @@ TEST(message, read_reports_length, 0)
 	CHECK_ONLY(near, 0, 9000, 1);
 }
 
-TEST(message, qp_connected_to_itself, 0)
+TEST(message, qp_connected_to_itself, F_BY_HAND)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct end *end = end_new(local, &options);
@@ -242,7 +261,7 @@ TEST(message, qp_connected_to_itself, 0)
 		transfer(end, end, movers[i], 20000);
 }
 
-TEST(message, psn_wrap, 0)
+TEST(message, psn_wrap, F_BY_HAND)
 {
 	for (size_t i = 0; i < COUNT_OF(movers); i++) {
 		/* The wrap falls after a lone packet, then inside a message. */

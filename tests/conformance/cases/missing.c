@@ -126,3 +126,40 @@ TEST(missing, atomics, 0, .applies = lacks_atomics)
 			wr_atomic(IBV_WR_ATOMIC_CMP_AND_SWP, 1, buffer_sge(near, 0, 8), far, 0));
 	CHECK_UNTOUCHED(near);
 }
+
+static void immediate_is_rejected(long opcode)
+{
+	struct buffer *near = buffer_filled(local, 8, 1), *far = buffer_new(peer, 8);
+	struct pair pair = pair_new(IBV_QPT_RC);
+
+	POST_RECV(pair.b, 1, buffer_sge(far, 0, 8));
+	expect_rejected(pair.a, wr_rdma(opcode, 1, buffer_sge(near, 0, 8), far, 0));
+	settle();
+	CHECK_UNTOUCHED(far);
+}
+
+static bool lacks_send_imm(void)
+{
+	return !(local->features & F_SEND_IMM);
+}
+
+static bool lacks_write_imm(void)
+{
+	return !(local->features & F_WRITE_IMM);
+}
+
+TEST_WITH(missing, send_imm, 0, immediate_is_rejected, IBV_WR_SEND_WITH_IMM,
+	  .applies = lacks_send_imm)
+TEST_WITH(missing, write_imm, 0, immediate_is_rejected, IBV_WR_RDMA_WRITE_WITH_IMM,
+	  .applies = lacks_write_imm)
+
+/* Only a connection takes an iWARP QP to RTS. */
+TEST(missing, connecting_by_hand, F_IWARP)
+{
+	struct qp_options options = qp_defaults(IBV_QPT_RC);
+	struct end *end = end_new(local, &options);
+
+	cm_prepare(end, peer);
+	CHECK_EQ(end_set_state(end, IBV_QPS_RTS), EINVAL);
+	CHECK(end_state(end) != IBV_QPS_RTS);
+}

@@ -107,7 +107,7 @@ static void solicited(long opcode)
 }
 
 TEST_WITH(notify, solicited_send, 0, solicited, IBV_WR_SEND)
-TEST_WITH(notify, solicited_write_imm, 0, solicited, IBV_WR_RDMA_WRITE_WITH_IMM)
+TEST_WITH(notify, solicited_write_imm, F_WRITE_IMM, solicited, IBV_WR_RDMA_WRITE_WITH_IMM)
 
 TEST(notify, solicited_only_does_not_weaken_an_arm, 0)
 {

@@ -31,6 +31,7 @@ static void receive_is_in_the_srqs_pd(long type)
 	struct pair pair = pair_across_pds(type, other);
 	struct buffer *source = buffer_filled(local, 64, 1);
 	struct buffer *right = buffer_new(peer, header + 64), *wrong = buffer_new(other, header + 64);
+	struct ibv_send_wr *second = wr_new(IBV_WR_SEND, 2, buffer_sge(source, 0, 64));
 
 	POST_RECV(pair.b, 1, buffer_sge(right, 0, right->size));
 	POST_SEND(pair.a, wr_new(IBV_WR_SEND, 1, buffer_sge(source, 0, 64)));
@@ -39,8 +40,8 @@ static void receive_is_in_the_srqs_pd(long type)
 	CHECK_PATTERN(right->data + header, 64, 1, 0);
 
 	POST_RECV(pair.b, 2, buffer_sge(wrong, 0, wrong->size));
-	POST_SEND(pair.a, wr_new(IBV_WR_SEND, 2, buffer_sge(source, 0, 64)));
-	EXPECT_WC(pair.a->send_cq, 2, type == IBV_QPT_UD ? IBV_WC_SUCCESS : IBV_WC_REM_OP_ERR);
+	POST_SEND(pair.a, second);
+	EXPECT_REFUSED(pair.a, second, type == IBV_QPT_UD ? IBV_WC_SUCCESS : IBV_WC_REM_OP_ERR);
 	if (!has_bug(peer, BUG_SRQ_ERROR_LOST))
 		EXPECT_WC(pair.b->recv_cq, 2, IBV_WC_LOC_PROT_ERR);
 	EXPECT_STATE(pair.b, IBV_QPS_ERR);
@@ -50,7 +51,7 @@ static void receive_is_in_the_srqs_pd(long type)
 TEST_WITH(precedence, rc_receive_in_srqs_pd, F_SRQ, receive_is_in_the_srqs_pd, IBV_QPT_RC)
 TEST_WITH(precedence, ud_receive_in_srqs_pd, F_SRQ | F_UD, receive_is_in_the_srqs_pd, IBV_QPT_UD)
 
-TEST(precedence, rkey_in_qps_pd, F_SRQ)
+TEST(precedence, rkey_in_qps_pd, F_WRITE_IMM | F_SRQ)
 {
 	struct side *other = zalloc(sizeof(*other));
 	struct pair pair = pair_across_pds(IBV_QPT_RC, other);
@@ -92,8 +93,8 @@ static void write_with_immediate_denied(long packets)
 	CHECK_UNTOUCHED(target);
 }
 
-TEST_WITH(precedence, short_write_with_immediate_denied, 0, write_with_immediate_denied, 1)
-TEST_WITH(precedence, long_write_with_immediate_denied, 0, write_with_immediate_denied, 3)
+TEST_WITH(precedence, short_write_with_immediate_denied, F_ACKS, write_with_immediate_denied, 1)
+TEST_WITH(precedence, long_write_with_immediate_denied, F_ACKS, write_with_immediate_denied, 3)
 
 TEST(precedence, read_meets_rkey_before_lkey, 0)
 {

@@ -55,7 +55,7 @@ TEST(qedr, reserved_lkey_reaches_no_memory, 0)
 }
 
 /* The provider checks the transition only after the kernel has made it. */
-TEST(qedr, failed_reset_resets_the_qp, 0)
+TEST(qedr, failed_reset_resets_the_qp, F_BY_HAND)
 {
 	struct pair pair;
 
@@ -66,7 +66,7 @@ TEST(qedr, failed_reset_resets_the_qp, 0)
 }
 
 /* Nobody cleans the CQ. After ibv_destroy_qp() this poll would read the freed QP. */
-TEST(qedr, completions_outlive_a_reset, 0)
+TEST(qedr, completions_outlive_a_reset, F_BY_HAND)
 {
 	struct batch *batch;
 

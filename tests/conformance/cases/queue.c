@@ -179,7 +179,7 @@ TEST(huge, counter_wrap, ON_REQUEST)
 	laps(500, 70000);
 }
 
-TEST(queue, full_send_queue, 0)
+TEST(queue, full_send_queue, F_ACKS)
 {
 	struct pair pair = pair_of_depth(5);
 	size_t depth = pair.a->cap.max_send_wr;

@@ -211,7 +211,11 @@ static void deregister_under(enum ibv_wr_opcode opcode, bool remote)
 	release(victim->mr);
 	buffer_blank(victim);
 	MUST(pthread_join(thread, NULL));
-	CHECK_EQ(traffic.status, remote ? IBV_WC_REM_ACCESS_ERR : IBV_WC_LOC_PROT_ERR);
+	/* On iWARP the WRITE that was refused may have completed already. */
+	if (remote && opcode == IBV_WR_RDMA_WRITE && traffic.status == IBV_WC_WR_FLUSH_ERR)
+		CHECK(side_is_iwarp(local));
+	else
+		CHECK_EQ(traffic.status, remote ? IBV_WC_REM_ACCESS_ERR : IBV_WC_LOC_PROT_ERR);
 	CHECK_UNTOUCHED(victim);
 	CHECK_ONLY(remote ? near : far, 0, length, 1);
 }

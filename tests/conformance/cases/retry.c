@@ -21,8 +21,8 @@ static void late_receive(long opcode)
 	CHECK_ONLY(target, 0, length, 1);
 }
 
-TEST_WITH(retry, late_receive_for_send, 0, late_receive, IBV_WR_SEND)
-TEST_WITH(retry, late_receive_for_write_imm, 0, late_receive, IBV_WR_RDMA_WRITE_WITH_IMM)
+TEST_WITH(retry, late_receive_for_send, F_ACKS, late_receive, IBV_WR_SEND)
+TEST_WITH(retry, late_receive_for_write_imm, F_ACKS, late_receive, IBV_WR_RDMA_WRITE_WITH_IMM)
 
 static void rnr_exhausted(long retries)
 {
@@ -46,11 +46,11 @@ static void rnr_exhausted(long retries)
 	EXPECT_STATE(batch->to, IBV_QPS_RTS);
 }
 
-TEST_WITH(retry, rnr_no_retries, 0, rnr_exhausted, 0)
-TEST_WITH(retry, rnr_three_retries, 0, rnr_exhausted, 3)
+TEST_WITH(retry, rnr_no_retries, F_ACKS, rnr_exhausted, 0)
+TEST_WITH(retry, rnr_three_retries, F_ACKS, rnr_exhausted, 3)
 
 /* Waiting for a receive uses up no transport retry. */
-TEST(retry, rnr_is_not_a_timeout, 0)
+TEST(retry, rnr_is_not_a_timeout, F_ACKS)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct batch *batch;
@@ -88,7 +88,7 @@ static struct pair impatient_pair(int retries)
 	return pair_with(&options);
 }
 
-TEST(retry, peer_destroyed, 0)
+TEST(retry, peer_destroyed, F_ACKS)
 {
 	struct pair pair = impatient_pair(7);
 
@@ -96,7 +96,7 @@ TEST(retry, peer_destroyed, 0)
 	expect_timeout(pair.a, IBV_WR_SEND);
 }
 
-TEST(retry, peer_in_error, 0)
+TEST(retry, peer_in_error, F_ACKS)
 {
 	struct pair pair = impatient_pair(3);
 
@@ -104,7 +104,7 @@ TEST(retry, peer_in_error, 0)
 	expect_timeout(pair.a, IBV_WR_RDMA_READ);
 }
 
-TEST(retry, no_retries, 0)
+TEST(retry, no_retries, F_ACKS)
 {
 	struct pair pair = impatient_pair(0);
 
@@ -113,7 +113,7 @@ TEST(retry, no_retries, 0)
 }
 
 /* The first attempt is dropped, because the responder is still in INIT. */
-TEST(retry, peer_connects_late, 0)
+TEST(retry, peer_connects_late, F_ACKS)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct batch *batch;

@@ -30,7 +30,7 @@ TEST(srq, shared_by_qps, F_SRQ)
 
 	for (int opcode = IBV_WR_RDMA_WRITE; opcode <= IBV_WR_RDMA_READ; opcode++)
 		for (int i = 0; i < 2; i++)
-			transfer(pairs[i].a, pairs[i].b, opcode, random_below(10000));
+			transfer(pairs[i].a, pairs[i].b, opcode_offered(opcode), random_below(10000));
 	CHECK_EQ(error_of(ibv_destroy_srq(srq)), EBUSY);
 	transfer(pairs[0].a, pairs[0].b, IBV_WR_SEND, 0);
 }
@@ -81,7 +81,7 @@ TEST(srq, chains, F_SRQ)
 	}
 }
 
-TEST(srq, empty_means_not_ready, F_SRQ)
+TEST(srq, empty_means_not_ready, F_ACKS | F_SRQ)
 {
 	struct batch *batch = batch_new(pair_on(srq_new(peer, 4, 1), IBV_QPT_RC, 4), 2);
 
@@ -140,10 +140,11 @@ TEST(srq, short_receive_fails_one_qp, F_SRQ)
 	struct ibv_srq *srq = srq_new(peer, 4, 1);
 	struct pair failing = pair_on(srq, IBV_QPT_RC, 4), other = pair_on(srq, IBV_QPT_RC, 4);
 	struct buffer *source = buffer_filled(local, 100, 1), *target = buffer_new(peer, 99);
+	struct ibv_send_wr *wr = wr_new(IBV_WR_SEND, 1, buffer_sge(source, 0, 100));
 
 	POST_RECV(failing.b, 1, buffer_sge(target, 0, 99));
-	POST_SEND(failing.a, wr_new(IBV_WR_SEND, 1, buffer_sge(source, 0, 100)));
-	EXPECT_WC(failing.a->send_cq, 1, IBV_WC_REM_INV_REQ_ERR);
+	POST_SEND(failing.a, wr);
+	EXPECT_REFUSED(failing.a, wr, IBV_WC_REM_INV_REQ_ERR);
 	if (!has_bug(peer, BUG_SRQ_ERROR_LOST))
 		EXPECT_WC(failing.b->recv_cq, 1, IBV_WC_LOC_LEN_ERR);
 	EXPECT_STATE(failing.b, IBV_QPS_ERR);

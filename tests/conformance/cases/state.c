@@ -11,7 +11,7 @@ static struct pair unconnected_pair(void)
 	return (struct pair){ a, end_new(peer, &options) };
 }
 
-TEST(state, query_returns_what_was_set, 0)
+TEST(state, query_returns_what_was_set, F_BY_HAND)
 {
 	struct pair pair = unconnected_pair();
 	struct ibv_qp_init_attr init;
@@ -64,7 +64,7 @@ static void expect_no_way_to(struct pair pair, enum ibv_qp_state state)
 	expect_invalid(pair.a, attr, mask);
 }
 
-TEST(state, illegal_transitions, 0)
+TEST(state, illegal_transitions, F_BY_HAND)
 {
 	struct pair pair = unconnected_pair();
 
@@ -83,7 +83,7 @@ TEST(state, illegal_transitions, 0)
 }
 
 /* A refused change leaves the QP as it was. */
-TEST(state, missing_and_foreign_attributes, 0)
+TEST(state, missing_and_foreign_attributes, F_BY_HAND)
 {
 	struct pair pair = unconnected_pair();
 	struct ibv_qp_attr attr;
@@ -104,7 +104,7 @@ TEST(state, missing_and_foreign_attributes, 0)
 	transfer(pair.a, pair.b, IBV_WR_SEND, 100);
 }
 
-TEST(state, values_out_of_range, 0)
+TEST(state, values_out_of_range, F_BY_HAND)
 {
 	struct pair pair = unconnected_pair();
 	struct ibv_qp_attr good, bad;
@@ -130,7 +130,7 @@ TEST(state, values_out_of_range, 0)
 	expect_invalid(pair.a, bad, mask);
 }
 
-TEST(state, responder_works_in_rtr, 0)
+TEST(state, responder_works_in_rtr, F_BY_HAND)
 {
 	struct pair pair = unconnected_pair();
 	struct batch *batch = batch_new(pair, 2);
@@ -146,7 +146,7 @@ TEST(state, responder_works_in_rtr, 0)
 	EXPECT_STATE(pair.b, IBV_QPS_RTR);
 }
 
-TEST(state, first_packet_in_rtr_raises_comm_est, 0)
+TEST(state, first_packet_in_rtr_raises_comm_est, F_BY_HAND)
 {
 	struct pair pair = unconnected_pair();
 	struct ibv_async_event event;
@@ -165,7 +165,7 @@ TEST(state, first_packet_in_rtr_raises_comm_est, 0)
 }
 
 /* Some providers refuse the post; the others leave it to the device. */
-TEST(state, nothing_is_sent_before_rts, 0)
+TEST(state, nothing_is_sent_before_rts, F_BY_HAND)
 {
 	struct pair pair = unconnected_pair();
 	struct buffer *source = buffer_filled(local, 8, 1), *target = buffer_new(peer, 8);
@@ -211,10 +211,10 @@ static void error_flushes(long one_cq)
 	EXPECT_NO_EVENT(local);
 }
 
-TEST_WITH(state, error_flushes_two_cqs, 0, error_flushes, false)
-TEST_WITH(state, error_flushes_one_cq, 0, error_flushes, true)
+TEST_WITH(state, error_flushes_two_cqs, F_ACKS, error_flushes, false)
+TEST_WITH(state, error_flushes_one_cq, F_ACKS, error_flushes, true)
 
-TEST(state, flush_after_an_unsignalled_success, 0)
+TEST(state, flush_after_an_unsignalled_success, F_ACKS)
 {
 	struct buffer *source = buffer_filled(local, 8, 1), *target = buffer_new(peer, 8);
 	struct ibv_send_wr *wr = wr_new(IBV_WR_SEND, 1, buffer_sge(source, 0, 8));
@@ -259,7 +259,7 @@ static void reconnect(struct pair pair)
 	transfer(pair.b, pair.a, IBV_WR_SEND_WITH_IMM, 5000);
 }
 
-TEST(state, reuse_after_error_and_reset, 0)
+TEST(state, reuse_after_error_and_reset, F_BY_HAND)
 {
 	struct pair pair = pair_new(IBV_QPT_RC);
 	struct buffer *buffer = buffer_new(peer, 8);
@@ -276,7 +276,7 @@ TEST(state, reuse_after_error_and_reset, 0)
 	}
 }
 
-TEST(state, reset_discards_work, 0)
+TEST(state, reset_discards_work, F_BY_HAND)
 {
 	struct pair pair = pair_new(IBV_QPT_RC);
 	struct buffer *buffer = buffer_new(local, 8);

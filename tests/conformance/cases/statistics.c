@@ -14,7 +14,7 @@ struct counter {
 
 static bool is_type(const char *name)
 {
-	return !strcmp(local->profile->name, name);
+	return !strcmp(provider_of(local->profile), name);
 }
 
 /* Returns the value, or a negative errno. */
@@ -76,7 +76,7 @@ static void port_counts_a_write(void)
 
 TEST(statistics, port_counters, 0)
 {
-	if (is_type("irdma") || is_type("rxe"))
+	if (is_type("irdma") || is_type("rxe") || is_type("siw"))
 		CHECK_EQ(port_value(local, "counters/port_xmit_data"), -ENOENT);
 	else if (is_type("qedr"))
 		CHECK_EQ(port_value(local, "counters/port_xmit_data"), -EINVAL);
@@ -176,7 +176,7 @@ static void mlx5_counts(void)
 
 static void irdma_counts_message(enum ibv_wr_opcode opcode, const char *name)
 {
-	bool ipv4 = !memcmp(local->gid.raw, "\0\0\0\0\0\0\0\0\0\0\xff\xff", 12);
+	bool ipv4 = side_address(local, 0).any.sa_family == AF_INET;
 	struct counter out = HW_COUNTER(local, "iwOutRdma%s", name);
 	struct counter in = HW_COUNTER(peer, "iwInRdma%s", name);
 	struct counter octets = HW_COUNTER(local, "ip%dOutOctets", ipv4 ? 4 : 6);

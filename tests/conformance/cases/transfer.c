@@ -28,9 +28,9 @@ static void sizes(long opcode)
 }
 
 TEST_WITH(transfer, send, BOTH_ROLES, sizes, IBV_WR_SEND)
-TEST_WITH(transfer, send_imm, BOTH_ROLES, sizes, IBV_WR_SEND_WITH_IMM)
+TEST_WITH(transfer, send_imm, F_SEND_IMM | BOTH_ROLES, sizes, IBV_WR_SEND_WITH_IMM)
 TEST_WITH(transfer, write, BOTH_ROLES, sizes, IBV_WR_RDMA_WRITE)
-TEST_WITH(transfer, write_imm, BOTH_ROLES, sizes, IBV_WR_RDMA_WRITE_WITH_IMM)
+TEST_WITH(transfer, write_imm, F_WRITE_IMM | BOTH_ROLES, sizes, IBV_WR_RDMA_WRITE_WITH_IMM)
 TEST_WITH(transfer, read, BOTH_ROLES, sizes, IBV_WR_RDMA_READ)
 
 /* Random requests kept in flight from one end, each in a slot of its own. */
@@ -62,7 +62,8 @@ static struct stream *stream_new(struct end *from, struct end *to)
 
 static void stream_post(struct stream *stream)
 {
-	enum ibv_wr_opcode opcode = plain_opcodes[random_below(COUNT_OF(plain_opcodes))];
+	enum ibv_wr_opcode opcode =
+		opcode_offered(plain_opcodes[random_below(COUNT_OF(plain_opcodes))]);
 	/* Never empty: after an empty request, rxe cannot answer a READ that is sent again. */
 	size_t length = 1 + random_below(random_below(2) ? stream->slot_size : 100);
 	__u64 id = stream->posted++;

@@ -275,11 +275,15 @@ TEST_WITH(window, send_with_invalidate, F_MW_TYPE2 | F_SEND_INV, invalidation, t
 TEST(window, ordinary_region_cannot_be_invalidated, F_SEND_INV)
 {
 	struct buffer *near = buffer_filled(local, 8, 1), *far = buffer_new(peer, 8);
+	struct ibv_send_wr *wr =
+		wr_invalidate(IBV_WR_SEND_WITH_INV, buffer_sge(near, 0, 8), far->mr->rkey);
 	struct pair pair = pair_new(IBV_QPT_RC);
 
 	POST_RECV(pair.b, 2, buffer_sge(far, 0, 8));
-	expect_rejected(pair.a,
-			wr_invalidate(IBV_WR_SEND_WITH_INV, buffer_sge(near, 0, 8), far->mr->rkey));
+	if (both_have(F_ACKS))
+		expect_rejected(pair.a, wr);
+	else
+		POST_SEND(pair.a, wr);
 	EXPECT_STATE(pair.b, IBV_QPS_ERR);
 
 	buffer_blank(far);

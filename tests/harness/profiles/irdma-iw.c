@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Intel E810 in iWARP mode, with the irdma provider. */
+#include "harness.h"
+
+static struct profile irdma_iw = {
+	.name = "irdma-iw",
+	.provider = "irdma",
+	.vendor_id = 0x8086,
+	.part_id = 0x1592,
+	.node_desc = "softhca",
+	.ethernet_lid = 1,
+	.features = F_IWARP | F_WRITE_IMM | F_MW_TYPE1 | F_CQ_RESIZE | F_CQ_EX | F_SEND_INV,
+	.late_features = F_MW_TYPE2 | F_REREG,
+	.late_release = 65,
+	.bugs = BUG_EX_RECV_OPCODE | BUG_ERROR_ON_OLDEST | BUG_EMPTY_RECV_INHERITS |
+		BUG_SEND_DEPTH_UNCHECKED | BUG_RECV_DEPTH_UNCHECKED | BUG_DEPTH_HIDDEN |
+		BUG_FLUSHES_SUCCESSES,
+	.quirks = Q_ZERO_BASED_MR | Q_NO_EMPTY_MR | Q_REREG_ADDS_NO_WRITE,
+	.limits = {
+		.max_mr_size = 1ULL << 45,
+		.max_msg_sz = 0x7fffffff,
+		.max_qp_wr = 4063,
+		.max_sge = 13,
+		.max_sge_rd = 13,
+		.max_cqe = 1048574,
+		.max_qp_rd_atom = 127,
+		.max_qp_init_rd_atom = 255,
+		.max_inline = 101,
+		.max_mtu = 4096,
+		.gid_tbl_len = 1,
+	},
+};
+
+REGISTER_PROFILE(irdma_iw)
