@@ -64,6 +64,8 @@ wire_ethernet()
 	local n
 
 	echo "link add switch mtu $MTU up type bridge"
+	# This lets the direct path cross it, while nothing is in the way.
+	echo 'link set switch alias softhca-direct'
 	for ((n = 1; n <= nodes; n++)); do
 		mac_of "$n"
 		echo "link add node$n index $((2000 + n)) mtu $MTU master switch up type veth" \

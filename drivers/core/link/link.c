@@ -6,7 +6,7 @@
 
 bool softhca_direct = true;
 module_param_named(direct, softhca_direct, bool, 0644);
-MODULE_PARM_DESC(direct, "Copy straight between QPs of one namespace or subnet (default on)");
+MODULE_PARM_DESC(direct, "Copy straight between QPs of one namespace, subnet or set of nodes (default on)");
 
 void softhca_transmit(struct softhca_device *dev, struct sk_buff *skb)
 {

@@ -14,16 +14,16 @@
  */
 struct softhca_route {
 	struct softhca_av av;
-	u32 generation;			/* of the rest; 0 while it is unresolved */
 	union ib_gid sgid;
-	u16 slid;
-	bool tapped;			/* a packet socket wants the packets for the peer */
-	struct softhca_device *peer;	/* the destination, if the direct path reaches it */
-	enum ib_mtu mtu;		/* the largest path MTU that surely reaches that peer */
+	struct softhca_device *peer;	/* the destination, if it is in this namespace or subnet */
+	struct softhca_device *direct;	/* the same, or a farther one, if this pass may copy to it */
 	struct net_device *netdev;
 	struct net_device *peer_netdev;
 	struct dst_entry *dst;
 	u32 dst_cookie;
+	u32 generation;			/* of all but av; 0 while it is unresolved */
+	enum ib_mtu mtu;		/* the largest path MTU that surely reaches direct */
+	u16 slid;
 };
 
 /* Where a packet came from, as a datagram's receiver is told. */
@@ -47,6 +47,8 @@ struct softhca_rx_info {
  * @netdev_changed: called under RTNL
  * @resolve: bring @route up to date. It then holds until softirqs are enabled again.
  *	-EINVAL means that the address is wrong, another errno that nothing leads there.
+ * @direct_peer: optional; the device that a copy may reach now by a resolved route, or NULL.
+ *	It also sets the route's mtu. Without it, that device is the route's peer.
  * @alloc_skb: an skb with the link's headers, whose data is the @size bytes from the BTH on
  * @set_crc: complete that skb once they are written
  * @transmit: called with softirqs off and no lock held
@@ -54,8 +56,8 @@ struct softhca_rx_info {
  *	doing so, which moves that work to the receiving QP's CPU
  * @rx_info: read the addresses of a received skb
  * @is_source: whether a packet with these addresses comes from where @av leads
- * @find_peer: optional; the device of this machine that a resolved route leads to beyond the
- *	reach of the direct path, or NULL. It lasts until softirqs are enabled again.
+ * @find_peer: optional; the device of this machine that a resolved route leads to if it has
+ *	no peer, or NULL. It lasts until softirqs are enabled again.
  * @join: optional; the first QP has joined a multicast group. @leave follows the last.
  * @count_direct: optional; the direct path has stood in for packets with so much payload
  * @description_changed: optional; node_desc has been written
@@ -71,6 +73,8 @@ struct softhca_link_ops {
 	void (*netdev_changed)(struct softhca_device *dev, unsigned long event);
 	void (*query_port)(struct softhca_device *dev, struct ib_port_attr *attr);
 	int (*resolve)(struct softhca_device *dev, struct softhca_route *route);
+	struct softhca_device *(*direct_peer)(struct softhca_device *dev,
+					      struct softhca_route *route);
 	struct sk_buff *(*alloc_skb)(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
 				     size_t size);
 	void (*set_crc)(struct sk_buff *skb);
@@ -103,6 +107,7 @@ static inline void softhca_route_forget(struct softhca_route *route)
 	dst_release(route->dst);
 	route->dst = NULL;
 	route->peer = NULL;
+	route->direct = NULL;
 	route->generation = 0;
 }
 

@@ -50,6 +50,21 @@ struct softhca_device *softhca_roce_find_peer(const struct softhca_route *route)
 	return peer;
 }
 
+/* Return: the route's GID in another namespace, on a netdev that the route's own @reaches. */
+struct softhca_roce_address *
+softhca_roce_find_across(const struct softhca_route *route,
+			 bool (*reaches)(struct net_device *from, struct net_device *to))
+{
+	struct softhca_roce_address *address;
+
+	for_each_candidate(address, &route->av.dgid)
+		if (softhca_gid_equal(&address->gid, &route->av.dgid) &&
+		    !net_eq(dev_net(address->netdev), dev_net(route->netdev)) &&
+		    reaches(route->netdev, address->netdev))
+			return address;
+	return NULL;
+}
+
 /*
  * Namespaces reuse addresses, and so do the links of one namespace. A packet @from_wire must
  * have come in by its address's link, or by its device's netdev below that link. Within the

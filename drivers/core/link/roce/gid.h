@@ -63,6 +63,9 @@ int softhca_roce_add_gid(const struct ib_gid_attr *attr, void **context);
 int softhca_roce_del_gid(const struct ib_gid_attr *attr, void **context);
 void softhca_roce_free_addresses(struct softhca_roce_port *port);
 struct softhca_device *softhca_roce_find_peer(const struct softhca_route *route);
+struct softhca_roce_address *
+softhca_roce_find_across(const struct softhca_route *route,
+			 bool (*reaches)(struct net_device *from, struct net_device *to));
 bool softhca_roce_is_local(const union ib_gid *gid);
 struct softhca_roce_address *softhca_roce_find(const struct net *net, int ifindex, bool from_wire,
 					       u32 tag, const union ib_gid *gid);

@@ -10,6 +10,7 @@
 #include "link/roce/gid.h"
 #include "link/roce/mcast.h"
 #include "link/roce/port.h"
+#include "link/roce/route.h"
 #include "link/roce/rx.h"
 #include "link/roce/tx.h"
 
@@ -174,6 +175,7 @@ const struct softhca_link_ops softhca_roce_link_ops = {
 	.netdev_changed = softhca_roce_netdev_changed,
 	.query_port = softhca_roce_query_port,
 	.resolve = softhca_roce_resolve,
+	.direct_peer = softhca_roce_direct_peer,
 	.alloc_skb = softhca_roce_alloc_skb,
 	.set_crc = softhca_roce_set_crc,
 	.transmit = softhca_roce_transmit,

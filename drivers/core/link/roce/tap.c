@@ -140,7 +140,7 @@ static bool listens_on(const struct sock *sk, const struct tap_path *path)
 	return !name.link.sll_ifindex;
 }
 
-/* This runs for each packet. Beyond so many sockets, one is taken to be listening. */
+/* This runs for each pass. Beyond so many sockets, one is taken to be listening. */
 #define MAX_EXAMINED_SOCKETS	64
 
 /* @route has a peer. Return: whether a packet socket may want the packets between the two. */

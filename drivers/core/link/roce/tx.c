@@ -6,9 +6,6 @@
 #include <linux/udp.h>
 #include <linux/unaligned.h>
 #include <net/ip.h>
-#include <net/ip6_route.h>
-#include <net/route.h>
-#include <rdma/ib_addr.h>
 
 #include "link/capture.h"
 #include "link/roce/gid.h"
@@ -16,108 +13,6 @@
 #include "link/roce/tap.h"
 #include "link/roce/tx.h"
 #include "proto/ib_hdr.h"
-
-static struct dst_entry *route_ipv4(const struct softhca_route *route, int ifindex)
-{
-	struct flowi4 flow = {
-		.flowi4_oif = ifindex,
-		.flowi4_proto = IPPROTO_UDP,
-		.saddr = softhca_gid_ipv4(&route->sgid),
-		.daddr = softhca_gid_ipv4(&route->av.dgid),
-		.fl4_dport = htons(ROCE_V2_UDP_DPORT),
-	};
-	struct rtable *table = ip_route_output_key(dev_net(route->netdev), &flow);
-
-	return IS_ERR(table) ? NULL : &table->dst;
-}
-
-static struct dst_entry *route_ipv6(struct softhca_route *route, int ifindex)
-{
-	struct flowi6 flow = {
-		.flowi6_oif = ifindex,
-		.flowi6_proto = IPPROTO_UDP,
-		.saddr = *softhca_gid_ip(&route->sgid),
-		.daddr = *softhca_gid_ip(&route->av.dgid),
-		.fl6_dport = htons(ROCE_V2_UDP_DPORT),
-	};
-	struct dst_entry *dst;
-
-	/* With ipv6.disable=1 there are no routing tables, but GID 0 is still there. */
-	if (!ipv6_mod_enabled())
-		return NULL;
-	dst = ip6_route_output(dev_net(route->netdev), NULL, &flow);
-	if (dst->error) {
-		dst_release(dst);
-		return NULL;
-	}
-	route->dst_cookie = rt6_get_cookie(container_of(dst, struct rt6_info, dst));
-	return dst;
-}
-
-static bool route_is_current(struct softhca_route *route, u32 generation)
-{
-	/* With no dst it is a route within the direct path's reach. */
-	if (route->generation != generation ||
-	    (route->peer && READ_ONCE(softhca_direct)) != !route->dst)
-		return false;
-	/* Whether a group's packets loop back depends on who has joined since. */
-	return !route->dst || (!softhca_gid_is_multicast(&route->av.dgid) &&
-			       dst_check(route->dst, route->dst_cookie));
-}
-
-static int look_up_route(struct softhca_device *dev, struct softhca_route *route)
-{
-	struct softhca_roce_port *port = dev->link_state;
-	const struct softhca_roce_address *source, *local;
-	const union ib_gid *dgid = &route->av.dgid;
-	int ifindex;
-
-	source = xa_load(&port->addresses, route->av.sgid_index);
-	if (!source || !route->av.global)
-		return -EINVAL;
-	if (READ_ONCE(source->deleted))
-		source = softhca_roce_find_again(source);
-	if (!source || softhca_gid_is_ipv4(&source->gid) != softhca_gid_is_ipv4(dgid))
-		return -ENETUNREACH;
-	route->sgid = source->gid;
-	route->netdev = source->netdev;
-
-	local = softhca_roce_find(dev_net(source->netdev), source->netdev->ifindex, false,
-				  dev->ibdev.index, dgid);
-	route->peer = local ? local->dev : NULL;
-	route->peer_netdev = local ? local->netdev : NULL;
-	if (local && READ_ONCE(softhca_direct))
-		return 0;
-	/* A local address is reached through its own link, which means the loopback device. */
-	ifindex = (local ?: source)->netdev->ifindex;
-	route->dst = softhca_gid_is_ipv4(dgid) ? route_ipv4(route, ifindex) :
-						 route_ipv6(route, ifindex);
-	return route->dst ? 0 : -ENETUNREACH;
-}
-
-int softhca_roce_resolve(struct softhca_device *dev, struct softhca_route *route)
-{
-	/* Pairs with the release after each change of address. */
-	u32 generation = smp_load_acquire(&softhca_roce_generation);
-	int err;
-
-	if (!route_is_current(route, generation)) {
-		softhca_route_forget(route);
-		rcu_read_lock();
-		err = look_up_route(dev, route);
-		rcu_read_unlock();
-		if (err)
-			return err;
-		route->generation = generation;
-	}
-	if (!route->peer)
-		return 0;
-	route->mtu = iboe_get_mtu(min(READ_ONCE(route->netdev->mtu),
-				      READ_ONCE(route->peer_netdev->mtu)));
-	route->tapped = !route->dst && softhca_roce_has_packet_sockets(route->netdev) &&
-			softhca_roce_is_tapped(dev, route);
-	return 0;
-}
 
 static void put_ipv4(struct sk_buff *skb, const struct softhca_route *route, u16 udp_length)
 {

@@ -4,7 +4,6 @@
 
 #include "link/roce/port.h"
 
-int softhca_roce_resolve(struct softhca_device *dev, struct softhca_route *route);
 struct sk_buff *softhca_roce_alloc_skb(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
 				       size_t size);
 void softhca_roce_set_crc(struct sk_buff *skb);

@@ -19,12 +19,17 @@ static inline struct softhca_device *softhca_direct_peer(struct softhca_qp_priv 
 	struct softhca_device *dev = sqp->qp.object.dev, *peer;
 	struct softhca_route *route = &to_ibt(sqp)->route;
 
-	if (!READ_ONCE(softhca_direct) || softhca_is_capturing() ||
-	    (!pass->resolved && dev->link->resolve(dev, route)))
+	if (!READ_ONCE(softhca_direct) || softhca_is_capturing())
 		return NULL;
-	pass->resolved = true;
+	if (!pass->resolved) {
+		if (dev->link->resolve(dev, route))
+			return NULL;
+		route->direct = dev->link->direct_peer ? dev->link->direct_peer(dev, route) :
+							 route->peer;
+		pass->resolved = true;
+	}
 	/* Packets that may be too long for the link must meet it. */
-	peer = sqp->attrs.path_mtu <= route->mtu && !route->tapped ? route->peer : NULL;
+	peer = sqp->attrs.path_mtu <= route->mtu ? route->direct : NULL;
 	return peer && softhca_allows_direct(dev) && softhca_allows_direct(peer) ? peer : NULL;
 }
 
