@@ -4,6 +4,7 @@
 #include "../drivers/hw/irdma/abi.c"
 #include "../drivers/hw/irdma/doorbell.c"
 #include "../drivers/hw/irdma/format.c"
+#include "../drivers/hw/irdma/push.c"
 
 static void strides_match_the_provider(struct kunit *test)
 {

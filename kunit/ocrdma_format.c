@@ -2,6 +2,7 @@
 /* ocrdma's rings and doorbells. Entries are spelt as the words that the provider uses. */
 #include "../drivers/hw/ocrdma/cqe.c"
 #include "../drivers/hw/ocrdma/doorbell.c"
+#include "../drivers/hw/ocrdma/dpp.c"
 #include "../drivers/hw/ocrdma/format.c"
 #include "../drivers/hw/ocrdma/wqe.c"
 #include "format_fixture.h"

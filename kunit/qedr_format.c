@@ -3,6 +3,7 @@
 #include "../drivers/hw/qedr/cqe.c"
 #include "../drivers/hw/qedr/doorbell.c"
 #include "../drivers/hw/qedr/format.c"
+#include "../drivers/hw/qedr/push.c"
 #include "../drivers/hw/qedr/wqe.c"
 #include "format_fixture.h"
 
@@ -223,6 +224,7 @@ static void srq_follows_its_producer(struct kunit *test)
 	softhca_mem_store_le32(&srq->producers, 4, DEPTH + 1);
 	KUNIT_EXPECT_FALSE(test, fixture_fetch_srq(f));
 
+	softhca_mem_store_le32(&srq->producers, 0, 3);
 	softhca_mem_store_le32(&srq->producers, 4, 2);
 	KUNIT_ASSERT_TRUE(test, fixture_fetch_srq(f));
 	KUNIT_EXPECT_EQ(test, f->wr.wqe.num_sge, 0);
@@ -230,6 +232,36 @@ static void srq_follows_its_producer(struct kunit *test)
 	KUNIT_ASSERT_TRUE(test, fixture_fetch_srq(f));
 	KUNIT_EXPECT_EQ(test, f->wr.wqe.cookie, 0x400000003);
 	fixture_expect_sge(f, 0, 0x3000, 64, 0xff000205);
+	KUNIT_EXPECT_EQ(test, f->wr.wqe.status, IB_WC_SUCCESS);
+
+	/* The count of elements leaves out this one's SGE. */
+	append(&srq->ring, 5, 6, 1, 0, 0x3000, 0, 64, 0x205);
+	softhca_mem_store_le32(&srq->producers, 0, 4);
+	softhca_mem_store_le32(&srq->producers, 4, 3);
+	KUNIT_ASSERT_TRUE(test, fixture_fetch_srq(f));
+	KUNIT_EXPECT_EQ(test, f->wr.wqe.status, IB_WC_LOC_QP_OP_ERR);
+}
+
+static void a_push_rings_but_never_backwards(struct kunit *test)
+{
+	struct softhca_store store = { QEDR_DB_PUSH, 8, 0x1234567800020007 };
+	struct fixture *f = test->priv;
+	struct qedr_wq *sq = &pair(f)->sq;
+	struct softhca_doorbell rung = {};
+
+	KUNIT_ASSERT_TRUE(test, qedr_decode_doorbell(&f->ctx, &store, &rung));
+	KUNIT_EXPECT_TRUE(test, rung.pushed && rung.queue == SOFTHCA_QUEUE_SEND);
+	KUNIT_EXPECT_EQ(test, rung.id, f->qp.object.id);
+	qedr_take_push(&f->qp, rung.value);
+	qedr_take_push(&f->qp, 0x00010007);
+	KUNIT_EXPECT_EQ(test, qedr_wq_pending(sq), 2);
+	store.offset += 8;
+	KUNIT_EXPECT_FALSE(test, qedr_decode_doorbell(&f->ctx, &store, &rung));
+
+	for (sq->ring.fetched = 2; sq->ring.fetched < 70000; sq->ring.fetched++) {
+		qedr_take_push(&f->qp, (sq->ring.fetched + 1) << 16 | 7);
+		KUNIT_ASSERT_EQ(test, qedr_wq_pending(sq), 1);
+	}
 }
 
 static void each_type_of_cqe_is_encoded(struct kunit *test)
@@ -323,7 +355,7 @@ static void each_arm_counts_once(struct kunit *test)
 
 static void slots_name_their_queues(struct kunit *test)
 {
-	struct softhca_store store = { .offset = 7 * 4, .size = 4 };
+	struct softhca_store store = { .offset = QEDR_DB_WQS + 7 * 4, .size = 4 };
 	struct fixture *f = test->priv;
 	struct softhca_doorbell rung;
 
@@ -361,6 +393,7 @@ static struct kunit_case qedr_cases[] = {
 	KUNIT_CASE(receive_counts_its_sges_in_a_key),
 	KUNIT_CASE(record_recovers_a_lost_doorbell),
 	KUNIT_CASE(srq_follows_its_producer),
+	KUNIT_CASE(a_push_rings_but_never_backwards),
 	KUNIT_CASE(each_type_of_cqe_is_encoded),
 	KUNIT_CASE(one_entry_flushes_the_rest),
 	KUNIT_CASE(cq_keeps_one_slot_spare),

@@ -46,6 +46,7 @@ struct softhca_destination {
  * struct softhca_send - a send work request
  * @flags: IB_SEND_FENCE, IB_SEND_SIGNALED, IB_SEND_SOLICITED
  * @continues_batch: one doorbell announced both it and the request before it
+ * @pushed: the WQE shows that the provider also pushed it, which is only counted
  * @invalidate_rkey: for IB_WR_SEND_WITH_INV and IB_WR_LOCAL_INV
  * @srqn: the target's SRQ, on XRC
  * @remote.destination: on a DCI, zeroed room that the fetch hook fills in for any request but a
@@ -59,6 +60,7 @@ struct softhca_send {
 	enum ib_wr_opcode opcode;
 	unsigned int flags;
 	bool continues_batch;
+	bool pushed;
 	union {
 		__be32 imm_data;
 		u32 invalidate_rkey;
@@ -166,6 +168,7 @@ enum softhca_flush {
  * @flush: how many CQEs flush a queue
  * @rings_on_heap: the provider reuses a destroyed queue's memory. Once the device has been
  *	removed, only a doorbell shows that a QP is still there to be flushed.
+ * @sq_push: optional; takes the value of a pushed doorbell. No queue is held.
  * @reset: optional; the QP has moved to RESET; called with both of its queues held
  * @srq_posted: how many requests the SRQ holds, for the limit event
  * @write_cqe: returns false if the CQ is full
@@ -189,6 +192,7 @@ struct softhca_format {
 	bool rings_on_heap;
 
 	bool (*sq_doorbell)(struct softhca_qp *qp, u64 value);
+	void (*sq_push)(struct softhca_qp *qp, u64 value);
 	bool (*fetch_send)(struct softhca_qp *qp, struct softhca_send *wr);
 	bool (*rq_doorbell)(struct softhca_qp *qp, u64 value);
 	bool (*fetch_recv)(struct softhca_qp *qp, struct softhca_wqe *wqe);

@@ -36,6 +36,7 @@ struct softhca_object {
  * @is_infiniband: whether the port's link layer is InfiniBand
  * @abi: starts as the model's; the open hook may choose another
  * @traps_doorbells: every store to a SOFTHCA_PAGE_PREFER_TRAP page reaches a doorbell hook
+ * @pushes: the provider is to be offered the adapter's push mode
  * @forbids_fork: for the open hook to set; no other process may map or inherit its memory
  */
 struct softhca_context {
@@ -43,6 +44,7 @@ struct softhca_context {
 	bool is_infiniband;
 	const struct softhca_abi *abi;
 	bool traps_doorbells;
+	bool pushes;
 	bool forbids_fork;
 };
 

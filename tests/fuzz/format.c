@@ -135,6 +135,8 @@ static void store_to_doorbell(void)
 		return;
 
 	REQUIRE(bell.queue <= SOFTHCA_QUEUE_CQ);
+	if (bell.queue == SOFTHCA_QUEUE_SEND && bell.pushed && format->sq_push)
+		format->sq_push(&scene.qp, bell.value);
 	if (bell.queue == SOFTHCA_QUEUE_SEND && format->sq_doorbell)
 		format->sq_doorbell(&scene.qp, bell.value);
 	if (bell.queue == SOFTHCA_QUEUE_RECV && format->rq_doorbell && softhca_qp_has_rq(&scene.qp))

@@ -152,7 +152,17 @@ int softhca_mem_doorbell_slot(struct softhca_object *owner, struct softhca_mem *
 
 int softhca_doorbells_create(struct softhca_context *ctx, u64 offset)
 {
+	ctx->pushes = ctx->abi->doorbells->push.mode != SOFTHCA_PUSH_NEVER;
 	return 0;
+}
+
+void softhca_doorbells_offer_window(struct softhca_context *ctx, u64 offset)
+{
+}
+
+int softhca_mem_from_cq(struct softhca_object *owner, struct softhca_mem *mem, u32 cqn)
+{
+	return attach(mem, NULL, cqn, true);
 }
 
 int softhca_mmap_insert(struct softhca_object *owner, struct softhca_mem *mem, u64 *offset)

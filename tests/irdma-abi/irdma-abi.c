@@ -202,7 +202,8 @@ static void contexts(void)
 	expect("the context request of rdma-core 44", open_context(5, 0, 8, 64), 0);
 	expect("its response reaches the generation", context.hw_rev, 2);
 	expect("a response that ends with comp_mask", open_context(5, 0, 16, 72), 0);
-	expect("raw depths are not imposed", context.comp_mask, IRDMA_ALLOC_UCTX_MIN_HW_WQ_SIZE);
+	expect("the options are named unasked", context.comp_mask,
+	       IRDMA_ALLOC_UCTX_USE_RAW_ATTR | IRDMA_ALLOC_UCTX_MIN_HW_WQ_SIZE);
 	expect("a request for every option", open_context(5, ~0ULL, 16, 80), 0);
 	expect("only the known ones are granted", context.comp_mask,
 	       IRDMA_ALLOC_UCTX_USE_RAW_ATTR | IRDMA_ALLOC_UCTX_MIN_HW_WQ_SIZE);
@@ -226,7 +227,8 @@ static void depths(void)
 	expect("a QP asked for by raw depth", create_qp(200, 20, 8, SHADOW, 32), 0);
 	expect("its send ring", qp.actual_sq_size, 512);
 	expect("its receive ring", qp.actual_rq_size, 32);
-	expect("neither iWARP set-up nor push mode", qp.lsmm || qp.qp_caps & IRDMA_PUSH_MODE, false);
+	expect("no iWARP set-up", qp.lsmm, 0);
+	expect("it may be offered push mode", qp.qp_caps & IRDMA_PUSH_MODE, IRDMA_PUSH_MODE);
 }
 
 static void wrong_regions(void)

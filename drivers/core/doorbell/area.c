@@ -11,6 +11,7 @@
 #include "doorbell/arch/decode.h"
 #include "doorbell/dispatch.h"
 #include "doorbell/poll.h"
+#include "doorbell/push.h"
 #include "mem/view.h"
 
 enum { MODE_AUTO, MODE_TRAP, MODE_POLL };
@@ -41,7 +42,7 @@ static const struct kernel_param_ops mode_ops = {
 module_param_cb(doorbell, &mode_ops, NULL, 0644);
 MODULE_PARM_DESC(doorbell, "How contexts opened from now on notice doorbells: auto, trap or poll");
 
-static enum softhca_page_kind page_kind_at(const struct softhca_doorbells *area, size_t offset)
+enum softhca_page_kind softhca_doorbells_kind(const struct softhca_doorbells *area, size_t offset)
 {
 	unsigned int i;
 
@@ -103,6 +104,8 @@ static vm_fault_t map_doorbell_page(struct softhca_doorbells *area, struct vm_fa
 	if (!IS_ERR(page))
 		result = vmf_insert_pfn(vmf->vma, vmf->address,
 					page_to_pfn(virt_to_page(page->address[0])));
+	if (watched && area->ctx)
+		softhca_push_polled(area, offset);
 	if (watched && area->ctx && !area->polling) {
 		WRITE_ONCE(area->ctx->traps_doorbells, false);
 		WRITE_ONCE(area->polling, true);
@@ -124,6 +127,8 @@ static bool trap_store(struct softhca_doorbells *area, const struct vm_fault *vm
 	err = softhca_emulate_store(vmf->real_address, &store);
 	if (err)
 		return err == -EAGAIN;
+	if (softhca_push_trapped(area, &store, vmf->real_address))
+		return true;
 	memory = softhca_doorbells_memory(area, offset);
 	if (memory && store.size == sizeof(u64))
 		WRITE_ONCE(*(__le64 *)memory, cpu_to_le64(store.value));
@@ -138,7 +143,7 @@ static vm_fault_t softhca_doorbell_fault(struct vm_fault *vmf)
 	struct softhca_doorbells *area = vmf->vma->vm_private_data;
 	size_t offset = PFN_PHYS(vmf->pgoff - area->first_pgoff) +
 			offset_in_page(vmf->real_address);
-	enum softhca_page_kind kind = page_kind_at(area, offset);
+	enum softhca_page_kind kind = softhca_doorbells_kind(area, offset);
 
 	/* A system call has no store to step over, and would fault here for ever. */
 	if (!(vmf->flags & FAULT_FLAG_USER) || vmf->vma->vm_mm != current->mm)
@@ -236,13 +241,24 @@ static const struct vm_operations_struct mapping_ops = {
 	.map_pages = softhca_doorbell_map_nothing,
 };
 
+bool softhca_doorbells_named(const struct softhca_doorbells *area, unsigned long pgoff)
+{
+	return pgoff == area->mmap_key || pgoff == area->window_key;
+}
+
 int softhca_doorbells_mmap(struct softhca_doorbells *area, struct vm_area_struct *vma)
 {
-	if (vma->vm_end - vma->vm_start != area->length)
+	size_t start = 0, end = area->length - area->layout.window_length;
+
+	if (vma->vm_pgoff != area->mmap_key) {
+		start = end;
+		end = area->length;
+	}
+	if (vma->vm_end - vma->vm_start != end - start)
 		return -EINVAL;
 	/* VM_IO and VM_PFNMAP keep get_user_pages() and debuggers out. */
 	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
-	vma->vm_pgoff = area->first_pgoff;
+	vma->vm_pgoff = area->first_pgoff + PFN_DOWN(start);
 	vma->vm_private_data = area;
 	vma->vm_ops = &mapping_ops;
 	softhca_doorbell_open_mapping(vma);
@@ -272,6 +288,7 @@ int softhca_doorbells_create(struct softhca_context *ctx, u64 offset)
 	kref_init(&area->refs);
 	area->layout = *layout;
 	area->mmap_key = PFN_DOWN(offset);
+	area->window_key = area->mmap_key;
 	area->first_pgoff = atomic_long_fetch_add(PFN_UP(length), &next_pgoff);
 	area->length = length;
 	/* Only a trap shows what a buffer held at the moment of its post. */
@@ -285,9 +302,18 @@ int softhca_doorbells_create(struct softhca_context *ctx, u64 offset)
 	area->poller.job.may_sleep = true;
 	to_sctx(ctx)->doorbells = area;
 	ctx->traps_doorbells = SOFTHCA_CAN_TRAP;
+	ctx->pushes = softhca_push_offered(area);
+	if (!ctx->pushes)
+		area->layout.push.length = 0;
 	return 0;
 }
 EXPORT_SYMBOL_GPL(softhca_doorbells_create);
+
+void softhca_doorbells_offer_window(struct softhca_context *ctx, u64 offset)
+{
+	to_sctx(ctx)->doorbells->window_key = PFN_DOWN(offset);
+}
+EXPORT_SYMBOL_GPL(softhca_doorbells_offer_window);
 
 void softhca_doorbells_revoke(struct softhca_context *ctx)
 {

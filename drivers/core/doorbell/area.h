@@ -36,6 +36,7 @@ struct softhca_doorbells {
 	struct kref refs;
 	struct softhca_doorbell_layout layout;
 	unsigned long mmap_key;
+	unsigned long window_key;
 	unsigned long first_pgoff;
 	size_t length;
 	bool poll_levels;
@@ -52,6 +53,8 @@ struct softhca_doorbells {
 	struct softhca_poller poller;
 };
 
+enum softhca_page_kind softhca_doorbells_kind(const struct softhca_doorbells *area, size_t offset);
+bool softhca_doorbells_named(const struct softhca_doorbells *area, unsigned long pgoff);
 int softhca_doorbells_mmap(struct softhca_doorbells *area, struct vm_area_struct *vma);
 void softhca_doorbells_revoke(struct softhca_context *ctx);
 void *softhca_doorbells_memory(struct softhca_doorbells *area, size_t offset);

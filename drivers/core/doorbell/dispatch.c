@@ -25,6 +25,23 @@ static struct softhca_object *find_queue(struct softhca_context *ctx,
 	return NULL;
 }
 
+/* Also for the poller, which calls no other doorbell hook. */
+void softhca_doorbell_take_push(struct softhca_context *ctx,
+				const struct softhca_doorbell *doorbell)
+{
+	const struct softhca_format *format = ctx->abi->format;
+	struct softhca_object *object;
+
+	softhca_count(ctx->object.dev, SOFTHCA_PUSHED_REQUESTS);
+	if (doorbell->queue != SOFTHCA_QUEUE_SEND || !format->sq_push)
+		return;
+	object = find_queue(ctx, doorbell);
+	if (!object)
+		return;
+	format->sq_push(container_of(object, struct softhca_qp, object), doorbell->value);
+	softhca_object_put(object);
+}
+
 static void qp_doorbell(struct softhca_qp_priv *sqp, const struct softhca_doorbell *doorbell)
 {
 	const struct softhca_format *format = sqp->qp.object.format;
@@ -51,12 +68,16 @@ static void qp_doorbell(struct softhca_qp_priv *sqp, const struct softhca_doorbe
 void softhca_doorbell_dispatch(struct softhca_doorbells *area, const struct softhca_store *store)
 {
 	struct softhca_object *object = NULL;
-	struct softhca_doorbell doorbell;
+	struct softhca_doorbell doorbell = {};
 
 	/* Once a queue is held, its context and the vendor module stay. */
 	read_lock(&area->ctx_lock);
-	if (area->ctx && area->layout.decode(area->ctx, store, &doorbell))
-		object = find_queue(area->ctx, &doorbell);
+	if (area->ctx && area->layout.decode(area->ctx, store, &doorbell)) {
+		if (doorbell.pushed)
+			softhca_doorbell_take_push(area->ctx, &doorbell);
+		if (doorbell.queue != SOFTHCA_QUEUE_NONE)
+			object = find_queue(area->ctx, &doorbell);
+	}
 	read_unlock(&area->ctx_lock);
 	if (!object)
 		return;

@@ -4,6 +4,8 @@
 
 #include "doorbell/area.h"
 
+void softhca_doorbell_take_push(struct softhca_context *ctx,
+				const struct softhca_doorbell *doorbell);
 void softhca_doorbell_dispatch(struct softhca_doorbells *area, const struct softhca_store *store);
 
 #endif

@@ -6,6 +6,7 @@
  * few more in turn, so its cost does not grow with the number of idle QPs. An idle poller
  * naps, then unmaps the doorbells, looks at everything once more and ends.
  */
+#include "doorbell/dispatch.h"
 #include "doorbell/poll.h"
 #include "mem/pages.h"
 #include "queue/cq.h"
@@ -41,10 +42,13 @@ static bool softhca_poll_qp(struct softhca_context *ctx, u32 qpn, enum softhca_w
 static bool softhca_poll_store(struct softhca_context *ctx, u32 offset, __le32 value)
 {
 	struct softhca_store store = { offset, sizeof(value), le32_to_cpu(value) };
-	struct softhca_doorbell doorbell;
+	struct softhca_doorbell doorbell = {};
 
-	return to_sctx(ctx)->doorbells->layout.decode(ctx, &store, &doorbell) &&
-	       doorbell.queue == SOFTHCA_QUEUE_SEND &&
+	if (!to_sctx(ctx)->doorbells->layout.decode(ctx, &store, &doorbell))
+		return false;
+	if (doorbell.pushed)
+		softhca_doorbell_take_push(ctx, &doorbell);
+	return doorbell.queue == SOFTHCA_QUEUE_SEND &&
 	       softhca_poll_qp(ctx, doorbell.id, SOFTHCA_WAKE_POLLED_DOORBELL);
 }
 

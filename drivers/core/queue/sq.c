@@ -125,6 +125,8 @@ bool softhca_fetch_send(struct softhca_qp_priv *sqp)
 	trace_softhca_send_request(qp, wr);
 	sq->newest = slot;
 	sq->requests[sq->fetched & (sq->num_slots - 1)] = request;
+	if (wr->pushed)
+		softhca_count(qp->object.dev, SOFTHCA_PUSHED_REQUESTS);
 	request->number = ++sq->fetched;
 	if (READ_ONCE(qp->state) >= IB_QPS_SQE)
 		return true;

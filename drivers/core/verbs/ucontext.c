@@ -58,7 +58,7 @@ static int softhca_mmap(struct ib_ucontext *ibucontext, struct vm_area_struct *v
 		return -EINVAL;
 	if (ctx->forbids_fork)
 		vm_flags_set(vma, VM_DONTCOPY);
-	if (area && area->mmap_key == vma->vm_pgoff)
+	if (area && softhca_doorbells_named(area, vma->vm_pgoff))
 		return softhca_doorbells_mmap(area, vma);
 	return softhca_mmap_memory(ctx, vma);
 }

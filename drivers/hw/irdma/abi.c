@@ -30,7 +30,7 @@ static int irdma_open(struct softhca_context *ctx, struct ib_udata *udata)
 		.max_hw_cq_size = IRDMA_MAX_CQ_SIZE,
 		.max_hw_sq_chunk = IRDMA_CHUNK_QUANTA,
 		.hw_rev = IRDMA_GENERATION,
-		.comp_mask = IRDMA_ALLOC_UCTX_MIN_HW_WQ_SIZE,
+		.comp_mask = IRDMA_ALLOC_UCTX_USE_RAW_ATTR | IRDMA_ALLOC_UCTX_MIN_HW_WQ_SIZE,
 		.min_hw_wq_size = IRDMA_MIN_WQES,
 	};
 	struct irdma_alloc_ucontext_req req;
@@ -43,8 +43,7 @@ static int irdma_open(struct softhca_context *ctx, struct ib_udata *udata)
 		return -EINVAL;
 
 	ictx->raw_depths = req.comp_mask & IRDMA_ALLOC_UCTX_USE_RAW_ATTR;
-	resp.comp_mask |= req.comp_mask & IRDMA_ALLOC_UCTX_USE_RAW_ATTR;
-	err = softhca_doorbells_create(ctx, resp.db_mmap_key);
+	err = softhca_doorbells_create(ctx, resp.db_mmap_key) ?: irdma_open_push(ctx);
 	if (err)
 		return err;
 	return softhca_udata_write(udata, &resp, sizeof(resp), offsetof(typeof(resp), comp_mask));
@@ -217,7 +216,7 @@ static int irdma_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 	const struct irdma_context *ictx = qp->object.ctx->object.priv;
 	struct irdma_create_qp_resp resp = {
 		.qp_id = qp->object.id,
-		.qp_caps = IRDMA_ROCE | IRDMA_SEND_WITH_IMM |
+		.qp_caps = IRDMA_ROCE | IRDMA_SEND_WITH_IMM | IRDMA_PUSH_MODE |
 			   (qp->type == IB_QPT_RC ? IRDMA_WRITE_WITH_IMM : 0),
 	};
 	struct irdma_qp *iqp = qp->object.priv;
@@ -247,13 +246,15 @@ static int irdma_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 
 /*
  * The request can only ask for one queue of a QP in ERR to be flushed again,
- * and the core flushes both on any move to ERR. The response declines push mode.
+ * and the core flushes both on any move to ERR.
  */
 static int irdma_modify_qp(struct softhca_qp *qp, const struct ib_qp_attr *attr, int mask,
 			   struct ib_udata *udata)
 {
 	struct irdma_modify_qp_resp resp = {};
 
+	if (mask & IB_QP_STATE && attr->qp_state == IB_QPS_RTS)
+		irdma_describe_push(qp->object.ctx, &resp);
 	return softhca_udata_write(udata, &resp, sizeof(resp), 0);
 }
 

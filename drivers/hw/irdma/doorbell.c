@@ -18,5 +18,6 @@ const struct softhca_doorbell_layout irdma_doorbells = {
 	.ranges = { { PAGE_SIZE, SOFTHCA_PAGE_LEVEL } },
 	.send_registers = { IRDMA_DB_SEND },
 	.num_send_registers = 1,
+	.push.mode = SOFTHCA_PUSH_ON_REQUEST,
 	.decode = irdma_decode_doorbell,
 };

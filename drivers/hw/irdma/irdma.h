@@ -26,6 +26,10 @@
 /* With @raw_depths, create_qp is told what the program asked for, not the rings' sizes. */
 struct irdma_context {
 	bool raw_depths;
+	struct {
+		struct softhca_mem page;
+		u64 key;
+	} push[2];
 };
 
 /**
@@ -75,6 +79,9 @@ extern const struct softhca_doorbell_layout irdma_doorbells;
 
 bool irdma_fetch_send(struct softhca_qp *qp, struct softhca_send *wr);
 bool irdma_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe);
+
+int irdma_open_push(struct softhca_context *ctx);
+void irdma_describe_push(const struct softhca_context *ctx, struct irdma_modify_qp_resp *resp);
 
 bool irdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc);
 enum softhca_arm irdma_armed(struct softhca_cq *cq);

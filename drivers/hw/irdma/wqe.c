@@ -214,6 +214,7 @@ bool irdma_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 			 FIELD_PREP(IRDMA_COOKIE_OPCODE, FIELD_GET(IRDMA_WQE_OPCODE, header));
 	wr->flags = (header & IRDMA_WQE_SIGNALED ? IB_SEND_SIGNALED : 0) |
 		    (header & IRDMA_WQE_FENCE ? IB_SEND_FENCE : 0);
+	wr->pushed = header & IRDMA_WQE_PUSHED;
 
 	quanta = irdma_send_quanta(header);
 	if (quanta <= irdma_left_in_chunk(sq->next)) {

@@ -2,11 +2,12 @@
 /* The commands of the mlnx_umap mode, as far as they are the same on every family. */
 #include "umap.h"
 
-/* For the open hook: check the request, switch to @abi and offer its doorbell page. */
+/* For the open hook: check the request, switch to @abi and offer its doorbell pages. */
 int mlnx_umap_open(struct softhca_context *ctx, struct ib_udata *udata,
 		   const struct softhca_abi *abi, enum mlnx_umap_family family)
 {
 	struct mlnx_umap_context_out out = { .rev = MLNX_UMAP_IF_VERSION, .family = family };
+	pid_t pid = task_tgid_vnr(current);
 	struct mlnx_umap_context_in in;
 	int err;
 
@@ -20,9 +21,13 @@ int mlnx_umap_open(struct softhca_context *ctx, struct ib_udata *udata,
 
 	ctx->abi = abi;
 	ctx->forbids_fork = true;
-	err = softhca_doorbells_create(ctx, mlnx_umap_offset(task_tgid_vnr(current),
-							     MLNX_UMAP_UARPG_RSRC));
-	return err ?: softhca_udata_write(udata, &out, sizeof(out), sizeof(out));
+	err = softhca_doorbells_create(ctx, mlnx_umap_offset(pid, MLNX_UMAP_UARPG_RSRC));
+	if (err)
+		return err;
+	if (ctx->pushes)
+		softhca_doorbells_offer_window(ctx,
+					       mlnx_umap_offset(pid, MLNX_UMAP_BLUEFLAMEPG_RSRC));
+	return softhca_udata_write(udata, &out, sizeof(out), sizeof(out));
 }
 EXPORT_SYMBOL_GPL(mlnx_umap_open);
 

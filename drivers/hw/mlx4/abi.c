@@ -18,6 +18,7 @@ static_assert(offsetof(struct mlx4_ib_create_qp, log_sq_stride) == 17);
 static_assert(offsetof(struct mlx4_ib_create_qp, inl_recv_sz) == 20);
 
 #define MLX4_UAR_OFFSET		0
+#define MLX4_BLUEFLAME_OFFSET	PAGE_SIZE
 
 /* The provider takes the size of a CQ as its index mask, so it cannot be rounded. */
 static int pin_cq_ring(struct softhca_cq *cq, struct softhca_mem *ring, u64 address, u32 entries)
@@ -36,17 +37,24 @@ static int reply_number(struct ib_udata *udata, u32 number)
 
 static int mlx4_open(struct softhca_context *ctx, struct ib_udata *udata)
 {
-	/* With no BlueFlame register, every post rings the send doorbell. */
 	struct mlx4_ib_alloc_ucontext_resp response = {
 		.qp_tab_size = MLX4_QP_TABLE_SIZE,
 		.cqe_size = MLNX_CQE_SIZE,
 	};
+	int err;
 
 	if (mlnx_umap_requested(udata))
 		return mlnx_umap_open(ctx, udata, &mlx4_umap_abi, MLNX_UMAP_FAMILY_HERMON);
 
-	return softhca_doorbells_create(ctx, MLX4_UAR_OFFSET) ?:
-	       softhca_udata_write(udata, &response, sizeof(response), sizeof(response));
+	err = softhca_doorbells_create(ctx, MLX4_UAR_OFFSET);
+	if (err)
+		return err;
+	if (ctx->pushes) {
+		softhca_doorbells_offer_window(ctx, MLX4_BLUEFLAME_OFFSET);
+		response.bf_reg_size = MLX4_BLUEFLAME_SIZE;
+		response.bf_regs_per_page = PAGE_SIZE / MLX4_BLUEFLAME_SIZE;
+	}
+	return softhca_udata_write(udata, &response, sizeof(response), sizeof(response));
 }
 
 /* There is no clock page, inline receive, RSS or TSO to report. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The doorbell page: which queue a store is for. */
+/* The doorbell page and the BlueFlame page: which queue a store is for. */
 
 #include <linux/swab.h>
 
@@ -9,6 +9,11 @@
 #define MLX4_SEND_DOORBELL_QPN	GENMASK(31, 8)
 #define MLX4_ARM_DOORBELL	0x20
 #define MLX4_ARM_DOORBELL_CQN	GENMASK(23, 0)
+
+/* The second word of a pushed WQE has its QP's number, placed as in the send doorbell. */
+#define MLX4_BLUEFLAME		PAGE_SIZE
+#define MLX4_BLUEFLAME_BUFFER	(MLX4_BLUEFLAME_SIZE / 2)
+#define MLX4_BLUEFLAME_QPN	sizeof(__be32)
 
 /* Finds the big-endian word at @offset, which programs store alone or with its neighbour. */
 static bool stored_word(const struct softhca_store *store, u32 offset, u32 *word)
@@ -23,9 +28,12 @@ static bool stored_word(const struct softhca_store *store, u32 offset, u32 *word
 static bool decode_doorbell(const struct softhca_context *ctx, const struct softhca_store *store,
 			    struct softhca_doorbell *doorbell)
 {
-	u32 word;
+	u32 send = MLX4_SEND_DOORBELL, word;
 
-	if (stored_word(store, MLX4_SEND_DOORBELL, &word)) {
+	if (store->offset >= MLX4_BLUEFLAME)
+		send = round_down(store->offset, MLX4_BLUEFLAME_BUFFER) + MLX4_BLUEFLAME_QPN;
+
+	if (stored_word(store, send, &word)) {
 		doorbell->queue = SOFTHCA_QUEUE_SEND;
 		doorbell->id = FIELD_GET(MLX4_SEND_DOORBELL_QPN, word);
 	} else if (stored_word(store, MLX4_ARM_DOORBELL, &word)) {
@@ -39,8 +47,14 @@ static bool decode_doorbell(const struct softhca_context *ctx, const struct soft
 }
 
 const struct softhca_doorbell_layout mlx4_doorbells = {
-	.ranges = { { PAGE_SIZE, SOFTHCA_PAGE_LEVEL } },
-	.send_registers = { MLX4_SEND_DOORBELL },
-	.num_send_registers = 1,
+	.ranges = { { 2 * PAGE_SIZE, SOFTHCA_PAGE_LEVEL } },
+	.send_registers = {
+		MLX4_SEND_DOORBELL,
+		MLX4_BLUEFLAME + MLX4_BLUEFLAME_QPN,
+		MLX4_BLUEFLAME + MLX4_BLUEFLAME_BUFFER + MLX4_BLUEFLAME_QPN,
+	},
+	.num_send_registers = 3,
+	.window_length = PAGE_SIZE,
+	.push = { SOFTHCA_PUSH_BY_DEFAULT, MLX4_BLUEFLAME, PAGE_SIZE, MLX4_BLUEFLAME_BUFFER },
 	.decode = decode_doorbell,
 };

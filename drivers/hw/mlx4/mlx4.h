@@ -13,6 +13,9 @@
 /* With this bit in its QP number, the provider looks a receive's CQE up by its SRQ. */
 #define MLX4_XRC_TARGET_QPN	BIT(23)
 
+/* BlueFlame: one register in a page of its own, whose halves take WQEs in turn. */
+#define MLX4_BLUEFLAME_SIZE	512
+
 #define MLX4_MIN_SQ_SHIFT	6
 #define MLX4_MAX_SQ_SHIFT	10
 #define MLX4_MAX_LOG_SLOTS	14

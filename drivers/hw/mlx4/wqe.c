@@ -13,9 +13,12 @@
 /* A run of inline data stops at each of these boundaries, and resumes with a new header. */
 #define MLX4_INLINE_BLOCK	64
 
+/* In owner_opcode: the index of a WQE that goes through BlueFlame. */
+#define MLX4_WQE_PUSHED_INDEX	GENMASK(23, 8)
+
 struct mlx4_control_seg {
 	__be32 owner_opcode;
-	u8 reserved[3];
+	u8 pushed_qpn[3];
 	u8 fence_size;
 	__be32 srqn_flags;
 	__be32 immediate;
@@ -241,6 +244,10 @@ bool mlx4_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 
 	softhca_mem_read(&mqp->buffer, slot, &control, sizeof(control));
 	decode_control(wr, qp, &control);
+	/* The provider leaves an earlier push's QP number in a slot, but not its index. */
+	wr->pushed = get_unaligned_be24(control.pushed_qpn) == qp->object.id &&
+		     be32_get_bits(control.owner_opcode, MLX4_WQE_PUSHED_INDEX) ==
+		     (u16)wr->wqe.cookie;
 	reader = mlnx_open_wqe(&mqp->buffer, slot, BIT(sq->shift), wqe_units(&control));
 	if (!mlnx_skip(&reader, sizeof(control)) || !take_operation(&reader, qp, wr))
 		wr->wqe.status = IB_WC_LOC_QP_OP_ERR;

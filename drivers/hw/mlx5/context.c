@@ -16,7 +16,6 @@ static_assert(sizeof(struct mlx5_ib_clock_info) == 56);
 #define MLX5_STATIC_REGISTERS	2
 #define MLX5_CACHE_LINE		64
 
-/* With a bf_reg_size of 0 there is no BlueFlame, and every post rings a doorbell. */
 void mlx5_describe_context(const struct softhca_context *ctx,
 			   struct mlx5_ib_alloc_ucontext_resp *response)
 {
@@ -24,6 +23,7 @@ void mlx5_describe_context(const struct softhca_context *ctx,
 
 	*response = (struct mlx5_ib_alloc_ucontext_resp) {
 		.qp_tab_size = MLX5_QPS,
+		.bf_reg_size = ctx->pushes ? MLX5_BLUEFLAME_SIZE : 0,
 		.tot_bfregs = mctx->dynamic_uars ? 0 : MLX5_STATIC_REGISTERS,
 		.cache_line_size = MLX5_CACHE_LINE,
 		.max_sq_desc_sz = MLX5_MAX_SEND_WQE,

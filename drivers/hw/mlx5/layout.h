@@ -179,9 +179,10 @@ static_assert(sizeof(struct mlx5_cqe) == 64);
 
 /* The doorbell page, or UAR. The arm word and then the CQN are stored here. */
 #define MLX5_ARM_DOORBELL	0x20
-/* The first two words of a WQE are stored at the start of any of these four registers. */
+/* Any of these four buffers takes the first two words of a WQE, or with BlueFlame all of it. */
 #define MLX5_SEND_DOORBELLS	0x800
 #define MLX5_SEND_STRIDE	0x100
 #define MLX5_SEND_DOORBELLS_END	0xc00
+#define MLX5_BLUEFLAME_SIZE	(2 * MLX5_SEND_STRIDE)
 
 #endif

@@ -3,8 +3,6 @@
  * The private halves of ocrdma's commands. We allocate every ring and the provider maps it.
  * Responses are written whole, because the provider does not initialise them.
  */
-#include <softhca/ocrdma-abi.h>
-
 #include "ocrdma.h"
 
 #define OCRDMA_DB_PAGE_OFFSET	0
@@ -15,6 +13,7 @@ static int ocrdma_open(struct softhca_context *ctx, struct ib_udata *udata)
 	struct ocrdma_context *octx = ctx->object.priv;
 	struct ocrdma_alloc_ucontext_resp resp = {
 		.wqe_size = OCRDMA_SEND_STRIDE,
+		.dpp_wqe_size = OCRDMA_SEND_STRIDE,
 		.rqe_size = OCRDMA_RECV_STRIDE,
 		.max_inline_data = OCRDMA_MAX_INLINE,
 		.ah_tbl_len = OCRDMA_AH_TABLE_WORDS * sizeof(u32),
@@ -32,8 +31,13 @@ static int ocrdma_open(struct softhca_context *ctx, struct ib_udata *udata)
 static int ocrdma_alloc_pd(struct softhca_context *ctx, struct softhca_pd *pd,
 			   struct ib_udata *udata)
 {
-	struct ocrdma_alloc_pd_uresp resp = { .id = pd->id };
+	const struct ocrdma_context *octx = ctx->object.priv;
+	struct ocrdma_alloc_pd_uresp resp = { .id = pd->id, .dpp_enabled = ctx->pushes };
 
+	if (resp.dpp_enabled) {
+		resp.dpp_page_addr_hi = upper_32_bits(octx->idle_page_offset);
+		resp.dpp_page_addr_lo = lower_32_bits(octx->idle_page_offset);
+	}
 	return softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp));
 }
 
@@ -56,11 +60,13 @@ static int ocrdma_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr 
 	err = softhca_udata_read(udata, &req, sizeof(req), sizeof(req));
 	if (err)
 		return err;
-	if (req.dpp_cq)
-		return softhca_refuse(cq->object.dev, "create_cq", -EOPNOTSUPP,
-				      "this adapter has no DPP");
+	if (req.dpp_cq) {
+		resp.page_size = PAGE_SIZE;
+		resp.max_hw_cqe = 1;
+	}
 
-	return softhca_mem_alloc(&cq->object, &cq->ring, resp.page_size) ?:
+	return softhca_mem_alloc(&cq->object, &cq->ring,
+				 req.dpp_cq ? OCRDMA_DPP_CQE_SIZE : resp.page_size) ?:
 	       softhca_mmap_insert(&cq->object, &cq->ring, &resp.page_addr[0]) ?:
 	       softhca_udata_write(udata, &resp, sizeof(resp), sizeof(resp));
 }
@@ -69,6 +75,11 @@ static int ocrdma_create_cq(struct softhca_cq *cq, const struct ib_cq_init_attr 
 static int ocrdma_resize_cq(struct softhca_cq *cq, struct ib_udata *udata)
 {
 	return ocrdma_cq_exceeds(cq, cq->next_entries) ? -EINVAL : 0;
+}
+
+static bool ocrdma_is_dpp_cq(const struct softhca_cq *cq)
+{
+	return cq && cq->ring.length == OCRDMA_DPP_CQE_SIZE;
 }
 
 static int ocrdma_offer_queue(struct softhca_object *owner, struct ocrdma_queue *queue,
@@ -116,15 +127,18 @@ static int ocrdma_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 		.db_rq_offset = OCRDMA_DB_RQ,
 		.db_shift = __ffs(OCRDMA_DB_RECV_COUNT),
 	};
+	struct ocrdma_create_qp_ureq req;
 	int err;
 
-	if (qp->type == IB_QPT_UC)
+	if (qp->type == IB_QPT_UC || ocrdma_is_dpp_cq(qp->send_cq) || ocrdma_is_dpp_cq(qp->recv_cq))
 		return -EINVAL;
 	/* The provider ignores IBV_SEND_INLINE on a datagram. */
 	if (qp->type == IB_QPT_UD)
 		qp->cap.max_inline_data = 0;
 
-	err = ocrdma_offer_queue(&qp->object, &oqp->sq, &qp->cap.max_send_wr,
+	err = softhca_udata_read(udata, &req, sizeof(req), 0) ?:
+	      ocrdma_dpp_create(qp, &req, &resp) ?:
+	      ocrdma_offer_queue(&qp->object, &oqp->sq, &qp->cap.max_send_wr,
 				 OCRDMA_SEND_STRIDE, &resp.sq_page_addr[0]);
 	if (!err && softhca_qp_has_rq(qp))
 		err = ocrdma_offer_queue(&qp->object, &oqp->rq, &qp->cap.max_recv_wr,

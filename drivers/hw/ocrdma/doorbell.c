@@ -45,5 +45,6 @@ static bool ocrdma_decode_doorbell(const struct softhca_context *ctx,
 /* A doorbell says "one more", and nothing in a ring shows that an entry is finished. */
 const struct softhca_doorbell_layout ocrdma_doorbells = {
 	.ranges = { { PAGE_SIZE, SOFTHCA_PAGE_EXACT } },
+	.push.mode = SOFTHCA_PUSH_BY_DEFAULT,
 	.decode = ocrdma_decode_doorbell,
 };

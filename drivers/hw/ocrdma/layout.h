@@ -29,6 +29,13 @@
 #define OCRDMA_DB_CQ_ARM	BIT(29)
 #define OCRDMA_DB_CQ_SOLICITED	BIT(31)
 
+/* DPP: a page of slots to which inline WQEs are copied, and a CQ of one word for credits. */
+#define OCRDMA_DPP_SLOTS	(SZ_4K / OCRDMA_SEND_STRIDE)
+#define OCRDMA_DPP_CREDITS	1
+#define OCRDMA_DPP_CQE_SIZE	sizeof(__le32)
+#define OCRDMA_DPP_CQE_INDEX	GENMASK(15, 0)
+#define OCRDMA_DPP_CQE_VALID	BIT(31)
+
 /* A WQE: a header, a target unless it is a connected SEND, then SGEs or inline bytes. */
 struct ocrdma_wqe_header {
 	__le32 control;

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The OneConnect "Skyhawk": identity and limits. Its manual page gives their sources. */
-#include <softhca/ocrdma-abi.h>
-
 #include "ocrdma.h"
 
 /* The provider indexes a table of this size by QP number, unchecked. */

@@ -3,6 +3,7 @@
 #ifndef SOFTHCA_OCRDMA_H
 #define SOFTHCA_OCRDMA_H
 
+#include <softhca/ocrdma-abi.h>
 #include <softhca/softhca.h>
 
 #include "layout.h"
@@ -10,7 +11,8 @@
 /**
  * struct ocrdma_context - what a context maps beside its queues
  * @ah_table: a word for each address handle, through which the provider learns its id
- * @idle_page: stands in for the doorbell page of a CQ that raises no events
+ * @idle_page: stands in for the doorbell page of a CQ that raises no events, and is
+ *	the DPP page of every PD
  * @idle_page_offset: where it is mapped from
  */
 struct ocrdma_context {
@@ -35,7 +37,20 @@ struct ocrdma_queue {
 	u32 pending;
 };
 
+/**
+ * struct ocrdma_dpp - a QP's push mode
+ * @slot: where the provider copies its inline WQEs; empty if it has none
+ * @cq: the word of its DPP CQ, if it has one
+ * @taken: how many of those WQEs have been fetched
+ */
+struct ocrdma_dpp {
+	struct softhca_mem slot;
+	struct softhca_mem cq;
+	u16 taken;
+};
+
 struct ocrdma_qp {
+	struct ocrdma_dpp dpp;
 	struct ocrdma_queue sq;
 	struct ocrdma_queue rq;
 	bool receive_failed;
@@ -59,6 +74,10 @@ void ocrdma_reset(struct softhca_qp *qp);
 void ocrdma_ring_srq(struct softhca_srq *srq, u64 count);
 bool ocrdma_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe);
 u32 ocrdma_srq_posted(struct softhca_srq *srq);
+
+int ocrdma_dpp_create(struct softhca_qp *qp, const struct ocrdma_create_qp_ureq *req,
+		      struct ocrdma_create_qp_uresp *resp);
+bool ocrdma_dpp_take(struct ocrdma_dpp *dpp);
 
 void ocrdma_ring_cq(struct softhca_cq *cq, u64 arm);
 bool ocrdma_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc);

@@ -167,6 +167,8 @@ bool ocrdma_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 	wr->wqe.cookie = oqp->sq.next;
 	if (!ocrdma_decode_send(qp, wr, wqe, ocrdma_queue_take(&oqp->sq, wqe)))
 		wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
+	if (le32_get_bits(wqe->header.control, OCRDMA_WQE_PAYLOAD) == OCRDMA_PAYLOAD_INLINE)
+		wr->pushed = ocrdma_dpp_take(&oqp->dpp);
 	return true;
 }
 
@@ -209,6 +211,7 @@ void ocrdma_reset(struct softhca_qp *qp)
 
 	ocrdma_queue_reset(&oqp->sq);
 	ocrdma_queue_reset(&oqp->rq);
+	oqp->dpp.taken = 0;
 	WRITE_ONCE(oqp->receive_failed, false);
 }
 

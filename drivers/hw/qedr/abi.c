@@ -17,19 +17,19 @@ static int qedr_open(struct softhca_context *ctx, struct ib_udata *udata)
 		.sges_per_recv_wr = QEDR_RECV_ELEMENTS,
 		.sges_per_srq_wr = QEDR_SRQ_ELEMENTS,
 		.max_cqes = QEDR_MAX_CQE,
-		.dpm_flags = QEDR_DPM_TYPE_NONE,
 	};
 	struct qedr_alloc_ucontext_req req;
 	int err;
 
 	/* Older providers send no request, and leave room for less. */
-	err = softhca_udata_read(udata, &req, sizeof(req), 0);
+	err = softhca_udata_read(udata, &req, sizeof(req), 0) ?:
+	      softhca_doorbells_create(ctx, QEDR_DB_AREA_OFFSET);
 	if (err)
 		return err;
 	qctx->has_records = req.context_flags & QEDR_ALLOC_UCTX_DB_REC;
+	qedr_describe_push(ctx, QEDR_DPM_ROCE, &req, &resp);
 
-	return softhca_doorbells_create(ctx, QEDR_DB_AREA_OFFSET) ?:
-	       softhca_udata_write(udata, &resp, sizeof(resp), offsetof(typeof(resp), dpm_flags));
+	return softhca_udata_write(udata, &resp, sizeof(resp), offsetof(typeof(resp), dpm_flags));
 }
 
 static int qedr_alloc_pd(struct softhca_context *ctx, struct softhca_pd *pd,

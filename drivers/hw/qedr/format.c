@@ -10,6 +10,7 @@ const struct softhca_format qedr_format = {
 	/* A flush covers every request before it that no CQE has covered. */
 	.flush = SOFTHCA_FLUSH_QUEUE,
 
+	.sq_push = qedr_take_push,
 	.fetch_send = qedr_fetch_send,
 	.fetch_recv = qedr_fetch_recv,
 	.reset = qedr_reset,

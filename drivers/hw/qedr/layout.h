@@ -5,8 +5,10 @@
 
 #include <linux/bitfield.h>
 #include <linux/bits.h>
+#include <linux/log2.h>
 #include <linux/sizes.h>
 #include <linux/types.h>
+#include <asm/page.h>
 
 /* The firmware's limits, from its rdma_common.h and roce_common.h. */
 #define QEDR_RESERVED_LKEY	0
@@ -20,7 +22,14 @@
 #define QEDR_MAX_XRC_SRQS	SZ_1K
 #define QEDR_MAX_QPS		SZ_32K
 #define QEDR_MAX_INLINE		256
-#define QEDR_MAX_READS		32
+#define QEDR_RING_PAGE_SIZE	SZ_4K
+#define QEDR_READ_OUT_SIZE	80
+#define QEDR_READ_IN_SIZE	32
+
+/* A QP keeps its READs of each direction in one page. The driver reports a power of two. */
+#define QEDR_MAX_READS \
+	(1 << const_ilog2(QEDR_RING_PAGE_SIZE / QEDR_READ_OUT_SIZE))
+static_assert(2 * QEDR_READ_IN_SIZE * QEDR_MAX_READS <= QEDR_RING_PAGE_SIZE);
 
 #define QEDR_MAX_WR		S16_MAX		/* counters have 16 bits */
 #define QEDR_MAX_CQE		8388480
@@ -29,14 +38,18 @@
 /*
  * A doorbell is an absolute count, at an offset that we choose. Every queue has a slot of its
  * own, so that none is lost while the area is plain memory. The slots are in three ranges.
+ * Before them is the page to which every QP pushes, and after them one that nothing reads.
  */
 #define QEDR_DB_WQ_SLOT		sizeof(__le32)
 #define QEDR_DB_CQ_SLOT		sizeof(__le64)
-#define QEDR_DB_WQS		0
+#define QEDR_DB_PUSH		0
+#define QEDR_DB_WQS		(QEDR_DB_PUSH + PAGE_SIZE)
 #define QEDR_DB_NOTIFYING_CQS	(QEDR_DB_WQS + 2 * QEDR_MAX_QPS * QEDR_DB_WQ_SLOT)
 #define QEDR_DB_SILENT_CQS	(QEDR_DB_NOTIFYING_CQS + QEDR_MAX_CQS * QEDR_DB_CQ_SLOT)
-#define QEDR_DB_SIZE		(QEDR_DB_SILENT_CQS + QEDR_MAX_CQS * QEDR_DB_CQ_SLOT)
+#define QEDR_DB_IGNORED		(QEDR_DB_SILENT_CQS + QEDR_MAX_CQS * QEDR_DB_CQ_SLOT)
+#define QEDR_DB_SIZE		(QEDR_DB_IGNORED + PAGE_SIZE)
 
+#define QEDR_DB_WQ_ID		GENMASK_ULL(15, 0)
 #define QEDR_DB_WQ_POSTED	GENMASK_ULL(31, 16)
 #define QEDR_DB_CQ_ARM_SOLICITED BIT_ULL(19)
 #define QEDR_DB_CQ_ARM_ANY	BIT_ULL(20)

@@ -53,9 +53,11 @@ struct qedr_qp {
 	u8 previous_elements;
 };
 
+/* @elements: how many have been taken */
 struct qedr_srq {
 	struct qedr_ring ring;
 	struct softhca_mem producers;
+	u32 elements;
 };
 
 /**
@@ -97,6 +99,14 @@ bool qedr_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe);
 void qedr_reset(struct softhca_qp *qp);
 bool qedr_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe);
 u32 qedr_srq_posted(struct softhca_srq *srq);
+
+#define QEDR_DPM_ROCE \
+	(QEDR_DPM_TYPE_ROCE_ENHANCED | QEDR_DPM_TYPE_ROCE_LEGACY | QEDR_DPM_TYPE_ROCE_EDPM_MODE)
+
+void qedr_describe_push(const struct softhca_context *ctx, u8 modes,
+			const struct qedr_alloc_ucontext_req *req,
+			struct qedr_alloc_ucontext_resp *resp);
+void qedr_take_push(struct softhca_qp *qp, u64 word);
 
 void qedr_cq_start(struct softhca_cq *cq);
 bool qedr_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc);

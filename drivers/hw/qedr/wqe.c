@@ -212,11 +212,13 @@ bool qedr_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
 {
 	union qedr_element header, sges[QEDR_MAX_RECV_SGE];
 	struct qedr_srq *qsrq = srq->object.priv;
+	u32 produced;
 
 	if (!qedr_srq_posted(srq))
 		return false;
 
 	qsrq->ring.fetched++;
+	qsrq->elements++;
 	qedr_ring_take(&qsrq->ring, &header, 1);
 	wqe->cookie = le64_to_cpu(header.srq_header.wr_id);
 	if (header.srq_header.sge_count > QEDR_MAX_RECV_SGE) {
@@ -224,6 +226,11 @@ bool qedr_fetch_srq(struct softhca_srq *srq, struct softhca_wqe *wqe)
 		return true;
 	}
 	qedr_ring_take(&qsrq->ring, sges, header.srq_header.sge_count);
+	qsrq->elements += header.srq_header.sge_count;
+	produced = softhca_mem_load_le32(&qsrq->producers,
+					 offsetof(struct qedr_srq_producers, sge_prod));
+	if ((s32)(produced - qsrq->elements) < 0)
+		wqe->status = IB_WC_LOC_QP_OP_ERR;
 	qedr_decode_recv_sges(wqe, sges, header.srq_header.sge_count, U32_MAX);
 	return true;
 }

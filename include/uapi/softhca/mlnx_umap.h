@@ -17,7 +17,7 @@
 
 /* What an mmap() offset names, and the key that goes with it. */
 #define MLNX_UMAP_UARPG_RSRC		0x11	/* the doorbell page; the opener's pid */
-#define MLNX_UMAP_BLUEFLAMEPG_RSRC	0x12	/* not offered */
+#define MLNX_UMAP_BLUEFLAMEPG_RSRC	0x12	/* Hermon, while it has BlueFlame */
 #define MLNX_UMAP_PID_RSRC		0x22	/* never mapped */
 #define MLNX_UMAP_CQMEM_RSRC		0x33	/* a CQ's ring; its number */
 #define MLNX_UMAP_QPMEM_RSRC		0x44	/* a QP's two rings; its number */

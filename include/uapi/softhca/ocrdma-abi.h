@@ -7,6 +7,10 @@
 
 #define OCRDMA_ABI_VERSION	2
 
+/* These two concern the card's drivers alone, and no command carries them. */
+#define OCRDMA_BE_ROCE_ABI_VERSION	1
+#define OCRDMA_MAX_UD_AV_PAGES		8
+
 /* A ring may come in this many pieces, but the provider maps only the first. */
 #define OCRDMA_RING_PIECES	8
 

@@ -61,7 +61,7 @@ static struct raw *raw_new(int how)
 	objects.srq.in = options.srq;
 	MUST(PROVIDER(mlx5dv_init_obj)(&objects, MLX5DV_OBJ_QP | MLX5DV_OBJ_CQ |
 						 (options.srq ? MLX5DV_OBJ_SRQ : 0)));
-	CHECK_EQ(raw->qp.bf.size, 0);
+	CHECK(raw->qp.bf.size == 0 || raw->qp.bf.size == SECOND_REGISTER);
 	raw->ignores_overrun = how & IGNORING_OVERRUN;
 	raw->size = UNIT;
 	return raw;

@@ -79,8 +79,12 @@ static bool is_same(struct name a, struct name b)
 
 static void expect_only_known_maps(struct name name)
 {
+	struct name blueflame = { MLNX_UMAP_OFFSET(getpid(), MLNX_UMAP_BLUEFLAMEPG_RSRC, PAGE), PAGE };
 	bool known = is_same(name, doorbell_page(getpid()));
 
+	/* That page depends on the push parameter, and tests/e2e/push.sh tries it both ways. */
+	if (owner.family == MLNX_UMAP_FAMILY_HERMON && is_same(name, blueflame))
+		return;
 	for (size_t i = 0; i < owner.num_names; i++)
 		known |= is_same(name, owner.names[i]);
 	if (known)
