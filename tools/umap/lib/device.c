@@ -45,6 +45,10 @@ static int map_doorbells(struct umap_device *device)
 {
 	long page_size = sysconf(_SC_PAGESIZE);
 
+	/* Without this page, every post rings the doorbell. */
+	if (device->family->id == MLNX_UMAP_FAMILY_HERMON)
+		map(device, &device->blueflame,
+		    MLNX_UMAP_OFFSET(getpid(), MLNX_UMAP_BLUEFLAMEPG_RSRC, page_size), page_size);
 	return map(device, &device->doorbells,
 		   MLNX_UMAP_OFFSET(getpid(), MLNX_UMAP_UARPG_RSRC, page_size), page_size);
 }
@@ -73,6 +77,7 @@ struct umap_device *umap_open(const char *name)
 	device->fd = -1;
 	device->event_fd = -1;
 	pthread_mutex_init(&device->lock, NULL);
+	pthread_mutex_init(&device->blueflame_lock, NULL);
 
 	err = find_device(name, &device->sysfs) ?: open_node(device) ?: get_context(device) ?:
 	      map_doorbells(device) ?: alloc_pd(device);
@@ -90,6 +95,7 @@ void umap_close(struct umap_device *device)
 	/* The newest come first, so a QP goes before its CQs and its SRQ. */
 	while (!LIST_EMPTY(&device->objects))
 		free_object(LIST_FIRST(&device->objects));
+	unmap(&device->blueflame);
 	unmap(&device->doorbells);
 	if (device->event_fd >= 0)
 		close(device->event_fd);

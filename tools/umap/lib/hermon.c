@@ -4,6 +4,9 @@
 
 #define WQE_OWNER		0x80000000
 #define INLINE_BLOCK		64
+#define WQE_INDEX_SHIFT		8
+#define BLUEFLAME_BLOCK		64
+#define BLUEFLAME_BUFFER	256
 #define CQE_IS_SEND		0x40
 #define CQE_OPCODE_MASK		0x1f
 
@@ -45,17 +48,46 @@ static void start_qp(struct umap_qp *qp)
 		publish(wqe_at(&qp->sq, slot), WQE_OWNER);
 }
 
+/* The page's two buffers take WQEs in turn, in whole blocks. */
+static void push(struct umap_device *device, const void *wqe, size_t length)
+{
+	uint8_t *buffer;
+
+	pthread_mutex_lock(&device->blueflame_lock);
+	buffer = device->blueflame.bytes + device->blueflame_buffer;
+	device->blueflame_buffer ^= BLUEFLAME_BUFFER;
+	atomic_thread_fence(memory_order_release);
+	for (size_t at = 0; at < roundup(length, BLUEFLAME_BLOCK); at += sizeof(uint64_t)) {
+		uint64_t word;
+
+		memcpy(&word, (const uint8_t *)wqe + at, sizeof(word));
+		store_to_device(buffer + at, word);
+	}
+	pthread_mutex_unlock(&device->blueflame_lock);
+}
+
+/* A small inline WQE goes through BlueFlame in place of the doorbell, and names its own place. */
 static void post_send(struct umap_qp *qp, const struct umap_send *send)
 {
+	struct umap_device *device = qp->object.device;
 	struct work_queue *sq = &qp->sq;
 	struct control_segment *control = wqe_at(sq, sq->posted);
 	uint32_t size = write_send_segments(control, send, INLINE_BLOCK);
+	bool pushes = device->blueflame.bytes && send->flags & UMAP_INLINE &&
+		      size * WQE_UNIT <= BLUEFLAME_BUFFER;
+	uint32_t index = pushes ? (uint16_t)sq->posted << WQE_INDEX_SHIFT : 0;
+	uint32_t queue = sq->number << QUEUE_NUMBER_SHIFT;
 
-	control->fence_size = htobe32((send->flags & UMAP_FENCE ? WQE_FENCE : 0) | size);
+	control->fence_size =
+		htobe32((pushes ? queue : 0) | (send->flags & UMAP_FENCE ? WQE_FENCE : 0) | size);
 	control->flags = htobe32(wqe_flags(send));
 	control->immediate = htobe32(send->immediate);
-	publish(&control->owner_opcode, (sq->posted & sq->slots ? WQE_OWNER : 0) | wqe_opcode(send));
-	ring_doorbell(qp->object.device, SEND_DOORBELL, 0, sq->number << QUEUE_NUMBER_SHIFT);
+	publish(&control->owner_opcode,
+		(sq->posted & sq->slots ? WQE_OWNER : 0) | index | wqe_opcode(send));
+	if (pushes)
+		push(device, control, size * WQE_UNIT);
+	else
+		ring_doorbell(device, SEND_DOORBELL, 0, queue);
 }
 
 static void post_recv(struct umap_qp *qp, const struct umap_sge *sges, uint32_t count)

@@ -63,12 +63,10 @@ void unmap(struct mapping *mapping)
 }
 
 /* The kernel decodes a trapped store, so the compiler must not choose the instruction. */
-void ring_doorbell(const struct umap_device *device, size_t offset, uint32_t high, uint32_t low)
+void store_to_device(void *address, uint64_t value)
 {
-	volatile uint64_t *doorbell = (uint64_t *)(device->doorbells.bytes + offset);
-	uint64_t value = htobe64((uint64_t)high << 32 | low);
+	volatile uint64_t *doorbell = address;
 
-	atomic_thread_fence(memory_order_release);
 #if defined(__x86_64__)
 	asm volatile("movq %1, (%0)" : : "r"(doorbell), "r"(value) : "memory");
 #elif defined(__aarch64__)
@@ -97,4 +95,10 @@ int read_event(int fd, void *event, size_t size, int timeout_ms)
 int make_nonblocking(int fd)
 {
 	return fcntl(fd, F_SETFL, O_NONBLOCK) ? -errno : 0;
+}
+
+void ring_doorbell(const struct umap_device *device, size_t offset, uint32_t high, uint32_t low)
+{
+	atomic_thread_fence(memory_order_release);
+	store_to_device(device->doorbells.bytes + offset, htobe64((uint64_t)high << 32 | low));
 }

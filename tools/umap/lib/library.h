@@ -56,6 +56,9 @@ struct umap_device {
 	int fd;
 	int event_fd;
 	struct mapping doorbells;
+	struct mapping blueflame;	/* empty if the device does not offer it */
+	pthread_mutex_t blueflame_lock;
+	size_t blueflame_buffer;	/* the offset of the next one to use */
 	uint32_t pd_handle;
 	struct mlnx_umap_pd_data_out_s pd;
 	pthread_mutex_t lock;		/* for @objects */
@@ -217,6 +220,7 @@ int map(const struct umap_device *device, struct mapping *mapping, uint64_t offs
 int map_record(const struct umap_device *device, struct record *record, uint64_t page_offset,
 	       uint64_t page_length, uint32_t offset);
 void unmap(struct mapping *mapping);
+void store_to_device(void *address, uint64_t value);
 void ring_doorbell(const struct umap_device *device, size_t offset, uint32_t high, uint32_t low);
 int read_event(int fd, void *event, size_t size, int timeout_ms);
 int make_nonblocking(int fd);
