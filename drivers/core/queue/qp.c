@@ -116,7 +116,7 @@ static void reset_queues(struct softhca_qp_priv *sqp)
 	WRITE_ONCE(sqp->logged_rules, 0);
 	memset(&sqp->attrs, 0, sizeof(sqp->attrs));
 	memset_startat(&sqp->sq, 0, completed);
-	memset_startat(&sqp->rq, 0, msn);
+	memset_startat(&sqp->rq, 0, completed);
 	kfifo_reset_out(&sqp->db_fifo);
 	sqp->transport->reset_qp(sqp);
 	softhca_cq_purge(&sqp->qp);

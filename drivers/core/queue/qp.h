@@ -43,14 +43,17 @@ struct softhca_rq {
 	struct softhca_page_fault *fault;	/* the next, or that of a DCT's connection */
 	struct softhca_page_fault own_fault;
 	/* RESET clears the fields below. */
-	u32 msn;			/* the MSN: how many requests have been carried out */
 	u32 completed;
-	bool has_wqe;			/* a receive has been fetched, and has not completed */
-	u32 srqn;			/* where that came from */
-	struct softhca_wqe wqe;
-	/* The part of that receive which is being paged in. */
-	u32 paging_offset;
-	u32 paging_length;
+	/* A DCT has these for each of its connections. */
+	struct_group_tagged(softhca_rq_progress, progress,
+		u32 msn;		/* the MSN: how many requests have been carried out */
+		bool has_wqe;		/* a receive has been fetched, and has not completed */
+		u32 srqn;		/* where that came from */
+		struct softhca_wqe wqe;
+		/* The part of that receive which is being paged in. */
+		u32 paging_offset;
+		u32 paging_length;
+	);
 	/* In ERR: when the QP last had work, and when it next looks for receives to flush. */
 	ktime_t idle_since;
 	ktime_t next_flush;

@@ -18,6 +18,11 @@ struct softhca_dc_caller {
 	struct softhca_dc_tag tag;
 };
 
+struct softhca_dc_progress {
+	struct softhca_responder responder;
+	struct softhca_rq_progress rq;
+};
+
 /**
  * struct softhca_dc_connection - one DCI's responder
  * @owner: that DCI
@@ -29,8 +34,9 @@ struct softhca_dc_caller {
  * @since: when it was opened or last recalled, in jiffies
  * @last_use: on the clock of its DCT
  * @fault: the pages that it waits for; each has its own, or one DCI's could hide another's
- *
- * The other members hold the QP's own fields of those names while it serves another connection.
+ * @resources: its own, which the QP points to while it serves this connection
+ * @sge: the same
+ * @saved: how far it had got, while the QP serves another
  */
 struct softhca_dc_connection {
 	struct softhca_dc_caller owner;
@@ -44,14 +50,9 @@ struct softhca_dc_connection {
 	u64 last_use;
 	struct softhca_page_fault fault;
 
-	struct softhca_responder responder;
 	struct softhca_resource *resources;
 	struct ib_sge *sge;
-	struct softhca_wqe wqe;
-	bool has_wqe;
-	u32 msn;
-	u32 paging_offset;
-	u32 paging_length;
+	struct softhca_dc_progress saved;
 };
 
 /**

@@ -72,23 +72,14 @@ void softhca_dct_load(struct softhca_qp_priv *sqp, struct softhca_dc_connection 
 
 	if (connection == old)
 		return;
-	old->responder = ibt->responder;
-	old->wqe = rq->wqe;
-	old->has_wqe = rq->has_wqe;
-	old->msn = rq->msn;
-	old->paging_offset = rq->paging_offset;
-	old->paging_length = rq->paging_length;
+	old->saved = (struct softhca_dc_progress) { ibt->responder, rq->progress };
+	ibt->responder = connection->saved.responder;
+	rq->progress = connection->saved.rq;
 
 	ibt->dct->loaded = connection;
-	ibt->responder = connection->responder;
 	ibt->resources = connection->resources;
 	rq->sge = connection->sge;
-	rq->wqe = connection->wqe;
-	rq->has_wqe = connection->has_wqe;
-	rq->msn = connection->msn;
 	rq->fault = &connection->fault;
-	rq->paging_offset = connection->paging_offset;
-	WRITE_ONCE(rq->paging_length, connection->paging_length);
 	face_caller(sqp, &connection->owner);
 }
 
