@@ -3,6 +3,7 @@
 #include <linux/hex.h>
 
 #include "seeded.h"
+#include "proto/crc32.c"
 #include "proto/icrc.c"
 #include "proto/ib_hdr.c"
 

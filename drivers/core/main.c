@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading and unloading the core. */
+#include "base/crc_choice.h"
 #include "base/log.h"
 #include "base/pci_sysfs.h"
 #include "device/device.h"
@@ -14,6 +15,7 @@ static const struct {
 	void (*exit)(void);
 } parts[] = {
 	{ softhca_log_init, softhca_log_exit },
+	{ softhca_crc_choice_init, softhca_crc_choice_exit },
 	{ softhca_sched_init, softhca_sched_exit },
 	{ softhca_pci_sysfs_init, softhca_pci_sysfs_exit },
 	{ softhca_capture_init, softhca_capture_exit },

@@ -51,6 +51,8 @@ struct softhca_rx_info {
  *	It also sets the route's mtu. Without it, that device is the route's peer.
  * @alloc_skb: an skb with the link's headers, whose data is the @size bytes from the BTH on
  * @set_crc: complete that skb once they are written
+ * @may_batch: optional; whether a resolved route takes batches now. One starts as an skb from
+ *	@alloc_skb of no size, and @transmit sets its CRCs.
  * @transmit: called with softirqs off and no lock held
  * @crc_ok: optional; check the CRC of an skb that the link gave to the transport without
  *	doing so, which moves that work to the receiving QP's CPU
@@ -78,6 +80,7 @@ struct softhca_link_ops {
 	struct sk_buff *(*alloc_skb)(const struct softhca_route *route, u32 src_qpn, u32 dest_qpn,
 				     size_t size);
 	void (*set_crc)(struct sk_buff *skb);
+	bool (*may_batch)(const struct softhca_device *dev, const struct softhca_route *route);
 	void (*transmit)(struct softhca_device *dev, struct sk_buff *skb);
 	bool (*crc_ok)(const struct sk_buff *skb);
 	void (*rx_info)(const struct softhca_device *dev, const struct sk_buff *skb,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The invariant CRC: a CRC-32 in which whatever a router may change reads as ones. */
-#include <linux/crc32.h>
 #include <linux/string.h>
 
+#include "proto/crc32.h"
 #include "proto/ib_hdr.h"
 #include "proto/icrc.h"
 
@@ -11,17 +11,18 @@
 #define BTH_CONGESTION_BYTE	4
 
 /*
- * @packet runs from the network header to the end of the padding, and has at least
- * a BTH. The result is sent with its least significant byte first.
+ * @packet runs from the BTH to the end of the padding, and @headers are those before it. The
+ * result is sent with its least significant byte first.
  */
-u32 softhca_icrc(enum softhca_network network, const u8 *packet, size_t length)
+u32 softhca_icrc_apart(enum softhca_network network, const u8 *headers, const u8 *packet,
+		       size_t length)
 {
 	u8 masked[LRH_BYTES + SOFTHCA_NETWORK_IPV6_UDP + SOFTHCA_BTH_BYTES];
-	size_t headers = network + SOFTHCA_BTH_BYTES;
 	u8 *ip = masked + LRH_BYTES, *bth = ip + network;
 
 	memset(masked, 0xff, LRH_BYTES);
-	memcpy(ip, packet, headers);
+	memcpy(ip, headers, network);
+	memcpy(bth, packet, SOFTHCA_BTH_BYTES);
 	if (network == SOFTHCA_NETWORK_IPV4_UDP) {
 		ip[1] = 0xff;			/* type of service */
 		ip[8] = 0xff;			/* time to live */
@@ -35,8 +36,14 @@ u32 softhca_icrc(enum softhca_network network, const u8 *packet, size_t length)
 		memset(bth - UDP_CHECKSUM_BYTES, 0xff, UDP_CHECKSUM_BYTES);
 	bth[BTH_CONGESTION_BYTE] = 0xff;
 
-	return ~crc32_le(crc32_le(~0, masked, LRH_BYTES + headers), packet + headers,
-			 length - headers);
+	return ~softhca_crc32(crc32_le(~0, masked, LRH_BYTES + network + SOFTHCA_BTH_BYTES),
+			      packet + SOFTHCA_BTH_BYTES, length - SOFTHCA_BTH_BYTES);
+}
+
+/* Here @packet starts at the network header. */
+u32 softhca_icrc(enum softhca_network network, const u8 *packet, size_t length)
+{
+	return softhca_icrc_apart(network, packet, packet + network, length - network);
 }
 
 /* A packet without a GRH meets no router, so its LRH is covered too, but for the lane. */
@@ -48,6 +55,6 @@ u32 softhca_local_icrc(const u8 *packet, size_t length)
 	masked[0] |= 0xf0;
 	masked[LRH_BYTES + BTH_CONGESTION_BYTE] = 0xff;
 
-	return ~crc32_le(crc32_le(~0, masked, sizeof(masked)), packet + sizeof(masked),
-			 length - sizeof(masked));
+	return ~softhca_crc32(crc32_le(~0, masked, sizeof(masked)), packet + sizeof(masked),
+			      length - sizeof(masked));
 }

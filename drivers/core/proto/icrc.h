@@ -11,6 +11,8 @@ enum softhca_network {
 	SOFTHCA_NETWORK_IPV6_UDP = 48,
 };
 
+u32 softhca_icrc_apart(enum softhca_network network, const u8 *headers, const u8 *packet,
+		       size_t length);
 u32 softhca_icrc(enum softhca_network network, const u8 *packet, size_t length);
 u32 softhca_local_icrc(const u8 *packet, size_t length);
 

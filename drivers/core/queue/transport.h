@@ -37,8 +37,8 @@ struct softhca_pass {
  * @write_early: optional; under strict=on, stores a part of the held requests ahead of the rest
  *	where relaxed ordering allows it, and returns whether it has. The send queue is locked.
  * @transmit: sends what a pass has put out
- * @receive: takes a packet from the link layer, under RCU with softirqs off. @skb is linear,
- *	and runs from the BTH up to the ICRC. @group is NULL unless it is a multicast packet.
+ * @receive: takes a packet from the link layer, under RCU with softirqs off. @skb runs
+ *	from the BTH up to the ICRC, or is a batch. @group is NULL unless it is a multicast packet.
  * @fill_res: adds to "rdma resource show qp -dd"; returns 0 or -EMSGSIZE
  */
 struct softhca_transport_ops {

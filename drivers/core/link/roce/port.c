@@ -7,6 +7,7 @@
 
 #include "base/pci_sysfs.h"
 #include "link/impair.h"
+#include "link/roce/batch.h"
 #include "link/roce/gid.h"
 #include "link/roce/mcast.h"
 #include "link/roce/port.h"
@@ -178,6 +179,7 @@ const struct softhca_link_ops softhca_roce_link_ops = {
 	.direct_peer = softhca_roce_direct_peer,
 	.alloc_skb = softhca_roce_alloc_skb,
 	.set_crc = softhca_roce_set_crc,
+	.may_batch = softhca_roce_may_batch,
 	.transmit = softhca_roce_transmit,
 	.crc_ok = softhca_roce_crc_ok,
 	.rx_info = softhca_roce_rx_info,
@@ -260,6 +262,7 @@ int softhca_roce_init(void)
 
 	if (err)
 		return err;
+	softhca_roce_batch_init();
 	err = register_pernet_subsys(&namespace_ops);
 	if (err)
 		ib_unregister_client(&rival_client);
@@ -272,4 +275,5 @@ void softhca_roce_exit(void)
 	/* A packet may still be in a hook. */
 	synchronize_net();
 	ib_unregister_client(&rival_client);
+	softhca_batch_exit();
 }

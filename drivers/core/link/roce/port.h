@@ -27,6 +27,12 @@ static inline enum softhca_network softhca_roce_network(const struct sk_buff *sk
 						  SOFTHCA_NETWORK_IPV6_UDP;
 }
 
+/* @skb starts at its IP header. */
+static inline struct udphdr *softhca_roce_udp(const struct sk_buff *skb)
+{
+	return (void *)skb->data + softhca_roce_network(skb) - sizeof(struct udphdr);
+}
+
 /*
  * A bridge or a bond hides the netdev that a packet came in by, and the devices below it share
  * its addresses. The flow hash survives them, and any value is right for it, so its low bits

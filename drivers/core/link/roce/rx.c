@@ -14,8 +14,10 @@
 
 #include "link/capture.h"
 #include "link/mcast.h"
+#include "link/roce/batch.h"
 #include "link/roce/gid.h"
 #include "link/roce/rx.h"
+#include "proto/batch.h"
 
 #define NO_VLAN	0xffff
 
@@ -44,18 +46,17 @@ void softhca_roce_rx_info(const struct softhca_device *dev, const struct sk_buff
 	}
 }
 
-/* The ICRC makes a UDP checksum needless. It is still there, just past the end. */
+/*
+ * The ICRC makes a UDP checksum needless. It is still there, just past the end. The transport
+ * gets a batch only if that has never left this machine's memory.
+ */
 bool softhca_roce_crc_ok(const struct sk_buff *skb)
 {
 	enum softhca_network network = softhca_roce_network(skb);
 
-	return softhca_icrc(network, skb->data - network, network + skb->len) ==
+	return softhca_is_batch(skb) ||
+	       softhca_icrc(network, skb->data - network, network + skb->len) ==
 	       get_unaligned_le32(skb_tail_pointer(skb));
-}
-
-static const struct udphdr *udp_header(const struct sk_buff *skb)
-{
-	return (void *)skb->data + softhca_roce_network(skb) - sizeof(struct udphdr);
 }
 
 /* RoCEv2 has no IP options or extension headers. */
@@ -67,7 +68,7 @@ static bool is_roce(struct sk_buff *skb)
 
 	return plain_udp && !skb_network_offset(skb) &&
 	       pskb_may_pull(skb, softhca_roce_network(skb)) &&
-	       udp_header(skb)->dest == htons(ROCE_V2_UDP_DPORT);
+	       softhca_roce_udp(skb)->dest == htons(ROCE_V2_UDP_DPORT);
 }
 
 static struct softhca_device *find_member(struct net_device *netdev, u32 tag,
@@ -99,24 +100,81 @@ static bool is_for_rival(struct softhca_device *dev, const struct sk_buff *skb)
 	       !softhca_object_find(&dev->qps, softhca_bth_qpn(bth));
 }
 
-/* Return: whether @skb is fit for the transport. If not, it has been dropped. */
-static bool check_roce_packet(struct softhca_device *dev, const struct net_device *netdev,
+/* @skb starts at its IP header. It may wait in a backlog, so it keeps no hold on the stack. */
+static void give_to_transport(struct softhca_device *dev, const struct net_device *netdev,
+			      struct sk_buff *skb, const union ib_gid *group)
+{
+	skb_orphan(skb);
+	skb_dst_drop(skb);
+	nf_reset_ct(skb);
+	skb->dev = NULL;
+	ROCE_CB(skb)->vlan_id = rdma_vlan_dev_vlan_id(netdev);
+	skb_pull(skb, softhca_roce_network(skb));
+	dev->transport->receive(dev, skb, group);
+}
+
+static bool udp_length_agrees(const struct sk_buff *skb)
+{
+	return ntohs(softhca_roce_udp(skb)->len) ==
+	       skb->len - softhca_roce_network(skb) + sizeof(struct udphdr);
+}
+
+static void receive_packet(struct softhca_device *dev, const struct net_device *netdev,
+			   struct sk_buff *skb, const union ib_gid *group)
+{
+	union ib_gid sgid, dgid;
+
+	if (softhca_is_capturing()) {
+		softhca_roce_read_gids(skb, &sgid, &dgid);
+		if (!softhca_roce_is_local(&sgid))
+			softhca_capture_packet(dev, skb, SOFTHCA_PCAPNG_IP, SOFTHCA_PCAPNG_INBOUND);
+	}
+	if (!READ_ONCE(dev->port.active)) {
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_PORT_DOWN);
+	} else if (skb->len < softhca_roce_network(skb) + SOFTHCA_BTH_BYTES + SOFTHCA_ICRC_BYTES ||
+		   skb->len > SOFTHCA_MAX_PACKET_BYTES || !udp_length_agrees(skb)) {
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_MALFORMED);
+	} else if (skb->len > READ_ONCE(netdev->mtu)) {
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
+	} else if (skb_linearize(skb)) {
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_NO_MEMORY);
+	} else {
+		skb_trim(skb, skb->len - SOFTHCA_ICRC_BYTES);
+		give_to_transport(dev, netdev, skb, group);
+	}
+}
+
+static void receive_own_batch(struct softhca_device *dev, const struct net_device *netdev,
 			      struct sk_buff *skb)
 {
-	enum softhca_network network = softhca_roce_network(skb);
-
 	if (!READ_ONCE(dev->port.active))
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_PORT_DOWN);
-	else if (skb->len < network + SOFTHCA_BTH_BYTES + SOFTHCA_ICRC_BYTES || skb->len > SZ_8K ||
-		 ntohs(udp_header(skb)->len) != skb->len - network + sizeof(struct udphdr))
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_MALFORMED);
-	else if (skb->len > READ_ONCE(netdev->mtu))
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
-	else if (skb_linearize(skb))
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_NO_MEMORY);
+		softhca_drop_all(dev, skb, SOFTHCA_DROPPED_PORT_DOWN);
+	else if (skb_headlen(skb) + softhca_batch_size(skb, 0) > READ_ONCE(netdev->mtu))
+		softhca_drop_all(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
 	else
-		return true;
-	return false;
+		give_to_transport(dev, netdev, skb, NULL);
+}
+
+/* From GRO, a virtual machine or a socket. Nothing in it is trusted, its stride least of all. */
+static void receive_foreign_batch(struct softhca_device *dev, const struct net_device *netdev,
+				  struct sk_buff *skb)
+{
+	u32 stride = skb_shinfo(skb)->gso_size;
+	u32 count = softhca_batch_count(skb->len - softhca_roce_network(skb), stride);
+	struct sk_buff *packet;
+
+	if (!count || !udp_length_agrees(skb)) {
+		softhca_drop(dev, skb, SOFTHCA_DROPPED_MALFORMED);
+		return;
+	}
+	for (u32 i = 0; i < count; i++) {
+		packet = softhca_roce_extract(skb, stride, i);
+		if (packet)
+			receive_packet(dev, netdev, packet, NULL);
+		else
+			softhca_count_drop(dev, SOFTHCA_DROPPED_NO_MEMORY);
+	}
+	consume_skb(skb);
 }
 
 /* Under RCU. @skb starts at its IP header. Return: whether it was ours, and is consumed. */
@@ -143,19 +201,15 @@ bool softhca_roce_input(struct sk_buff *skb, int ifindex, bool from_wire)
 	if (!dev)
 		return false;
 
-	if (softhca_is_capturing() && !softhca_roce_is_local(&sgid))
-		softhca_capture_packet(dev, skb, SOFTHCA_PCAPNG_IP, SOFTHCA_PCAPNG_INBOUND);
-	if (!check_roce_packet(dev, netdev, skb))
-		return true;
-	/* It may wait in a backlog, so it keeps no hold on the stack. */
-	skb_orphan(skb);
-	skb_dst_drop(skb);
-	nf_reset_ct(skb);
-	skb->dev = NULL;
-	ROCE_CB(skb)->vlan_id = rdma_vlan_dev_vlan_id(netdev);
-	skb_trim(skb, skb->len - SOFTHCA_ICRC_BYTES);
-	skb_pull(skb, softhca_roce_network(skb));
-	dev->transport->receive(dev, skb, multicast ? &dgid : NULL);
+	/* One multicast packet may be work for every QP, so those do not come in batches. */
+	if (multicast)
+		receive_packet(dev, netdev, skb, &dgid);
+	else if (softhca_is_batch(skb) && softhca_roce_is_own_batch(skb))
+		receive_own_batch(dev, netdev, skb);
+	else if (skb_is_gso(skb) && skb_shinfo(skb)->gso_type & SKB_GSO_UDP_L4)
+		receive_foreign_batch(dev, netdev, skb);
+	else
+		receive_packet(dev, netdev, skb, NULL);
 	return true;
 }
 

@@ -8,6 +8,7 @@
 #include <net/ip.h>
 
 #include "link/capture.h"
+#include "link/roce/batch.h"
 #include "link/roce/gid.h"
 #include "link/roce/rx.h"
 #include "link/roce/tap.h"
@@ -92,13 +93,31 @@ void softhca_roce_set_crc(struct sk_buff *skb)
 	put_unaligned_le32(icrc, skb_put(skb, SOFTHCA_ICRC_BYTES));
 }
 
+/* A capture may have begun since a batch was built. */
+static void capture(const struct softhca_device *dev, const struct sk_buff *skb)
+{
+	struct sk_buff *packet;
+
+	if (!softhca_is_batch(skb)) {
+		softhca_capture_packet(dev, skb, SOFTHCA_PCAPNG_IP, SOFTHCA_PCAPNG_OUTBOUND);
+		return;
+	}
+	for (u32 i = 0; i < softhca_skb_packets(skb); i++) {
+		packet = softhca_roce_extract(skb, softhca_batch_size(skb, 0), i);
+		if (packet)
+			softhca_capture_packet(dev, packet, SOFTHCA_PCAPNG_IP,
+					       SOFTHCA_PCAPNG_OUTBOUND);
+		consume_skb(packet);
+	}
+}
+
 static void softhca_roce_output(struct softhca_device *dev, struct sk_buff *skb)
 {
 	struct net *net = dev_net(skb->dev);
 
 	if (softhca_is_capturing())
-		softhca_capture_packet(dev, skb, SOFTHCA_PCAPNG_IP, SOFTHCA_PCAPNG_OUTBOUND);
-	if (softhca_roce_has_packet_sockets(skb->dev))
+		capture(dev, skb);
+	if (softhca_roce_has_packet_sockets(skb->dev) && !softhca_is_batch(skb))
 		softhca_roce_show_to_taps(dev, skb);
 	if (!skb_dst(skb)) {
 		/* It must keep its place among the direct path's copies, so it skips the stack. */
@@ -113,14 +132,19 @@ static void softhca_roce_output(struct softhca_device *dev, struct sk_buff *skb)
 
 void softhca_roce_transmit(struct softhca_device *dev, struct sk_buff *skb)
 {
+	u32 longest = skb->len;
+
 	if (!READ_ONCE(dev->port.active)) {
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_PORT_DOWN);
+		softhca_drop_all(dev, skb, SOFTHCA_DROPPED_PORT_DOWN);
 		return;
 	}
+	if (softhca_is_batch(skb)) {
+		softhca_roce_seal_batch(skb);
+		longest = skb_headlen(skb) + softhca_batch_size(skb, 0);
+	}
 	rcu_read_lock();
-	if (skb->len > READ_ONCE(skb->dev->mtu) ||
-	    (skb_dst(skb) && skb->len > dst_mtu(skb_dst(skb))))
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
+	if (longest > READ_ONCE(skb->dev->mtu) || (skb_dst(skb) && longest > dst_mtu(skb_dst(skb))))
+		softhca_drop_all(dev, skb, SOFTHCA_DROPPED_OVER_MTU);
 	else
 		softhca_roce_output(dev, skb);
 	rcu_read_unlock();

@@ -298,7 +298,7 @@ int softhca_dct_direct(struct softhca_qp_priv *sqp, const struct softhca_qp_priv
 
 	if (from->dci->state == SOFTHCA_DCI_CONNECTED) {
 		connection = find_by_ticket(sqp, &caller);
-		if (!connection || !skb_queue_empty_lockless(&ibt->requests))
+		if (!connection || softhca_backlog_packets(&ibt->requests))
 			return -EAGAIN;
 		take_up(sqp, connection);
 		if (is_closing(sqp) || packet->psn != ibt->responder.expected_psn ||

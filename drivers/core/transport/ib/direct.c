@@ -42,7 +42,7 @@ static bool responder_expects(struct softhca_qp_priv *target, const struct softh
 	       target->attrs.dest_qp_num == source->qp.object.id &&
 	       softhca_is_from_peer(target, &route->sgid, route->slid) &&
 	       to_ibt(target)->responder.paging_naks < SOFTHCA_MAX_PAGING_NAKS &&
-	       skb_queue_empty_lockless(&to_ibt(target)->requests);
+	       !softhca_backlog_packets(&to_ibt(target)->requests);
 }
 
 static __always_inline void count_traffic(struct softhca_device *from, struct softhca_device *to,

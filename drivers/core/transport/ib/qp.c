@@ -27,9 +27,10 @@ static int softhca_ibt_init_qp(struct softhca_qp_priv *sqp)
 {
 	struct softhca_ibt_qp *ibt = to_ibt(sqp);
 
-	skb_queue_head_init(&ibt->requests);
-	skb_queue_head_init(&ibt->responses);
-	timer_setup(&ibt->ack_timer, softhca_ack_timer_expired, 0);
+	skb_queue_head_init(&ibt->requests.skbs);
+	skb_queue_head_init(&ibt->responses.skbs);
+	if (softhca_qp_is_reliable(&sqp->qp))
+		timer_setup(&ibt->ack_timer, softhca_ack_timer_expired, 0);
 	if (softhca_resources_init(sqp))
 		return -ENOMEM;
 	if (sqp->qp.type == SOFTHCA_QPT_DCI)
@@ -44,15 +45,18 @@ static void softhca_ibt_forget_route(struct softhca_qp_priv *sqp)
 
 static void softhca_ibt_release_qp(struct softhca_qp_priv *sqp)
 {
-	timer_delete_sync(&to_ibt(sqp)->ack_timer);
+	if (softhca_qp_is_reliable(&sqp->qp)) {
+		timer_delete_sync(&to_ibt(sqp)->ack_timer);
+	} else {
+		kfree_skb(to_ibt(sqp)->pace.skb);
+		kfree_skb(to_ibt(sqp)->order.skb);
+	}
 	if (to_ibt(sqp)->dci)
 		softhca_dci_release(sqp);
 	if (to_ibt(sqp)->dct)
 		softhca_dct_release(sqp);
 	softhca_ibt_forget_route(sqp);
 	softhca_drop_packets(sqp);
-	kfree_skb(to_ibt(sqp)->pace.skb);
-	kfree_skb(to_ibt(sqp)->order.skb);
 	kfree(to_ibt(sqp)->resources);
 }
 
@@ -110,7 +114,7 @@ static void softhca_ibt_reset_qp(struct softhca_qp_priv *sqp)
 /* Only passes start and continue a READ response, so this needs no lock. */
 static bool softhca_ibt_has_requests(const struct softhca_qp_priv *sqp)
 {
-	return !skb_queue_empty_lockless(&to_ibt(sqp)->requests) ||
+	return softhca_backlog_packets(&to_ibt(sqp)->requests) ||
 	       READ_ONCE(to_ibt(sqp)->responder.read_resp.active);
 }
 
@@ -118,7 +122,7 @@ static bool softhca_ibt_has_bulk_traffic(const struct softhca_qp_priv *sqp)
 {
 	const struct softhca_requester *requester = &to_ibt(sqp)->requester;
 
-	return skb_queue_len_lockless(&to_ibt(sqp)->requests) > BULK_PACKETS ||
+	return softhca_backlog_packets(&to_ibt(sqp)->requests) > BULK_PACKETS ||
 	       READ_ONCE(requester->high_psn) - READ_ONCE(requester->unacked_psn) > BULK_PACKETS;
 }
 

@@ -111,6 +111,12 @@ struct softhca_marker {
 	ktime_t sent;
 };
 
+/* Received packets that wait for a pass. An skb may be a batch of them. */
+struct softhca_backlog {
+	struct sk_buff_head skbs;
+	u32 packets;			/* under the lock of skbs */
+};
+
 struct softhca_ibt_qp {
 	struct softhca_qp_priv sqp;
 	struct softhca_route route;
@@ -121,13 +127,17 @@ struct softhca_ibt_qp {
 	struct softhca_responder responder;
 	struct softhca_resource *resources;
 	u32 num_resources;
-	struct sk_buff_head requests;
-	struct sk_buff_head responses;
-	struct timer_list ack_timer;
-	/* For unreliable QPs: one packet in so many, and the last of the latest pass. */
-	struct softhca_marker pace;
-	struct softhca_marker order;
-	int order_cpu;
+	struct softhca_backlog requests;
+	struct softhca_backlog responses;
+	union {
+		struct timer_list ack_timer;
+		/* For unreliable QPs: one packet in so many, and the last of the latest pass. */
+		struct {
+			struct softhca_marker pace;
+			struct softhca_marker order;
+			int order_cpu;
+		};
+	};
 	struct softhca_dc_tag dc_tag;	/* of the present DC connection */
 };
 
@@ -135,6 +145,11 @@ struct softhca_ibt_qp {
 #define to_ibt_wqe(wqe)	container_of(wqe, struct softhca_ibt_wqe, base)
 
 extern const struct softhca_transport_ops softhca_ib_transport;
+
+static inline u32 softhca_backlog_packets(const struct softhca_backlog *backlog)
+{
+	return READ_ONCE(backlog->packets);
+}
 
 static inline u8 softhca_service(const struct softhca_qp *qp)
 {

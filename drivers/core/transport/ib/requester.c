@@ -279,7 +279,7 @@ void softhca_requester_run(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 	struct softhca_qp *qp = &sqp->qp;
 
 	/* Responses come first, so that a late pass does not look like a silent peer. */
-	if (!skb_queue_empty_lockless(&to_ibt(sqp)->responses))
+	if (softhca_backlog_packets(&to_ibt(sqp)->responses))
 		softhca_handle_responses(sqp, pass);
 	if (is_sending(qp) && pass->budget > 0)
 		softhca_check_timers(sqp);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The responder on the wire: PSN checks, duplicates, and sending ACKs, NAKs and responses. */
+#include "link/batch.h"
 #include "transport/ib/dct.h"
 #include "transport/ib/execute.h"
 #include "transport/ib/responder.h"
@@ -157,16 +158,19 @@ static void send_read_resp(struct softhca_qp_priv *sqp, struct softhca_pass *pas
 static void abandon_stale_read_resp(struct softhca_qp_priv *sqp)
 {
 	struct softhca_responder *responder = &to_ibt(sqp)->responder;
+	struct sk_buff_head *waiting = &to_ibt(sqp)->requests.skbs;
 	struct sk_buff *skb, *retry = NULL;
 	unsigned long flags;
 
 	if (responder->read_resp.source.length <= SOFTHCA_READ_SEGMENT * softhca_mtu(sqp))
 		return;
-	spin_lock_irqsave(&to_ibt(sqp)->requests.lock, flags);
-	skb_queue_walk(&to_ibt(sqp)->requests, skb)
-		if (softhca_psn_distance(softhca_bth_psn(skb->data), responder->read_resp.psn) < 0)
+	/* What is sent again is never in a batch. */
+	spin_lock_irqsave(&waiting->lock, flags);
+	skb_queue_walk(waiting, skb)
+		if (!softhca_is_batch(skb) &&
+		    softhca_psn_distance(softhca_bth_psn(skb->data), responder->read_resp.psn) < 0)
 			retry = skb;
-	spin_unlock_irqrestore(&to_ibt(sqp)->requests.lock, flags);
+	spin_unlock_irqrestore(&waiting->lock, flags);
 	/* The responder's lock keeps it queued. */
 	if (retry && softhca_rx_would_accept(sqp, retry))
 		end_read_resp(responder);

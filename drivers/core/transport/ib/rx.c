@@ -2,6 +2,7 @@
 /* Packets that arrive: finding their QP, waiting for its pass, and the checks before it. */
 #include <linux/sched/clock.h>
 
+#include "link/batch.h"
 #include "link/mcast.h"
 #include "queue/schedule.h"
 #include "transport/ib/dct.h"
@@ -19,9 +20,27 @@
 struct backlog_cb {
 	u32 bytes;
 	u32 resources_freed;
+	u8 taken;			/* so many packets of the skb */
+	u8 index;			/* of the one that is being looked at */
 };
 
 #define BACKLOG_CB(skb)	((struct backlog_cb *)((skb)->cb + sizeof((skb)->cb)) - 1)
+
+static const u8 *bth_of(const struct sk_buff *skb)
+{
+	return softhca_skb_bth(skb, BACKLOG_CB(skb)->index);
+}
+
+static u32 size_of(const struct sk_buff *skb)
+{
+	return softhca_is_batch(skb) ?
+	       softhca_batch_size(skb, BACKLOG_CB(skb)->index) - SOFTHCA_ICRC_BYTES : skb->len;
+}
+
+static bool is_response(const struct sk_buff *skb)
+{
+	return softhca_opcode_flags(*bth_of(skb)) & SOFTHCA_RESPONSE;
+}
 
 static bool crc_ok(const struct softhca_device *dev, const struct sk_buff *skb)
 {
@@ -32,21 +51,22 @@ static bool crc_ok(const struct softhca_device *dev, const struct sk_buff *skb)
 static void drop_packet(struct softhca_device *dev, struct sk_buff *skb,
 			enum softhca_counter reason)
 {
-	softhca_drop(dev, skb, crc_ok(dev, skb) ? reason : SOFTHCA_ICRC_ERRORS);
+	softhca_drop_all(dev, skb, crc_ok(dev, skb) ? reason : SOFTHCA_ICRC_ERRORS);
 }
 
 static void backlog_add(struct softhca_qp_priv *sqp, struct sk_buff *skb)
 {
-	struct sk_buff_head *backlog = softhca_opcode_flags(skb->data[0]) & SOFTHCA_RESPONSE ?
-				       &to_ibt(sqp)->responses : &to_ibt(sqp)->requests;
+	struct softhca_backlog *backlog = is_response(skb) ? &to_ibt(sqp)->responses :
+							     &to_ibt(sqp)->requests;
+	u32 waiting = softhca_backlog_packets(backlog), packets = softhca_skb_packets(skb);
 	struct softhca_device *dev = sqp->qp.object.dev;
-	u32 waiting = skb_queue_len_lockless(backlog);
 	/* A DCT also has room for the smallest window of each of its other connections. */
 	u32 extra = to_ibt(sqp)->dct ? (SOFTHCA_DCT_CONNECTIONS - 1) * SOFTHCA_MIN_CWND : 0;
+	unsigned long flags;
 
-	if (waiting >= MAX_BACKLOG + extra || atomic_read(&dev->backlog_bytes) >=
+	if (waiting + packets > MAX_BACKLOG + extra || atomic_read(&dev->backlog_bytes) >=
 	    (waiting < SOFTHCA_MIN_CWND + extra ? MAX_DEVICE_BACKLOG : MAX_DEVICE_BACKLOG / 2)) {
-		softhca_drop(dev, skb, SOFTHCA_DROPPED_BACKLOG);
+		softhca_drop_all(dev, skb, SOFTHCA_DROPPED_BACKLOG);
 		return;
 	}
 	*BACKLOG_CB(skb) = (struct backlog_cb) {
@@ -54,17 +74,38 @@ static void backlog_add(struct softhca_qp_priv *sqp, struct sk_buff *skb)
 		.resources_freed = READ_ONCE(to_ibt(sqp)->responder.resources_freed),
 	};
 	atomic_add(skb->truesize, &dev->backlog_bytes);
-	skb_queue_tail(backlog, skb);
+	spin_lock_irqsave(&backlog->skbs.lock, flags);
+	__skb_queue_tail(&backlog->skbs, skb);
+	WRITE_ONCE(backlog->packets, backlog->packets + packets);
+	spin_unlock_irqrestore(&backlog->skbs.lock, flags);
 	/* The pass comes after the network's present batch, so one ACK can answer all of it. */
 	softhca_qp_schedule(sqp, SOFTHCA_WAKE_PACKET);
 }
 
-struct sk_buff *softhca_backlog_take(struct softhca_qp_priv *sqp, struct sk_buff_head *backlog)
+/*
+ * Return: a reference to an skb that stands for the next packet, or NULL. A batch stands for each
+ * of its packets in turn, so the caller is done with one before it takes another.
+ */
+struct sk_buff *softhca_backlog_take(struct softhca_qp_priv *sqp, struct softhca_backlog *backlog)
 {
-	struct sk_buff *skb = skb_queue_empty_lockless(backlog) ? NULL : skb_dequeue(backlog);
+	struct backlog_cb *cb;
+	struct sk_buff *skb;
+	unsigned long flags;
 
-	if (skb)
-		atomic_sub(BACKLOG_CB(skb)->bytes, &sqp->qp.object.dev->backlog_bytes);
+	if (!softhca_backlog_packets(backlog))
+		return NULL;
+	spin_lock_irqsave(&backlog->skbs.lock, flags);
+	WRITE_ONCE(backlog->packets, backlog->packets - 1);
+	skb = __skb_peek(&backlog->skbs);
+	cb = BACKLOG_CB(skb);
+	cb->index = cb->taken++;
+	if (cb->taken < softhca_skb_packets(skb)) {
+		skb_get(skb);
+	} else {
+		__skb_unlink(skb, &backlog->skbs);
+		atomic_sub(cb->bytes, &sqp->qp.object.dev->backlog_bytes);
+	}
+	spin_unlock_irqrestore(&backlog->skbs.lock, flags);
 	return skb;
 }
 
@@ -87,8 +128,8 @@ void softhca_drop_packets(struct softhca_qp_priv *sqp)
 static void log_not_receiving(struct softhca_device *dev, u32 qpn, struct softhca_qp_priv *sqp,
 			      const struct sk_buff *skb)
 {
-	if (softhca_opcode_flags(skb->data[0]) & SOFTHCA_RESPONSE ||
-	    skb->data[0] == (SOFTHCA_SERVICE_DC | SOFTHCA_DC_DISCONNECT) || !crc_ok(dev, skb))
+	if (is_response(skb) || *bth_of(skb) == (SOFTHCA_SERVICE_DC | SOFTHCA_DC_DISCONNECT) ||
+	    !crc_ok(dev, skb))
 		return;
 	if (!sqp)
 		softhca_log_drop(dev, SOFTHCA_DROPPED_NO_QP, qpn, "this device has no such QP");
@@ -130,13 +171,14 @@ static void receive_multicast(struct softhca_device *dev, struct sk_buff *skb,
 
 void softhca_receive(struct softhca_device *dev, struct sk_buff *skb, const union ib_gid *group)
 {
-	softhca_count(dev, SOFTHCA_RECEIVED_PACKETS);
+	softhca_count_many(dev, SOFTHCA_RECEIVED_PACKETS, softhca_skb_packets(skb));
+	BACKLOG_CB(skb)->index = 0;
 	if (group)
 		receive_multicast(dev, skb, group);
-	else if (skb->data[0] == SOFTHCA_OPCODE_CNP)
+	else if (*bth_of(skb) == SOFTHCA_OPCODE_CNP)
 		consume_skb(skb);
 	else
-		softhca_deliver(dev, softhca_bth_qpn(skb->data), skb);
+		softhca_deliver(dev, softhca_bth_qpn(bth_of(skb)), skb);
 }
 
 /* Parse @skb in full. Return: whether the QP may see it; if not, @reason says why. */
@@ -146,6 +188,7 @@ static bool parse_packet(const struct softhca_qp_priv *sqp, const struct sk_buff
 	const struct softhca_device *dev = sqp->qp.object.dev;
 	const struct softhca_packet *packet = &rx->packet;
 	const struct softhca_qp *qp = &sqp->qp;
+	const u8 *bth = bth_of(skb);
 
 	/* This comes first because a QP in ERR may have outlived its link layer. */
 	*reason = SOFTHCA_DROPPED_NO_QP;
@@ -153,10 +196,10 @@ static bool parse_packet(const struct softhca_qp_priv *sqp, const struct sk_buff
 		return false;
 	/* A multicast packet has been checked once for all of its receivers. */
 	*reason = SOFTHCA_ICRC_ERRORS;
-	if (softhca_bth_qpn(skb->data) != IB_MULTICAST_QPN && !crc_ok(dev, skb))
+	if (softhca_bth_qpn(bth) != IB_MULTICAST_QPN && !crc_ok(dev, skb))
 		return false;
 	rx->payload = (struct softhca_sgl) {
-		.bytes = (void *)softhca_packet_parse(&rx->packet, skb->data, skb->len),
+		.bytes = (void *)softhca_packet_parse(&rx->packet, bth, size_of(skb)),
 	};
 	dev->link->rx_info(dev, skb, &rx->info);
 
@@ -218,7 +261,7 @@ bool softhca_rx_accept(struct softhca_qp_priv *sqp, const struct sk_buff *skb,
 	const struct softhca_packet *packet = &rx->packet;
 	enum softhca_counter reason;
 
-	rx->packet.opcode = skb->data[0];
+	rx->packet.opcode = *bth_of(skb);
 	if (!parse_packet(sqp, skb, rx, &reason)) {
 		count_rejected(sqp, rx, reason);
 		return false;

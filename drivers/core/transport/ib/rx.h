@@ -10,7 +10,7 @@ struct softhca_rx_packet {
 	struct softhca_rx_info info;
 };
 
-struct sk_buff *softhca_backlog_take(struct softhca_qp_priv *sqp, struct sk_buff_head *backlog);
+struct sk_buff *softhca_backlog_take(struct softhca_qp_priv *sqp, struct softhca_backlog *backlog);
 u32 softhca_resources_freed_at(const struct sk_buff *skb);
 void softhca_drop_packets(struct softhca_qp_priv *sqp);
 void softhca_receive(struct softhca_device *dev, struct sk_buff *skb, const union ib_gid *group);

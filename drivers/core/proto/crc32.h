@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SOFTHCA_PROTO_CRC32_H
+#define SOFTHCA_PROTO_CRC32_H
+
+#include <linux/crc32.h>
+
+typedef u32 softhca_crc32_fn(u32 crc, const u8 *bytes, size_t length);
+
+/* Below this, nothing beats the library. */
+#define SOFTHCA_CRC32_LONG	128
+
+/* base/crc_choice.c sets it to whichever is fastest here. */
+extern softhca_crc32_fn *softhca_crc32_long;
+
+u32 softhca_crc32_library(u32 crc, const u8 *bytes, size_t length);
+u32 softhca_crc32_folded(u32 crc, const u8 *bytes, size_t length);
+
+/* The same as crc32_le(). */
+static inline u32 softhca_crc32(u32 crc, const u8 *bytes, size_t length)
+{
+	return length < SOFTHCA_CRC32_LONG ? crc32_le(crc, bytes, length) :
+					     READ_ONCE(softhca_crc32_long)(crc, bytes, length);
+}
+
+#endif
