@@ -47,9 +47,10 @@ static void depths_in_both_conventions(struct kunit *test)
 			.max_send_sge = sizes[i].sges,
 			.max_recv_sge = sizes[i].sges,
 		};
+		struct irdma_context ictx = { .raw_depths = sizes[i].raw };
 		struct irdma_qp iqp = {};
 
-		KUNIT_ASSERT_EQ_MSG(test, irdma_size_queues(&iqp, &cap, sizes[i].raw),
+		KUNIT_ASSERT_EQ_MSG(test, irdma_size_queues(&iqp, &cap, &ictx),
 				    sizes[i].sq_quanta ? 0 : -EINVAL, "row %u", i);
 		if (!sizes[i].sq_quanta)
 			continue;

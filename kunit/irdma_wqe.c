@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The E810's work requests. */
+/* The work requests of the E810 and of the X722. */
 #include "irdma_fixture.h"
 #include "../drivers/hw/irdma/wqe.c"
 
@@ -237,6 +237,40 @@ static void receive_queue_lapped_by_a_flush(struct kunit *test)
 	}
 }
 
+static void first_generation(struct kunit *test)
+{
+	struct fixture *f = irdma_fixture(test);
+	u8 expected[48];
+
+	irdma_qp_of(f)->is_x722 = true;
+	PUT_SEND(f, 0, 0x1000, 0x8000020180000000, 0, VALID | OPCODE(3) | EXTRA(1),
+		 0x2000, 0x0000040200000007);
+	take_send(f, 0, IB_WR_SEND);
+	KUNIT_EXPECT_EQ(test, f->wr.wqe.num_sge, 2);
+	fixture_expect_sge(f, 0, 0x1000, 0x80000000, 0x80000201);
+	fixture_expect_sge(f, 1, 0x2000, 7, 0x402);
+
+	for (u32 i = 0; i < sizeof(expected); i++)
+		expected[i] = i + 1;
+	softhca_mem_write(&irdma_qp_of(f)->sq.ring, 2 * 32, expected, 16);
+	softhca_mem_write(&irdma_qp_of(f)->sq.ring, 3 * 32, expected + 16, 32);
+	softhca_mem_store_le64(&irdma_qp_of(f)->sq.ring, 2 * 32 + 24, VALID | OPCODE(3) | INLINE(48));
+	take_send(f, 2, IB_WR_SEND);
+	KUNIT_ASSERT_EQ(test, f->wr.wqe.length, 48);
+	KUNIT_EXPECT_MEMEQ(test, f->wr.wqe.bytes, expected, 48);
+
+	PUT_SEND(f, 4, 0, 0x0000030100000502, 0, VALID | OPCODE(8));
+	take_send(f, 4, IB_WR_BIND_MW);
+	KUNIT_EXPECT_EQ(test, f->wr.bind.rkey, 0x301);
+	KUNIT_EXPECT_EQ(test, f->wr.bind.mr_key, 0x502);
+	/* Two quanta would cross the end of a chunk here. */
+	PUT_SEND(f, 5, 0, 0, 0, VALID | OPCODE(3) | INLINE(17));
+	take_bad_send(f);
+	PUT_SEND(f, 6, 0, 0x0000030100000000, 0, VALID | OPCODE(0x0a));
+	take_send(f, 6, IB_WR_LOCAL_INV);
+	KUNIT_EXPECT_EQ(test, f->wr.invalidate_rkey, 0x301);
+}
+
 static void random_rings(struct kunit *test)
 {
 	struct fixture *f = irdma_fixture(test);
@@ -245,6 +279,8 @@ static void random_rings(struct kunit *test)
 		(struct ib_qp_cap){ .max_send_sge = 5, .max_recv_sge = 5, .max_inline_data = 70 };
 	fixture_random_rings(f, irdma_abi.doorbells);
 	f->qp.type = IB_QPT_UD;
+	fixture_random_rings(f, irdma_abi.doorbells);
+	irdma_qp_of(f)->is_x722 = true;
 	fixture_random_rings(f, irdma_abi.doorbells);
 }
 
@@ -260,6 +296,7 @@ static struct kunit_case irdma_wqe_cases[] = {
 	KUNIT_CASE(valid_bit_flips_each_lap),
 	KUNIT_CASE(receives),
 	KUNIT_CASE(receive_queue_lapped_by_a_flush),
+	KUNIT_CASE(first_generation),
 	KUNIT_CASE(random_rings),
 	{}
 };

@@ -29,6 +29,8 @@
 	X(SOFTHCA_RECEIVED_INVALID_NAKS, "received_invalid_naks")	\
 	X(SOFTHCA_RECEIVED_ACCESS_NAKS, "received_access_naks")		\
 	X(SOFTHCA_RECEIVED_OPERATION_NAKS, "received_operation_naks")	\
+	X(SOFTHCA_SENT_TERMINATES, "sent_terminates")			\
+	X(SOFTHCA_RECEIVED_TERMINATES, "received_terminates")		\
 	X(SOFTHCA_ICRC_ERRORS, "icrc_errors")				\
 	X(SOFTHCA_DROPPED_MALFORMED, "dropped_malformed")		\
 	X(SOFTHCA_DROPPED_NO_QP, "dropped_no_qp")			\

@@ -47,6 +47,7 @@ struct softhca_destination {
  * @flags: IB_SEND_FENCE, IB_SEND_SIGNALED, IB_SEND_SOLICITED
  * @continues_batch: one doorbell announced both it and the request before it
  * @pushed: the WQE shows that the provider also pushed it, which is only counted
+ * @invalidates_sink: it is a kernel consumer's IB_WR_RDMA_READ_WITH_INV
  * @invalidate_rkey: for IB_WR_SEND_WITH_INV and IB_WR_LOCAL_INV
  * @srqn: the target's SRQ, on XRC
  * @remote.destination: on a DCI, zeroed room that the fetch hook fills in for any request but a
@@ -61,6 +62,7 @@ struct softhca_send {
 	unsigned int flags;
 	bool continues_batch;
 	bool pushed;
+	bool invalidates_sink;
 	union {
 		__be32 imm_data;
 		u32 invalidate_rkey;
@@ -126,7 +128,7 @@ bool softhca_read_registered(const struct softhca_qp *qp, u32 lkey, u64 address,
  * @is_send: which queue it is for
  * @solicited: whether the message asked for an event
  * @send_opcode: the request's opcode, for sends
- * @wire_opcode: the last packet's opcode, for successful receives
+ * @wire_opcode: the last packet's opcode, for successful receives; 0 on iWARP
  */
 struct softhca_wc {
 	struct ib_wc ib;

@@ -98,6 +98,7 @@ int softhca_ah_publish(struct softhca_ah *ah, u32 first, u32 last);
  * @mr_flags: SOFTHCA_MR_*
  * @srq_limit_below_depth: an SRQ's limit may not equal its max_wr
  * @srq_may_be_empty: a process may ask for an SRQ whose max_wr is 0
+ * @read_sink_is_remote: on iWARP, a READ's own buffers need IB_ACCESS_REMOTE_WRITE
  *
  * A memory key is an index, from 2 to max_mr + 1, above a tag of eight bits.
  */
@@ -119,6 +120,7 @@ struct softhca_limits {
 	u32 mr_flags;
 	bool srq_limit_below_depth;
 	bool srq_may_be_empty;
+	bool read_sink_is_remote;
 };
 
 /**
@@ -193,6 +195,7 @@ struct softhca_model {
 enum softhca_protocol {
 	SOFTHCA_ROCE_V2,
 	SOFTHCA_INFINIBAND,
+	SOFTHCA_IWARP,
 };
 
 /* One type of "rdma link add". Define it with SOFTHCA_LINK_TYPE(). */

@@ -125,7 +125,7 @@ connect_by_ethernet()
 	done
 	await_nodes
 	for ((n = 1; n <= nodes; n++)); do
-		await_roce "${dirs[n]}"
+		await_ethernet "${dirs[n]}"
 	done
 }
 

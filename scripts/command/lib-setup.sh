@@ -56,10 +56,12 @@ await_port()
 	die "the port of ${1##*/} does not become active"
 }
 
-# await_roce DIR
-await_roce()
+# await_ethernet DIR
+await_ethernet()
 {
 	await_port "$1"
+	# An iWARP port has one GID, which is its MAC address.
+	[[ $(<"$1/node_type") != *RNIC ]] || return 0
 	within "$READY_SECONDS" find_ipv4_gid "$1" || die "${1##*/} gets no GID for its address"
 }
 
@@ -108,8 +110,8 @@ load_infiniband()
 	[[ ! -d /run/udev ]] || udevadm settle || true
 }
 
-# add_roce_device TYPE N
-add_roce_device()
+# add_ethernet_device TYPE N
+add_ethernet_device()
 {
 	local netdev=$NETDEV_STEM$(($2 - 1)) address=$ROCE_NETWORK.$2.1
 
@@ -121,7 +123,7 @@ add_roce_device()
 		! has_ipv6 || echo "address add fd00:$2::1/64 dev $netdev nodad"
 	} | ip -batch -
 	add_device "$1" "$netdev"
-	await_roce "/sys/class/infiniband/$device"
+	await_ethernet "/sys/class/infiniband/$device"
 	echo "$device $1 $netdev $address" >>"$STATE/devices"
 }
 
@@ -179,7 +181,7 @@ add_plain_devices()
 		if [[ $type == *-ib ]]; then
 			infiniband+=("$type")
 		else
-			add_roce_device "$type" $((++n))
+			add_ethernet_device "$type" $((++n))
 		fi
 	done
 	((${#infiniband[@]} == 0)) || add_infiniband_devices "${infiniband[@]}"

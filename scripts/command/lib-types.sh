@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034 # for those who source this
 # The link types, and the choice among them.
 
-# The most capable comes first. A name that ends in -ib has an InfiniBand port.
+# The most capable comes first.
 # User-mode Linux cannot trap a store, so it has only the types that can be polled.
 #	type		module		provider	device	doorbell
 TYPE_TABLE=(
@@ -17,9 +17,22 @@ TYPE_TABLE=(
 	'tavor		softhca_mthca	mthca		tavor	trapped'
 	'tavor-ib	softhca_mthca	mthca		tavor	trapped'
 	'ocrdma		softhca_ocrdma	ocrdma		ocrdma	trapped'
+	'irdma-iw	softhca_irdma	irdma		irdma	polled'
+	'x722		softhca_irdma	irdma		irdma	polled'
+	'qedr-iw	softhca_qedr	qedr		qedr	polled'
 )
 # An emulated InfiniBand switch has 64 ports for adapters.
 MAX_DEVICES=64
+
+# link_layer_of TYPE: prints ib, iwarp or roce.
+link_layer_of()
+{
+	case $1 in
+	*-ib)		echo ib ;;
+	*-iw | x722)	echo iwarp ;;
+	*)		echo roce ;;
+	esac
+}
 
 ALL_TYPES=()
 declare -A MODULE PROVIDER STEM DOORBELL
@@ -41,7 +54,7 @@ read_type_table
 # choose_types LIST PRESENT...: set $types from what the user typed.
 choose_types()
 {
-	local list=${1,,} word words
+	local list=${1,,} word words type
 
 	shift
 	types=()
@@ -49,8 +62,10 @@ choose_types()
 	for word in "${words[@]}"; do
 		case $word in
 		all)	mapfile -t -O "${#types[@]}" types < <(printf '%s\n' "$@" | LC_ALL=C sort) ;;
-		roce)	mapfile -t -O "${#types[@]}" types < <(printf '%s\n' "$@" | LC_ALL=C sort |
-				grep -ve '-ib$') ;;
+		roce | iwarp)
+			for type in $(printf '%s\n' "$@" | LC_ALL=C sort); do
+				[[ $(link_layer_of "$type") != "$word" ]] || types+=("$type")
+			done ;;
 		*)	[[ " $* " == *" $word "* ]] || die "there is no type '$word' here; choose from $*"
 			types+=("$word") ;;
 		esac
@@ -70,8 +85,8 @@ check_nodes()
 	fi
 	((${#types[@]} <= $1)) || die "a node has one device, so ${#types[@]} types need as many nodes"
 	for type in "${types[@]}"; do
-		[[ $type == *-ib && ${types[0]} == *-ib || $type != *-ib && ${types[0]} != *-ib ]] ||
-			die "nodes share one switch, so ${types[0]} and $type cannot be mixed"
+		[[ $(link_layer_of "$type") == "$(link_layer_of "${types[0]}")" ]] ||
+			die "nodes share one switch and its protocol, so ${types[0]} and $type cannot be mixed"
 	done
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel functions that fuzzed code calls. A call to any other one crashes. */
 #include <linux/crc32.h>
+#include <linux/crc32c.h>
 #include <linux/sched.h>
 #include <linux/timekeeping.h>
 
@@ -25,6 +26,11 @@ u32 crc32_le(u32 crc, const u8 *bytes, size_t length)
 	while (length--)
 		crc += *bytes++;
 	return crc;
+}
+
+u32 crc32c(u32 crc, const void *bytes, unsigned int length)
+{
+	return crc32_le(crc, bytes, length);
 }
 
 ktime_t ktime_get(void)

@@ -84,6 +84,11 @@ static inline u32 softhca_max_mw(const struct softhca_model *model)
 	return model->attrs.max_mw ?: model->limits.unadvertised_mw;
 }
 
+static inline bool softhca_is_iwarp(const struct softhca_device *dev)
+{
+	return dev->ibdev.node_type == RDMA_NODE_RNIC;
+}
+
 static inline struct softhca_device *to_sdev(const struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct softhca_device, ibdev);

@@ -14,6 +14,7 @@
 #include "device/fault_sysfs.h"
 #include "link/impair.h"
 #include "transport/ib/qp.h"
+#include "transport/iwarp/qp.h"
 #include "verbs/odp.h"
 #include "verbs/orphan.h"
 #include "verbs/verbs.h"
@@ -25,6 +26,7 @@ static const struct {
 } protocols[] = {
 	[SOFTHCA_ROCE_V2] = { &softhca_ib_transport, &softhca_roce_link_ops },
 	[SOFTHCA_INFINIBAND] = { &softhca_ib_transport, &softhca_ib_link_ops },
+	[SOFTHCA_IWARP] = { &softhca_iwarp_transport, &softhca_iwarp_link_ops },
 };
 
 static LIST_HEAD(devices);
@@ -152,6 +154,7 @@ static void set_ops(struct softhca_device *dev)
 		&softhca_pd_ops, &softhca_qp_modify_ops, &softhca_qp_ops, dev->link->ops,
 		/* The first to set an op wins, so an InfiniBand link keeps its own agent. */
 		model->port.pma_counters ? &softhca_pma_ops : NULL,
+		softhca_is_iwarp(dev) ? &softhca_iw_cm_ops : NULL,
 		model->attrs.max_mcast_grp ? &softhca_mcast_ops : NULL,
 		softhca_max_mw(model) ? &softhca_mw_ops : NULL,
 		model->attrs.max_dm_size ? &softhca_dm_ops : NULL,
@@ -210,7 +213,7 @@ static void init_device(struct softhca_device *dev, const struct softhca_link_ty
 	softhca_table_init(&dev->qps, dev, "QPs", limits->first_qpn, limits->last_qpn,
 			   model->attrs.max_qp);
 
-	ibdev->node_type = RDMA_NODE_IB_CA;
+	ibdev->node_type = type->protocol == SOFTHCA_IWARP ? RDMA_NODE_RNIC : RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = num_online_cpus();
 	snprintf(ibdev->node_desc, sizeof(ibdev->node_desc), "softhca %s", model->name);
@@ -218,6 +221,17 @@ static void init_device(struct softhca_device *dev, const struct softhca_link_ty
 	BUILD_BUG_ON(ARRAY_SIZE(ibdev->groups) < 4);
 	ibdev->groups[2] = &softhca_faults_group;
 	set_ops(dev);
+}
+
+/* rdma_cm finds an Ethernet device by its netdev, and so would never find a second one. */
+static bool netdev_is_taken(const struct softhca_device *dev)
+{
+	const struct softhca_device *other;
+
+	list_for_each_entry(other, &devices, node)
+		if (other->netdev == dev->netdev && other->link->layer == IB_LINK_LAYER_ETHERNET)
+			return dev->link->layer == IB_LINK_LAYER_ETHERNET;
+	return false;
 }
 
 static int add_to_device_list(struct softhca_device *dev)
@@ -228,6 +242,8 @@ static int add_to_device_list(struct softhca_device *dev)
 	mutex_lock(&devices_lock);
 	if (dev->netdev->reg_state != NETREG_REGISTERED)
 		err = -ENODEV;
+	else if (netdev_is_taken(dev))
+		err = -EBUSY;
 	else
 		list_add_tail(&dev->node, &devices);
 	mutex_unlock(&devices_lock);
@@ -301,7 +317,7 @@ static int add_device(const struct softhca_link_type *type, const char *name,
 
 static const char *const newlink_errors[] = {
 	[EOPNOTSUPP] = "it is neither an Ethernet nor a loopback device",
-	[EBUSY] = "it already has a RoCE device, or a netdev above or below it has",
+	[EBUSY] = "it already has a RoCE or an iWARP device, or a netdev above or below it has",
 	[EXFULL] = "its switch has no free port",
 	[ENFILE] = "the name is in use",
 	[EEXIST] = "the name is in use",

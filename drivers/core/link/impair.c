@@ -56,7 +56,7 @@ static bool softhca_impair_pass(struct softhca_job *sender)
 }
 
 /* Every packet draws the same count of numbers, so one setting does not shift another's. */
-static unsigned long draw_faults(struct softhca_faults *faults, u32 *bit)
+unsigned long softhca_impair_draw(struct softhca_faults *faults, u32 *bit)
 {
 	unsigned long hits = 0;
 
@@ -102,7 +102,7 @@ void softhca_impair_transmit(struct softhca_device *dev, struct sk_buff *skb)
 	unsigned long hits;
 	u32 bit;
 
-	hits = draw_faults(&dev->faults, &bit);
+	hits = softhca_impair_draw(&dev->faults, &bit);
 	if (hits & BIT(SOFTHCA_FAULT_DROP)) {
 		softhca_drop(dev, skb, SOFTHCA_INJECTED_DROPS);
 		return;

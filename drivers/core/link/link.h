@@ -45,6 +45,7 @@ struct softhca_rx_info {
  * @attach: set the node GUID, the port and link_state, before registration
  * @detach: called if link_state is set; no packet may arrive once it returns
  * @netdev_changed: called under RTNL
+ * @query_port: the last that every link layer has; the rest are for those that carry packets
  * @resolve: bring @route up to date. It then holds until softirqs are enabled again.
  *	-EINVAL means that the address is wrong, another errno that nothing leads there.
  * @direct_peer: optional; the device that a copy may reach now by a resolved route, or NULL.
@@ -95,10 +96,17 @@ struct softhca_link_ops {
 };
 
 extern const struct softhca_link_ops softhca_ib_link_ops;
+extern const struct softhca_link_ops softhca_iwarp_link_ops;
 extern const struct softhca_link_ops softhca_roce_link_ops;
 extern bool softhca_direct;
 
 void softhca_transmit(struct softhca_device *dev, struct sk_buff *skb);
+
+static inline bool softhca_allows_direct(const struct softhca_device *dev)
+{
+	/* Injected faults need packets to act on. */
+	return READ_ONCE(dev->port.active) && !READ_ONCE(dev->faults.impaired);
+}
 
 static inline void softhca_forget_routes(struct softhca_device *dev)
 {

@@ -7,16 +7,6 @@
 
 #define WRITE_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
 
-enum mkey_verdict {
-	MKEY_GRANTED,
-	MKEY_INVALID,
-	MKEY_OTHER_PD,
-	MKEY_NO_RIGHT,
-	MKEY_LOCAL_WINDOW,
-	MKEY_OTHER_QP,
-	MKEY_OUT_OF_RANGE,
-};
-
 /* A position in a struct softhca_sgl. While it has a key, it holds that for reading. */
 struct sge_iter {
 	const struct softhca_sgl *data;
@@ -26,23 +16,22 @@ struct sge_iter {
 	struct softhca_mkey *key;
 };
 
-static __always_inline enum mkey_verdict check_mkey(const struct softhca_mkey *key,
-						    const struct softhca_sgl *data,
-						    const struct ib_sge *sge)
+static __always_inline enum softhca_mkey_verdict
+check_mkey(const struct softhca_mkey *key, const struct softhca_sgl *data, const struct ib_sge *sge)
 {
 	if (!key->valid || key->value != sge->lkey)
-		return MKEY_INVALID;
+		return SOFTHCA_MKEY_INVALID;
 	if (key->pd != data->pd)
-		return MKEY_OTHER_PD;
+		return SOFTHCA_MKEY_OTHER_PD;
 	if ((key->access & data->access) != data->access)
-		return MKEY_NO_RIGHT;
+		return SOFTHCA_MKEY_NO_RIGHT;
 	if (softhca_mkey_is_mw(key) && !(data->access & SOFTHCA_ACCESS_REMOTE))
-		return MKEY_LOCAL_WINDOW;
+		return SOFTHCA_MKEY_LOCAL_WINDOW;
 	if (key->kind == SOFTHCA_MKEY_MW_2 && key->window.qpn != data->qp->object.id)
-		return MKEY_OTHER_QP;
+		return SOFTHCA_MKEY_OTHER_QP;
 	if (!softhca_region_contains(&key->region, sge->addr, sge->length))
-		return MKEY_OUT_OF_RANGE;
-	return MKEY_GRANTED;
+		return SOFTHCA_MKEY_OUT_OF_RANGE;
+	return SOFTHCA_MKEY_GRANTED;
 }
 
 /* With softirqs off this is an RCU reader, and read locks nest whoever waits to write. */
@@ -56,7 +45,7 @@ static __always_inline struct softhca_mkey *mkey_read_lock(const struct softhca_
 	if (!key)
 		return NULL;
 	read_lock(&key->lock);
-	if (check_mkey(key, data, sge) != MKEY_GRANTED) {
+	if (check_mkey(key, data, sge) != SOFTHCA_MKEY_GRANTED) {
 		read_unlock(&key->lock);
 		return NULL;
 	}
@@ -207,7 +196,7 @@ static __always_inline bool seems_valid(const struct softhca_sgl *data, const st
 	const struct softhca_mkey *key = softhca_mkey_find(data->qp->object.dev, sge->lkey);
 
 	/* The result is only a guess, since the key may be changing. */
-	return key && data_race(check_mkey(key, data, sge)) == MKEY_GRANTED;
+	return key && data_race(check_mkey(key, data, sge)) == SOFTHCA_MKEY_GRANTED;
 }
 
 /* Check the keys ahead of a copy. This grants nothing, since the copy checks them again. */
@@ -297,24 +286,25 @@ static void explain_range(char *text, const struct softhca_region *region, const
 		 sge->lkey, region->iova, region->length);
 }
 
-static void explain_verdict(char *text, enum mkey_verdict verdict, const struct softhca_mkey *key,
-			    const struct softhca_sgl *data, const struct ib_sge *sge)
+static void explain_verdict(char *text, enum softhca_mkey_verdict verdict,
+			    const struct softhca_mkey *key, const struct softhca_sgl *data,
+			    const struct ib_sge *sge)
 {
 	static const char *const flaws[] = {
-		[MKEY_INVALID] = "which is not registered, or no longer valid",
-		[MKEY_OTHER_PD] = "which belongs to another PD than the queue",
-		[MKEY_NO_RIGHT] = "which lacks IBV_ACCESS_",
-		[MKEY_LOCAL_WINDOW] = "which is a window's, and only for a peer to use",
-		[MKEY_OTHER_QP] = "whose window is bound to another QP",
+		[SOFTHCA_MKEY_INVALID] = "which is not registered, or no longer valid",
+		[SOFTHCA_MKEY_OTHER_PD] = "which belongs to another PD than the queue",
+		[SOFTHCA_MKEY_NO_RIGHT] = "which lacks IBV_ACCESS_",
+		[SOFTHCA_MKEY_LOCAL_WINDOW] = "which is a window's, and only for a peer to use",
+		[SOFTHCA_MKEY_OTHER_QP] = "whose window is bound to another QP",
 	};
 	const char *kind = data->access & SOFTHCA_ACCESS_REMOTE ? "rkey" : "lkey";
 
-	if (verdict == MKEY_OUT_OF_RANGE)
+	if (verdict == SOFTHCA_MKEY_OUT_OF_RANGE)
 		explain_range(text, &key->region, sge, kind);
-	else if (verdict != MKEY_GRANTED)
+	else if (verdict != SOFTHCA_MKEY_GRANTED)
 		snprintf(text, SOFTHCA_WHY_BYTES, "%#llx+%u has %s %#x, %s%s", sge->addr,
 			 sge->length, kind, sge->lkey, flaws[verdict],
-			 verdict == MKEY_NO_RIGHT ? right_name(data->access & ~key->access) : "");
+			 verdict == SOFTHCA_MKEY_NO_RIGHT ? right_name(data->access & ~key->access) : "");
 }
 
 /* A failed copy has stopped within a pass's length of its start. */
@@ -345,12 +335,20 @@ const char *__softhca_sgl_why(const struct softhca_sgl *data, char *text)
 			explain_verdict(text, check_mkey(key, data, sge), key, data, sge);
 			read_unlock(&key->lock);
 		} else {
-			explain_verdict(text, MKEY_INVALID, NULL, data, sge);
+			explain_verdict(text, SOFTHCA_MKEY_INVALID, NULL, data, sge);
 		}
 	}
 	if (SOFTHCA_HAS_ODP && !*text && data->num_sge)
 		explain_absence(text, data);
 	return *text ? text : "a key or a page changed while in use";
+}
+
+/* For a peer that is told why the one key of @data has been refused. */
+enum softhca_mkey_verdict softhca_sgl_verdict(const struct softhca_sgl *data)
+{
+	const struct softhca_mkey *key = softhca_mkey_find(data->qp->object.dev, data->sge->lkey);
+
+	return key ? data_race(check_mkey(key, data, data->sge)) : SOFTHCA_MKEY_INVALID;
 }
 
 /* Continue *@crc over @length bytes of @data. Return: false if a key is refused. */

@@ -28,6 +28,16 @@ enum softhca_copy_result {
 	SOFTHCA_BAD_DESTINATION,
 };
 
+enum softhca_mkey_verdict {
+	SOFTHCA_MKEY_GRANTED,
+	SOFTHCA_MKEY_INVALID,
+	SOFTHCA_MKEY_OTHER_PD,
+	SOFTHCA_MKEY_NO_RIGHT,
+	SOFTHCA_MKEY_LOCAL_WINDOW,
+	SOFTHCA_MKEY_OTHER_QP,
+	SOFTHCA_MKEY_OUT_OF_RANGE,
+};
+
 enum softhca_paging {
 	SOFTHCA_PAGING_USELESS,		/* the memory is pinned, refused, or not the process's */
 	SOFTHCA_PAGING_PENDING,
@@ -65,6 +75,7 @@ static inline struct softhca_sgl softhca_wqe_sgl(const struct softhca_qp *qp,
 #define softhca_sgl_why(data)	__softhca_sgl_why(data, (char[SOFTHCA_WHY_BYTES]) {})
 
 const char *__softhca_sgl_why(const struct softhca_sgl *data, char *text);
+enum softhca_mkey_verdict softhca_sgl_verdict(const struct softhca_sgl *data);
 bool softhca_sgl_valid(const struct softhca_sgl *data);
 enum softhca_paging softhca_sgl_page_in(const struct softhca_sgl *data, u32 length,
 					struct softhca_page_fault *fault);

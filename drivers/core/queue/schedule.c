@@ -73,10 +73,11 @@ static bool run_sq(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 /* Return: whether the budget ran out before the work did. */
 static bool run_rq(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
+	bool has_requests = sqp->transport->run_responder && sqp->transport->has_requests(sqp);
 	bool more = false;
 
-	if (!sqp->transport->has_requests(sqp) && READ_ONCE(sqp->qp.state) != IB_QPS_ERR &&
-	    !sqp->audit && !READ_ONCE(sqp->rq.paging_length))
+	if (!has_requests && READ_ONCE(sqp->qp.state) != IB_QPS_ERR && !sqp->audit &&
+	    !READ_ONCE(sqp->rq.paging_length))
 		return false;
 
 	pass->budget = SOFTHCA_PASS_BYTES;
@@ -84,7 +85,8 @@ static bool run_rq(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 	if (!sqp->stopped) {
 		if (unlikely(sqp->rq.paging_length))
 			softhca_page_in_receive(sqp);
-		sqp->transport->run_responder(sqp, pass);
+		if (sqp->transport->run_responder)
+			sqp->transport->run_responder(sqp, pass);
 		if (sqp->qp.state == IB_QPS_ERR)
 			flush_and_poll_rq(sqp);
 		else if (sqp->audit)
@@ -157,6 +159,7 @@ void softhca_qp_schedule(struct softhca_qp_priv *sqp, enum softhca_wake_reason r
 			break;
 		}
 		fallthrough;
+	case SOFTHCA_WAKE_UNBLOCKED:
 	case SOFTHCA_WAKE_TIMEOUT:
 	case SOFTHCA_WAKE_ERROR:
 		softhca_job_queue_softirq(job);

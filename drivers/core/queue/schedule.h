@@ -12,6 +12,7 @@ enum softhca_wake_reason {
 	SOFTHCA_WAKE_VERB,		/* its state has been modified */
 	SOFTHCA_WAKE_SYNC,		/* a verb is about to act, and waits for a whole pass */
 	SOFTHCA_WAKE_KERNEL_POST,
+	SOFTHCA_WAKE_UNBLOCKED,		/* what its transport has waited for is over */
 	SOFTHCA_WAKE_PACKET,
 	SOFTHCA_WAKE_TIMEOUT,
 	SOFTHCA_WAKE_ERROR,

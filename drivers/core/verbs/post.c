@@ -4,9 +4,28 @@
 #include "queue/schedule.h"
 #include "verbs/verbs.h"
 
+/* RDMAP has a READ of its own for kernel consumers, and lacks most of InfiniBand's extras. */
+static bool transport_has(const struct softhca_qp *qp, enum ib_wr_opcode opcode)
+{
+	switch (opcode) {
+	case IB_WR_RDMA_READ_WITH_INV:
+		return softhca_is_iwarp(qp->object.dev);
+	case IB_WR_SEND_WITH_IMM:
+	case IB_WR_RDMA_WRITE_WITH_IMM:
+	case IB_WR_ATOMIC_CMP_AND_SWP:
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		return !softhca_is_iwarp(qp->object.dev) ||
+		       qp->object.model->limits.send_opcodes & BIT_ULL(opcode);
+	default:
+		return true;
+	}
+}
+
 static int translate_send_wr(const struct softhca_qp *qp, const struct ib_send_wr *from,
 			     struct softhca_send *to)
 {
+	if (!transport_has(qp, from->opcode))
+		return -EOPNOTSUPP;
 	to->wqe.cookie = from->wr_id;
 	to->opcode = from->opcode;
 	to->flags = from->send_flags & (IB_SEND_FENCE | IB_SEND_SIGNALED | IB_SEND_SOLICITED);
@@ -27,6 +46,10 @@ static int translate_send_wr(const struct softhca_qp *qp, const struct ib_send_w
 	case IB_WR_SEND_WITH_INV:
 	case IB_WR_LOCAL_INV:
 		return 0;
+	case IB_WR_RDMA_READ_WITH_INV:
+		to->opcode = IB_WR_RDMA_READ;
+		to->invalidates_sink = true;
+		fallthrough;
 	case IB_WR_RDMA_WRITE:
 	case IB_WR_RDMA_WRITE_WITH_IMM:
 	case IB_WR_RDMA_READ:

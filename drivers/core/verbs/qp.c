@@ -18,7 +18,7 @@ static int find_qp_type(struct softhca_device *dev, const struct softhca_context
 			const struct ib_qp_init_attr *init, struct ib_udata *udata,
 			enum ib_qp_type *type)
 {
-	u32 types = ctx ? dev->model->limits.qp_types : KERNEL_QP_TYPES;
+	u32 types = ctx || softhca_is_iwarp(dev) ? dev->model->limits.qp_types : KERNEL_QP_TYPES;
 	const struct softhca_abi *abi = softhca_abi_of(ctx);
 	int err;
 
@@ -187,7 +187,8 @@ static void softhca_qp_orphan(struct softhca_qp_priv *sqp)
 		softhca_log_qp(qp, "failed: the device is being removed");
 		softhca_enter_error(sqp, IB_WC_WR_FLUSH_ERR);
 	}
-	sqp->transport->forget_route(sqp);
+	if (sqp->transport->forget_route)
+		sqp->transport->forget_route(sqp);
 	qp->pd = &no_pd;
 	WRITE_ONCE(sqp->orphaned, true);
 	/* The provider may free its rings, so a timer of the QP's earlier life must not fire. */
@@ -204,6 +205,8 @@ static int softhca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct softhca_object *object = &sqp->qp.object;
 
 	softhca_qp_schedule(sqp, SOFTHCA_WAKE_SYNC);
+	if (sqp->transport->disconnect_qp)
+		sqp->transport->disconnect_qp(sqp);
 	if (softhca_object_is_orphaned(object))
 		softhca_qp_orphan(sqp);
 	softhca_object_destroy(object);

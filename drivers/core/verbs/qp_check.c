@@ -142,9 +142,26 @@ static int check_dc_transition(const struct softhca_qp *qp, int mask, enum ib_qp
 					softhca_state_name(now), softhca_state_name(next));
 }
 
+/* iWARP has only the states idle, RTS, closing and error, and a connection moves between them. */
+static int check_iwarp_transition(const struct softhca_qp *qp, int mask, enum ib_qp_state now,
+				  enum ib_qp_state next)
+{
+	if (!(mask & IB_QP_STATE))
+		return 0;
+	if (next == IB_QPS_RTS && now != IB_QPS_RTS)
+		return softhca_refuse_modify_qp(qp, -EINVAL,
+						"on iWARP only rdma_connect and rdma_accept move a QP to RTS");
+	if (next > IB_QPS_ERR || ((next == IB_QPS_INIT || next == IB_QPS_RTR) && now > IB_QPS_RTR))
+		return softhca_refuse_modify_qp(qp, -EINVAL, "no iWARP QP goes from %s to %s",
+						softhca_state_name(now), softhca_state_name(next));
+	return 0;
+}
+
 static int check_transition(const struct softhca_qp *qp, int mask, enum ib_qp_state now,
 			    enum ib_qp_state next)
 {
+	if (softhca_is_iwarp(qp->object.dev))
+		return check_iwarp_transition(qp, mask, now, next);
 	if (softhca_qp_is_dc(qp))
 		return check_dc_transition(qp, mask, now, next);
 	if (next > IB_QPS_ERR || !ib_modify_qp_is_ok(now, next, qp->type, mask))
@@ -165,5 +182,8 @@ int softhca_check_qp_change(const struct softhca_qp *qp, struct softhca_qp_chang
 	err = check_transition(qp, change->mask, now, next);
 	if (!err && model->adjust_qp)
 		err = model->adjust_qp(qp, change);
+	/* The other attributes are InfiniBand's, and iWARP's drivers ignore them. */
+	if (softhca_is_iwarp(qp->object.dev))
+		change->mask &= IB_QP_STATE | IB_QP_ACCESS_FLAGS;
 	return err ?: check_values(qp, &change->attr, change->mask);
 }

@@ -41,7 +41,8 @@ static void store_attributes(struct softhca_qp_priv *sqp, const struct ib_qp_att
 		to->max_rd_atomic = attr->max_rd_atomic;
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
 		to->max_dest_rd_atomic = attr->max_dest_rd_atomic;
-	sqp->transport->modify_qp(sqp, attr, mask);
+	if (sqp->transport->modify_qp)
+		sqp->transport->modify_qp(sqp, attr, mask);
 }
 
 static void change_state(struct softhca_qp_priv *sqp, enum ib_qp_state next, bool notify)
@@ -96,13 +97,17 @@ static int modify_locked(struct softhca_qp_priv *sqp, struct softhca_qp_change *
 		return softhca_refuse_modify_qp(qp, err, SOFTHCA_BAD_COMMAND);
 
 	softhca_qp_lock(sqp);
-	/* A pass may have failed the QP meanwhile, and only RESET and ERR lead on from there. */
-	if (qp->state != now && next != IB_QPS_RESET && next != IB_QPS_ERR) {
+	if (sqp->transport->next_state) {
+		next = mask & IB_QP_STATE ? sqp->transport->next_state(qp->state, next) : qp->state;
+	} else if (qp->state != now && next != IB_QPS_RESET && next != IB_QPS_ERR) {
+		/* A pass has failed the QP meanwhile, and only RESET and ERR lead on from there. */
 		softhca_qp_unlock(sqp);
 		return softhca_refuse_modify_qp(qp, -EINVAL, "the QP has just failed");
 	}
 	store_attributes(sqp, attr, mask);
-	change_state(sqp, next, mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify);
+	if (!sqp->transport->next_state || next != qp->state)
+		change_state(sqp, next,
+			     mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify);
 	softhca_qp_unlock(sqp);
 	return 0;
 }
@@ -146,7 +151,8 @@ static int softhca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mas
 	attr->qp_state = sqp->qp.state;
 	attr->cur_qp_state = sqp->qp.state;
 	attr->sq_draining = sqp->qp.state == IB_QPS_SQD && sqp->sq.draining;
-	sqp->transport->query_qp(sqp, attr);
+	if (sqp->transport->query_qp)
+		sqp->transport->query_qp(sqp, attr);
 	softhca_qp_unlock(sqp);
 	attr->port_num = SOFTHCA_PORT;
 	attr->cap = sqp->qp.cap;

@@ -92,7 +92,7 @@ static int softhca_get_port_immutable(struct ib_device *ibdev, u32 port,
 	fixed->core_cap_flags = dev->link->core_cap_flags;
 	fixed->gid_tbl_len = dev->model->port.gids;
 	fixed->pkey_tbl_len = dev->port.num_pkeys;
-	fixed->max_mad_size = IB_MGMT_MAD_SIZE;
+	fixed->max_mad_size = softhca_is_iwarp(dev) ? 0 : IB_MGMT_MAD_SIZE;
 	return 0;
 }
 

@@ -82,6 +82,7 @@ extern const struct ib_device_ops softhca_ah_ops;
 extern const struct ib_device_ops softhca_counter_ops;
 extern const struct ib_device_ops softhca_cq_ops;
 extern const struct ib_device_ops softhca_dm_ops;
+extern const struct ib_device_ops softhca_iw_cm_ops;
 extern const struct ib_device_ops softhca_mcast_ops;
 extern const struct ib_device_ops softhca_mr_ops;
 extern const struct ib_device_ops softhca_mw_ops;

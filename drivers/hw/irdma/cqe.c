@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Intel E810: completions, and the shadow area that says how far they have been polled. */
+/* Completions, and the shadow area that says how far they have been polled. */
 #include "irdma.h"
 
 static u32 irdma_used_slots(const struct softhca_cq *cq)
@@ -59,7 +59,7 @@ static u64 irdma_outcome(const struct softhca_wc *wc)
 	if (wc->is_send) {
 		header |= IRDMA_CQE_SEND;
 		opcode = FIELD_GET(IRDMA_COOKIE_OPCODE, wc->ib.wr_id);
-	} else if (wc->ib.status == IB_WC_SUCCESS) {
+	} else if (wc->ib.status == IB_WC_SUCCESS && !iqp->is_iwarp) {
 		/* The card repeats the last packet's opcode, as far as the field holds it. */
 		opcode = wc->wire_opcode;
 	}

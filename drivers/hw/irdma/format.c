@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Intel E810: the table of queue hooks. */
+/* The table of queue hooks. */
 #include "irdma.h"
 
 const struct softhca_format irdma_format = {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Intel E810: its limits, and our state for each of its queues. */
+/* Intel E810 and X722: their limits, and our state for each of their queues. */
 #ifndef SOFTHCA_IRDMA_H
 #define SOFTHCA_IRDMA_H
 
@@ -8,11 +8,13 @@
 
 #include "layout.h"
 
-#define IRDMA_GENERATION	2
 #define IRDMA_MAX_SGE		13
 #define IRDMA_MAX_INLINE	101
-#define IRDMA_MIN_WQES		8
 #define IRDMA_MAX_QUANTA	SZ_32K
+#define X722_MAX_SGE		3
+#define X722_MAX_INLINE		48
+#define X722_MAX_SQ_QUANTA	SZ_2K
+#define X722_MAX_RQ_QUANTA	SZ_16K
 #define IRDMA_MAX_CQ_SIZE	(SZ_1M - 1)
 #define IRDMA_MAX_AH		IRDMA_WQE_AH	/* the highest id that a WQE can name */
 
@@ -23,13 +25,19 @@
 #define IRDMA_COOKIE_POSITION	GENMASK_ULL(31, 0)
 #define IRDMA_COOKIE_OPCODE	GENMASK_ULL(37, 32)
 
-/* With @raw_depths, create_qp is told what the program asked for, not the rings' sizes. */
+/**
+ * struct irdma_context - one open of the device
+ * @raw_depths: create_qp is told what the program asked for, not the rings' sizes
+ * @push: the page for WQEs and the one for their doorbell, with their keys for mmap()
+ * @abi_version: the provider's
+ */
 struct irdma_context {
 	bool raw_depths;
 	struct {
 		struct softhca_mem page;
 		u64 key;
 	} push[2];
+	u8 abi_version;
 };
 
 /**
@@ -50,6 +58,8 @@ struct irdma_queue {
  * @region: the registration that holds both rings and the shadow area
  * @context: the provider's pointer to its own QP, which each CQE gives back
  * @published_tail: the position last written to the shadow area
+ * @is_x722: its WQEs have the first generation's format
+ * @is_iwarp: its CQEs name no packet's opcode
  */
 struct irdma_qp {
 	struct softhca_mem region;
@@ -58,6 +68,8 @@ struct irdma_qp {
 	struct irdma_queue rq;
 	u64 context;
 	u32 published_tail;
+	bool is_x722;
+	bool is_iwarp;
 };
 
 /**
@@ -74,6 +86,8 @@ struct irdma_cq {
 };
 
 extern const struct softhca_abi irdma_abi;
+extern const struct softhca_abi irdma_iw_abi;
+extern const struct softhca_abi x722_abi;
 extern const struct softhca_format irdma_format;
 extern const struct softhca_doorbell_layout irdma_doorbells;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the E810 and its provider keep in shared memory. All of it is little-endian. */
+/* What the adapters and their provider keep in shared memory. All of it is little-endian. */
 #ifndef SOFTHCA_IRDMA_LAYOUT_H
 #define SOFTHCA_IRDMA_LAYOUT_H
 
@@ -18,6 +18,11 @@
 /* Work queues are made of quanta. A WQE lies within one aligned chunk of them. */
 #define IRDMA_QUANTUM		32
 #define IRDMA_CHUNK_QUANTA	8
+#define X722_CHUNK_QUANTA	2
+#define X722_RQ_STRIDE		4
+/* On iWARP the provider leaves a send queue's first quanta to the driver, for the handshake. */
+#define IRDMA_HANDSHAKE_QUANTA	3
+#define X722_HANDSHAKE_QUANTA	1
 /* The quanta that the provider keeps free. */
 #define IRDMA_SQ_RESERVED	258
 #define IRDMA_RQ_RESERVED	1
@@ -32,6 +37,11 @@ struct irdma_fragment {
 
 #define IRDMA_FRAGMENT_KEY	GENMASK_ULL(31, 0)
 #define IRDMA_FRAGMENT_LENGTH	GENMASK_ULL(62, 32)
+#define X722_FRAGMENT_LENGTH	GENMASK_ULL(31, 0)
+#define X722_FRAGMENT_KEY	GENMASK_ULL(63, 32)
+
+/* The X722's inline data: the first half of the first quantum, then all of the second. */
+#define X722_INLINE_FIRST	16
 
 /* Inline data: eight bytes in the first quantum, then all but the last byte of each. */
 #define IRDMA_INLINE_FIRST	8
@@ -49,6 +59,7 @@ struct irdma_wqe {
 			__le64 immediate;
 			u8 first_bytes[IRDMA_INLINE_FIRST];
 		};
+		u8 x722_first_bytes[X722_INLINE_FIRST];
 		struct {
 			__le64 window_address;
 			__le64 window_keys;
@@ -85,7 +96,7 @@ static_assert(sizeof(struct irdma_wqe) == IRDMA_CHUNK_QUANTA * IRDMA_QUANTUM);
 #define IRDMA_BIND_WRITE	BIT_ULL(51)
 #define IRDMA_BIND_VA_BASED	BIT_ULL(53)
 #define IRDMA_BIND_TYPE_1	BIT_ULL(54)
-/* window_keys */
+/* window_keys; the X722 has them the other way round */
 #define IRDMA_BIND_WINDOW_KEY	GENMASK_ULL(31, 0)
 #define IRDMA_BIND_REGION_KEY	GENMASK_ULL(63, 32)
 /* destination */

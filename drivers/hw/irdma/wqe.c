@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Intel E810: work requests, which announce themselves by a valid bit that flips each lap. */
+/* Work requests, which announce themselves by a valid bit that flips each lap. */
 #include "irdma.h"
 
 static size_t irdma_offset(const struct irdma_queue *queue, u32 position)
@@ -29,47 +29,63 @@ static u32 irdma_fragment_quanta(u64 header)
 	return 1 + DIV_ROUND_UP(FIELD_GET(IRDMA_WQE_MORE_FRAGS, header), 2);
 }
 
-static u32 irdma_send_quanta(u64 header)
+static u32 irdma_send_quanta(const struct irdma_qp *iqp, u64 header)
 {
-	if (header & IRDMA_WQE_INLINE)
-		return irdma_inline_quanta(FIELD_GET(IRDMA_WQE_INLINE_LENGTH, header));
-	return irdma_fragment_quanta(header);
+	u32 length = FIELD_GET(IRDMA_WQE_INLINE_LENGTH, header);
+
+	if (!(header & IRDMA_WQE_INLINE))
+		return irdma_fragment_quanta(header);
+	if (iqp->is_x722)
+		return DIV_ROUND_UP(length + IRDMA_QUANTUM - X722_INLINE_FIRST, IRDMA_QUANTUM);
+	return irdma_inline_quanta(length);
+}
+
+static u32 irdma_fragment_key(const struct irdma_qp *iqp, const struct irdma_fragment *fragment)
+{
+	return iqp->is_x722 ? le64_get_bits(fragment->key_and_length, X722_FRAGMENT_KEY) :
+			      le64_get_bits(fragment->key_and_length, IRDMA_FRAGMENT_KEY);
 }
 
 /* An empty fragment pads an even number of others, or stands for none at all. */
-static void irdma_add_fragment(struct softhca_wqe *wqe, const struct irdma_fragment *fragment)
+static void irdma_add_fragment(const struct irdma_qp *iqp, struct softhca_wqe *wqe,
+			       const struct irdma_fragment *fragment)
 {
-	u32 length = le64_get_bits(fragment->key_and_length, IRDMA_FRAGMENT_LENGTH);
+	u32 length = iqp->is_x722 ? le64_get_bits(fragment->key_and_length, X722_FRAGMENT_LENGTH) :
+				    le64_get_bits(fragment->key_and_length, IRDMA_FRAGMENT_LENGTH);
 
 	if (length)
 		softhca_wqe_add_sge(wqe, le64_to_cpu(fragment->address), length,
-				    le64_get_bits(fragment->key_and_length, IRDMA_FRAGMENT_KEY));
+				    irdma_fragment_key(iqp, fragment));
 }
 
-static void irdma_add_fragments(struct softhca_wqe *wqe, const struct irdma_wqe *copy, u64 header)
+static void irdma_add_fragments(const struct irdma_qp *iqp, struct softhca_wqe *wqe,
+				const struct irdma_wqe *copy, u64 header)
 {
 	u32 i;
 
 	if (!(header & IRDMA_WQE_IMMEDIATE))
-		irdma_add_fragment(wqe, &copy->first);
+		irdma_add_fragment(iqp, wqe, &copy->first);
 	for (i = 0; i < FIELD_GET(IRDMA_WQE_MORE_FRAGS, header); i++)
-		irdma_add_fragment(wqe, &copy->more[i]);
+		irdma_add_fragment(iqp, wqe, &copy->more[i]);
 }
 
-static void irdma_add_inline(struct softhca_wqe *wqe, const struct irdma_wqe *copy, u32 length)
+static void irdma_add_inline(const struct irdma_qp *iqp, struct softhca_wqe *wqe,
+			     const struct irdma_wqe *copy, u32 length)
 {
-	u32 done = min_t(u32, length, IRDMA_INLINE_FIRST);
+	u32 done = min_t(u32, length, iqp->is_x722 ? X722_INLINE_FIRST : IRDMA_INLINE_FIRST);
+	u32 step = iqp->is_x722 ? IRDMA_QUANTUM : IRDMA_INLINE_MORE;
 	u8 *to = softhca_wqe_add_inline(wqe, length);
 	u32 i;
 
 	if (!to)
 		return;
-	memcpy(to, copy->first_bytes, done);
-	for (i = 0; done < length; i++, done += IRDMA_INLINE_MORE)
-		memcpy(to + done, copy->more_bytes[i], min(length - done, IRDMA_INLINE_MORE));
+	memcpy(to, iqp->is_x722 ? copy->x722_first_bytes : copy->first_bytes, done);
+	for (i = 0; done < length; i++, done += step)
+		memcpy(to + done, copy->more_bytes[i], min(length - done, step));
 }
 
-static void irdma_decode_payload(struct softhca_send *wr, const struct irdma_wqe *copy, u64 header)
+static void irdma_decode_payload(const struct irdma_qp *iqp, struct softhca_send *wr,
+				 const struct irdma_wqe *copy, u64 header)
 {
 	if (header & IRDMA_WQE_IMMEDIATE) {
 		wr->imm_data = cpu_to_be32(le64_to_cpu(copy->immediate));
@@ -81,9 +97,9 @@ static void irdma_decode_payload(struct softhca_send *wr, const struct irdma_wqe
 			wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
 	}
 	if (header & IRDMA_WQE_INLINE)
-		irdma_add_inline(&wr->wqe, copy, FIELD_GET(IRDMA_WQE_INLINE_LENGTH, header));
+		irdma_add_inline(iqp, &wr->wqe, copy, FIELD_GET(IRDMA_WQE_INLINE_LENGTH, header));
 	else
-		irdma_add_fragments(&wr->wqe, copy, header);
+		irdma_add_fragments(iqp, &wr->wqe, copy, header);
 }
 
 static void irdma_decode_destination(const struct softhca_qp *qp, struct softhca_send *wr,
@@ -116,6 +132,8 @@ static void irdma_decode_bind(struct softhca_send *wr, const struct irdma_wqe *c
 static void irdma_decode_send(const struct softhca_qp *qp, struct softhca_send *wr,
 			      const struct irdma_wqe *copy, u64 header)
 {
+	const struct irdma_qp *iqp = qp->object.priv;
+
 	switch (FIELD_GET(IRDMA_WQE_OPCODE, header)) {
 	case IRDMA_OP_SEND_SOLICITED:
 		wr->flags |= IB_SEND_SOLICITED;
@@ -146,10 +164,12 @@ static void irdma_decode_send(const struct softhca_qp *qp, struct softhca_send *
 	case IRDMA_OP_BIND:
 		wr->opcode = IB_WR_BIND_MW;
 		irdma_decode_bind(wr, copy, header);
+		if (iqp->is_x722)
+			swap(wr->bind.rkey, wr->bind.mr_key);
 		return;
 	case IRDMA_OP_LOCAL_INV:
 		wr->opcode = IB_WR_LOCAL_INV;
-		wr->invalidate_rkey = le64_get_bits(copy->first.key_and_length, IRDMA_FRAGMENT_KEY);
+		wr->invalidate_rkey = irdma_fragment_key(iqp, &copy->first);
 		return;
 	case IRDMA_OP_NOP:
 		wr->opcode = SOFTHCA_WR_NOP;
@@ -158,12 +178,14 @@ static void irdma_decode_send(const struct softhca_qp *qp, struct softhca_send *
 		wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
 		return;
 	}
-	irdma_decode_payload(wr, copy, header);
+	irdma_decode_payload(iqp, wr, copy, header);
 }
 
-static u32 irdma_left_in_chunk(u32 position)
+static u32 irdma_left_in_chunk(const struct irdma_qp *iqp)
 {
-	return IRDMA_CHUNK_QUANTA - position % IRDMA_CHUNK_QUANTA;
+	u32 chunk = iqp->is_x722 ? X722_CHUNK_QUANTA : IRDMA_CHUNK_QUANTA;
+
+	return chunk - (iqp->sq.next & (chunk - 1));
 }
 
 /* Padding fills the end of a chunk that has no room for the next WQE. */
@@ -216,13 +238,13 @@ bool irdma_fetch_send(struct softhca_qp *qp, struct softhca_send *wr)
 		    (header & IRDMA_WQE_FENCE ? IB_SEND_FENCE : 0);
 	wr->pushed = header & IRDMA_WQE_PUSHED;
 
-	quanta = irdma_send_quanta(header);
-	if (quanta <= irdma_left_in_chunk(sq->next)) {
+	quanta = irdma_send_quanta(iqp, header);
+	if (quanta <= irdma_left_in_chunk(iqp)) {
 		softhca_mem_read(&sq->ring, irdma_offset(sq, sq->next), &copy,
 				 quanta * IRDMA_QUANTUM);
 		irdma_decode_send(qp, wr, &copy, header);
 	} else {
-		quanta = irdma_left_in_chunk(sq->next);
+		quanta = irdma_left_in_chunk(iqp);
 		wr->wqe.status = IB_WC_LOC_QP_OP_ERR;
 	}
 	sq->next += quanta;
@@ -260,7 +282,7 @@ bool irdma_fetch_recv(struct softhca_qp *qp, struct softhca_wqe *wqe)
 	if (quanta <= rq->stride) {
 		softhca_mem_read(&rq->ring, irdma_offset(rq, rq->next), &copy,
 				 quanta * IRDMA_QUANTUM);
-		irdma_add_fragments(wqe, &copy, header & IRDMA_WQE_MORE_FRAGS);
+		irdma_add_fragments(iqp, wqe, &copy, header & IRDMA_WQE_MORE_FRAGS);
 	} else {
 		wqe->status = IB_WC_LOC_QP_OP_ERR;
 	}

@@ -4,6 +4,11 @@
 
 #define QEDR_DB_AREA_OFFSET	0
 
+static bool qedr_is_iwarp(const struct softhca_object *object)
+{
+	return object->model->abi == &qedr_iw_abi;
+}
+
 static int qedr_open(struct softhca_context *ctx, struct ib_udata *udata)
 {
 	struct qedr_context *qctx = ctx->object.priv;
@@ -27,7 +32,8 @@ static int qedr_open(struct softhca_context *ctx, struct ib_udata *udata)
 	if (err)
 		return err;
 	qctx->has_records = req.context_flags & QEDR_ALLOC_UCTX_DB_REC;
-	qedr_describe_push(ctx, QEDR_DPM_ROCE, &req, &resp);
+	qedr_describe_push(ctx, qedr_is_iwarp(&ctx->object) ? QEDR_DPM_TYPE_IWARP_LEGACY : QEDR_DPM_ROCE,
+			   &req, &resp);
 
 	return softhca_udata_write(udata, &resp, sizeof(resp), offsetof(typeof(resp), dpm_flags));
 }
@@ -141,6 +147,9 @@ static int qedr_create_rq(struct softhca_qp *qp, const struct qedr_create_qp_ure
 	qp->cap.max_recv_sge = QEDR_MAX_RECV_SGE;
 	resp->rq_icid = qedr_wq_id(qp, false);
 	resp->rq_db_offset = QEDR_DB_WQS + resp->rq_icid * QEDR_DB_WQ_SLOT;
+	/* On iWARP each receive rings a second doorbell, which says nothing new. */
+	if (qedr_is_iwarp(&qp->object))
+		resp->rq_db2_offset = QEDR_DB_IGNORED;
 
 	return qedr_pin_ring(&qp->object, &qqp->rq.ring.mem, req->rq_addr, req->rq_len,
 			     qp->cap.max_recv_wr * QEDR_RECV_ELEMENTS *
@@ -151,7 +160,10 @@ static int qedr_create_rq(struct softhca_qp *qp, const struct qedr_create_qp_ure
 
 static int qedr_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 {
-	struct qedr_create_qp_uresp resp = { .qp_id = qp->object.id, .atomic_supported = 1 };
+	struct qedr_create_qp_uresp resp = {
+		.qp_id = qp->object.id,
+		.atomic_supported = !qedr_is_iwarp(&qp->object),
+	};
 	struct qedr_qp *qqp = qp->object.priv;
 	struct qedr_create_qp_ureq req;
 	int err;
@@ -167,12 +179,14 @@ static int qedr_create_qp(struct softhca_qp *qp, struct ib_udata *udata)
 	return softhca_udata_write(udata, &resp, sizeof(resp), offsetofend(typeof(resp), rq_icid));
 }
 
-const struct softhca_abi qedr_abi = {
-	.format = &qedr_format,
-	.doorbells = &qedr_doorbells,
-	.open = qedr_open,
-	.alloc_pd = qedr_alloc_pd,
-	.create_cq = qedr_create_cq,
-	.create_srq = qedr_create_srq,
-	.create_qp = qedr_create_qp,
-};
+#define QEDR_HOOKS \
+	.format = &qedr_format, \
+	.doorbells = &qedr_doorbells, \
+	.open = qedr_open, \
+	.alloc_pd = qedr_alloc_pd, \
+	.create_cq = qedr_create_cq, \
+	.create_srq = qedr_create_srq, \
+	.create_qp = qedr_create_qp
+
+const struct softhca_abi qedr_abi = { QEDR_HOOKS };
+const struct softhca_abi qedr_iw_abi = { QEDR_HOOKS };

@@ -91,6 +91,7 @@ static inline void qedr_doorbell_clear(const struct qedr_doorbell *doorbell)
 }
 
 extern const struct softhca_abi qedr_abi;
+extern const struct softhca_abi qedr_iw_abi;
 extern const struct softhca_format qedr_format;
 extern const struct softhca_doorbell_layout qedr_doorbells;
 

@@ -109,6 +109,9 @@ struct irdma_create_qp_req {
 	__aligned_u64 user_compl_ctx;
 };
 
+/* push_idx, for libi40iw, whose response ends before qp_caps */
+#define IRDMA_NO_PUSH_PAGE	0xffff
+
 struct irdma_create_qp_resp {
 	__u32 qp_id;
 	__u32 actual_sq_size;

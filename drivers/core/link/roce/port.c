@@ -6,6 +6,7 @@
 #include <rdma/ib_mad.h>
 
 #include "base/pci_sysfs.h"
+#include "link/ethernet.h"
 #include "link/impair.h"
 #include "link/roce/batch.h"
 #include "link/roce/gid.h"
@@ -20,12 +21,7 @@ static DEFINE_MUTEX(ports_lock);
 
 static void follow_netdev(struct softhca_device *dev)
 {
-	enum ib_mtu mtu = iboe_get_mtu(READ_ONCE(dev->netdev->mtu)) ?: IB_MTU_256;
-
-	WRITE_ONCE(dev->port.netdev_mtu, mtu);
-	WRITE_ONCE(dev->port.mtu, min(mtu, dev->model->port.max_mtu));
-	softhca_port_set_active(dev, netif_running(dev->netdev) && netif_carrier_ok(dev->netdev) &&
-				     !READ_ONCE(dev->faults.port_down));
+	softhca_ethernet_follow(dev, iboe_get_mtu(READ_ONCE(dev->netdev->mtu)) ?: IB_MTU_256);
 }
 
 /* A device has the addresses of the netdevs above its own, such as VLANs, as well. */
@@ -43,17 +39,13 @@ static bool share_addresses(struct net_device *a, struct net_device *b)
 static bool has_roce_device(struct net_device *netdev)
 {
 	struct softhca_roce_port *port;
-	struct ib_device *other;
 
 	lockdep_assert_held(&ports_lock);
 
 	list_for_each_entry(port, &softhca_roce_ports, node)
 		if (share_addresses(port->dev->netdev, netdev))
 			return true;
-	other = ib_device_get_by_netdev(netdev, RDMA_DRIVER_UNKNOWN);
-	if (other)
-		ib_device_put(other);
-	return other;
+	return softhca_ethernet_has_rival(netdev);
 }
 
 static void softhca_roce_rescan(struct work_struct *work)
@@ -132,33 +124,10 @@ static void softhca_roce_netdev_changed(struct softhca_device *dev, unsigned lon
 	follow_netdev(dev);
 }
 
-static void softhca_roce_query_port(struct softhca_device *dev, struct ib_port_attr *attr)
-{
-	attr->port_cap_flags = IB_PORT_CM_SUP;
-	attr->ip_gids = true;
-	attr->lid = dev->model->port.ethernet_lid;
-	if (READ_ONCE(dev->port.active)) {
-		attr->state = IB_PORT_ACTIVE;
-		attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
-	} else {
-		attr->state = IB_PORT_DOWN;
-		attr->phys_state = netif_running(dev->netdev) ? IB_PORT_PHYS_STATE_POLLING :
-								IB_PORT_PHYS_STATE_DISABLED;
-	}
-}
-
-static struct net_device *softhca_roce_get_netdev(struct ib_device *ibdev, u32 port)
-{
-	struct net_device *netdev = to_sdev(ibdev)->netdev;
-
-	dev_hold(netdev);
-	return netdev;
-}
-
 static const struct ib_device_ops roce_ops = {
 	.add_gid = softhca_roce_add_gid,
 	.del_gid = softhca_roce_del_gid,
-	.get_netdev = softhca_roce_get_netdev,
+	.get_netdev = softhca_ethernet_get_netdev,
 };
 
 static bool softhca_roce_is_source(const struct softhca_av *av, const union ib_gid *sgid, u16 slid)
@@ -174,7 +143,7 @@ const struct softhca_link_ops softhca_roce_link_ops = {
 	.attach = softhca_roce_attach,
 	.detach = softhca_roce_detach,
 	.netdev_changed = softhca_roce_netdev_changed,
-	.query_port = softhca_roce_query_port,
+	.query_port = softhca_ethernet_query_port,
 	.resolve = softhca_roce_resolve,
 	.direct_peer = softhca_roce_direct_peer,
 	.alloc_skb = softhca_roce_alloc_skb,

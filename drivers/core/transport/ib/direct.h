@@ -6,12 +6,6 @@
 #include "link/capture.h"
 #include "transport/ib/qp.h"
 
-static inline bool softhca_allows_direct(const struct softhca_device *dev)
-{
-	/* Injected faults need packets to act on. */
-	return READ_ONCE(dev->port.active) && !READ_ONCE(dev->faults.impaired);
-}
-
 /* Return: the device at the other end, if a copy can reach it now. */
 static inline struct softhca_device *softhca_direct_peer(struct softhca_qp_priv *sqp,
 							 struct softhca_pass *pass)
