@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: irdma-abi /dev/infiniband/uverbsN
+ * usage: irdma-abi /dev/infiniband/uverbsN irdma|x722
  *
  * Writes uverbs commands as older and newer irdma providers would, and wrong
  * ones as none would. Prints TAP.
@@ -153,21 +153,27 @@ static int create_cq(__u32 slots, __u64 ring, size_t shadow_length)
 	return err;
 }
 
-/* Leaves a new context, with a PD and a CQ. */
-static void start_over(__u64 comp_mask, size_t request_size)
+static void alloc_pd(void)
 {
 	struct irdma_alloc_pd_resp vendor_resp;
 	struct ib_uverbs_alloc_pd_resp resp;
 	struct ib_uverbs_alloc_pd req;
 
-	must("opening", open_context(IRDMA_ABI_VER, comp_mask, request_size, sizeof(context)));
 	must("PD", command(IB_USER_VERBS_CMD_ALLOC_PD, PART(req), NOTHING, PART(resp),
 			   PART(vendor_resp)));
 	pd = resp.pd_handle;
+}
+
+/* Leaves a new context, with a PD and a CQ. */
+static void start_over(__u64 comp_mask, size_t request_size)
+{
+	must("opening", open_context(IRDMA_ABI_VER, comp_mask, request_size, sizeof(context)));
+	alloc_pd();
 	must("CQ", create_cq(128, one_page_region(IRDMA_MEMREG_TYPE_CQ, PAGE), SHADOW));
 }
 
 static struct irdma_create_qp_resp qp;
+static size_t qp_response_size = sizeof(qp);
 
 /* With one SGE each way, a send takes two quanta and a receive one. */
 static int create_qp(__u32 sends, __u32 receives, __u16 sq_pages, size_t shadow_length,
@@ -194,7 +200,7 @@ static int create_qp(__u32 sends, __u32 receives, __u16 sq_pages, size_t shadow_
 	struct ib_uverbs_create_qp_resp resp;
 
 	return command(IB_USER_VERBS_CMD_CREATE_QP, PART(req), (struct part){ vendor, request_size },
-		       PART(resp), PART(qp));
+		       PART(resp), (struct part){ &qp, qp_response_size });
 }
 
 static void contexts(void)
@@ -212,7 +218,7 @@ static void contexts(void)
 	expect("version 3 is refused", open_context(3, 0, 8, 64), EINVAL);
 	expect("version 6 is refused", open_context(6, 0, 8, 64), EINVAL);
 	expect("a truncated request is refused", open_context(5, 0, 4, 64), EINVAL);
-	expect("the i40iw library's response is refused", open_context(5, 0, 8, 16), EINVAL);
+	expect("the i40iw library's response is refused", open_context(5, 0, 8, 16), EOPNOTSUPP);
 }
 
 static void depths(void)
@@ -254,15 +260,49 @@ static void wrong_regions(void)
 	expect("the context still works", create_qp(200, 20, 8, SHADOW, 16), 0);
 }
 
+/* libi40iw has short responses. The figures are those of the driver's i40iw_hw.h. */
+static void first_generation(void)
+{
+	expect("today's request", open_context(5, 0, 16, 80), 0);
+	expect("the generation", context.hw_rev, 1);
+	expect("no features", context.feature_flags, 0);
+	expect("the chunk", context.max_hw_sq_chunk, 2);
+	expect("the largest receive ring", context.max_hw_rq_quanta, 16384);
+
+	expect("libi40iw's request", open_context(4, 0, 8, 16), 0);
+	expect("its own version comes back", context.kernel_ver, 4);
+	expect("the PDs", context.max_pds, 32768);
+	expect("twice the depth", context.wq_size, 1790);
+	alloc_pd();
+	expect("a CQ with no room for its shadow area",
+	       create_cq(128, one_page_region(IRDMA_MEMREG_TYPE_CQ, PAGE), SHADOW), EINVAL);
+	expect("a CQ that its shadow area follows",
+	       create_cq(128, one_page_region(IRDMA_MEMREG_TYPE_CQ, PAGE + SHADOW), SHADOW), 0);
+	qp_response_size = 20;
+	expect("a QP of version 4, with receives of one quantum", create_qp(512, 128, 4, SHADOW, 16), 0);
+	expect("it has no push page", qp.push_idx, 0xffff);
+	expect("its first WQE is the driver's", qp.lsmm, 1);
+
+	must("opening", open_context(5, 0, 8, 16));
+	alloc_pd();
+	must("CQ", create_cq(128, one_page_region(IRDMA_MEMREG_TYPE_CQ, PAGE + SHADOW), SHADOW));
+	expect("in version 5 a receive takes four", create_qp(512, 128, 4, SHADOW, 16), EINVAL);
+	expect("so a page holds 32", create_qp(512, 32, 4, SHADOW, 16), 0);
+}
+
 int main(int argc, char **argv)
 {
-	if (argc != 2)
-		error(2, 0, "usage: irdma-abi /dev/infiniband/uverbsN");
+	if (argc != 3)
+		error(2, 0, "usage: irdma-abi /dev/infiniband/uverbsN irdma|x722");
 	path = argv[1];
 
-	contexts();
-	depths();
-	wrong_regions();
+	if (!strcmp(argv[2], "x722")) {
+		first_generation();
+	} else {
+		contexts();
+		depths();
+		wrong_regions();
+	}
 	printf("1..%d\n", results);
 	return !!failures;
 }

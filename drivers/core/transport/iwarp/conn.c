@@ -164,7 +164,7 @@ int softhca_iw_conn_establish(struct softhca_iw_conn *conn, bool is_active)
 		sqp->attrs.max_dest_rd_atomic = conn->ird;
 		sqp->attrs.path_mtu = READ_ONCE(conn->stream.dev->port.mtu);
 		conn->iw->requester.may_send = is_active;
-		conn->iw->responder.expects_rtr = !is_active && conn->offer.rtr;
+		conn->awaits_rtr = !is_active && conn->offer.rtr;
 		softhca_qp_set_state(sqp, IB_QPS_RTS);
 	}
 	softhca_qp_unlock(sqp);

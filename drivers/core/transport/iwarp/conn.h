@@ -34,7 +34,7 @@ struct softhca_iw_read {
 
 /**
  * struct softhca_iw_conn - a connection, from its handshake to its close
- * @deadline: of this phase; while it is established, 0 or that of a graceful close
+ * @deadline: of this phase; while it is established, 0 or that of the RTR message or of a close
  * @iw: its QP, which it keeps as it does @cm_id
  * @listener: the one that has accepted its socket, until its request has an answer
  * @number: by which the connection manager names an announced request
@@ -60,6 +60,7 @@ struct softhca_iw_conn {
 	u8 ord;
 	u8 first_read;
 	u8 num_reads;
+	bool awaits_rtr;
 	bool refuses_last_read;
 	bool responding;
 

@@ -97,6 +97,7 @@ static int receive(struct softhca_iw_conn *conn)
 			refuse_ulpdu(conn, SOFTHCA_CAUSE_CRC, NULL, 0);
 		else
 			take_ulpdu(conn, ulpdu, length);
+		conn->awaits_rtr = false;
 	}
 	if (count) {
 		WRITE_ONCE(iw->requester.may_send, true);
@@ -151,18 +152,24 @@ static bool has_sends(struct softhca_qp_priv *sqp)
 	return any;
 }
 
-/*
- * The FIN follows all that has been posted, and the QP is flushed when the peer's comes back.
- * Return: false if nothing has moved for too long.
- */
-static bool close_gracefully(struct softhca_iw_conn *conn, bool has_sent, bool has_more)
+/* The FIN follows all that has been posted, and the QP is flushed when the peer's comes back. */
+static void close_if_drained(struct softhca_iw_conn *conn)
 {
-	if (!conn->deadline || has_sent)
-		conn->deadline = ktime_add_ms(ktime_get(), SOFTHCA_IW_PATIENCE_MS);
-	if (!has_more && !conn->num_reads && softhca_stream_is_flushed(&conn->stream) &&
+	if (!conn->num_reads && softhca_stream_is_flushed(&conn->stream) &&
 	    !has_sends(&conn->iw->sqp))
 		softhca_stream_shut_down(&conn->stream);
-	return !softhca_iw_conn_is_overdue(conn);
+}
+
+/* Return: whether the peer owes its RTR message or its FIN, and nothing has moved for too long. */
+static bool is_stalled(struct softhca_iw_conn *conn, bool is_closing, bool has_moved)
+{
+	if (!is_closing && !conn->awaits_rtr) {
+		conn->deadline = 0;
+		return false;
+	}
+	if (!conn->deadline || has_moved)
+		conn->deadline = ktime_add_ms(ktime_get(), SOFTHCA_IW_PATIENCE_MS);
+	return softhca_iw_conn_is_overdue(conn);
 }
 
 static const char *reason_for(int err)
@@ -226,12 +233,13 @@ bool softhca_iw_exchange(struct softhca_iw_conn *conn)
 	int err = is_aborted(iw) ? -ECONNABORTED : receive(conn);
 	bool has_more = (!err || err == -EAGAIN) && send(conn);
 
+	if (is_closing && !has_more)
+		close_if_drained(conn);
 	if (is_aborted(iw))
 		err = -ECONNABORTED;
 	else if (conn->stream.dropped)
 		err = -ECOMM;
-	else if ((!err || err == -EAGAIN) && is_closing &&
-		 !close_gracefully(conn, moved != iw->fpdus_sent + iw->fpdus_received, has_more))
+	else if (is_stalled(conn, is_closing, moved != iw->fpdus_sent + iw->fpdus_received))
 		err = -ETIMEDOUT;
 	if (err && err != -EAGAIN) {
 		disconnect(conn, err);

@@ -40,7 +40,6 @@ struct softhca_iw_responder {
 	u32 offset;			/* in the SEND that is arriving */
 	u32 write_length;		/* so far of the latest WRITE, for an immediate's completion */
 	bool in_write;
-	bool expects_rtr;
 	struct softhca_terminate terminate;
 };
 

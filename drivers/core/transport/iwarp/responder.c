@@ -47,13 +47,12 @@ void softhca_iw_take_request(struct softhca_iw_conn *conn, const struct softhca_
 
 	if (unlikely(conn->refuses_last_read))
 		return;
-	if (unlikely(responder->expects_rtr) && is_rtr(conn, seg))
+	if (unlikely(conn->awaits_rtr) && is_rtr(conn, seg))
 		responder->send_msn += seg->opcode == SOFTHCA_RDMAP_SEND;
 	else if (seg->opcode == SOFTHCA_RDMAP_READ_REQUEST)
 		queue_read(conn, seg);
 	else
 		softhca_iw_execute(&conn->iw->sqp, seg, payload);
-	responder->expects_rtr = false;
 }
 
 /* Answer the oldest READ, as far as there is room. Its key is checked with each segment. */
