@@ -51,21 +51,31 @@ read_type_table()
 }
 read_type_table
 
+# add_types LAYERS PRESENT...: append to $types those whose link layer matches that pattern.
+add_types()
+{
+	local type
+
+	for type in $(printf '%s\n' "${@:2}" | LC_ALL=C sort); do
+		# shellcheck disable=SC2053 # a pattern
+		[[ $(link_layer_of "$type") != $1 ]] || types+=("$type")
+	done
+}
+
 # choose_types LIST PRESENT...: set $types from what the user typed.
 choose_types()
 {
-	local list=${1,,} word words type
+	local list=${1,,} word words
 
 	shift
 	types=()
 	read -rd '' -a words <<<"${list//,/ }" || true
 	for word in "${words[@]}"; do
 		case $word in
-		all)	mapfile -t -O "${#types[@]}" types < <(printf '%s\n' "$@" | LC_ALL=C sort) ;;
+		all)	add_types '@(ib|roce)' "$@"
+			add_types iwarp "$@" ;;
 		roce | iwarp)
-			for type in $(printf '%s\n' "$@" | LC_ALL=C sort); do
-				[[ $(link_layer_of "$type") != "$word" ]] || types+=("$type")
-			done ;;
+			add_types "$word" "$@" ;;
 		*)	[[ " $* " == *" $word "* ]] || die "there is no type '$word' here; choose from $*"
 			types+=("$word") ;;
 		esac

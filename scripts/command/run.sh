@@ -25,7 +25,7 @@ usage_options()
 {
 	cat <<EOF
   --type LIST     a device of each of these, with commas between; the default is one ${ALL_TYPES[0]}
-                  (${ALL_TYPES[*]}; roce, all)
+                  (${ALL_TYPES[*]}; roce, iwarp, all)
   --nodes N       N nodes on a switch, each with one device; you start on node1
 $(usage_strict)
   --pcap FILE     write the packets of every device there, for Wireshark

@@ -20,7 +20,7 @@ usage: softhca up [OPTION...]
 Adds devices to this machine's own kernel, whose modules must be installed.
 
   --type LIST     a device of each of these, with commas between; the default is one ${ALL_TYPES[0]}
-                  (${ALL_TYPES[*]}; roce, all)
+                  (${ALL_TYPES[*]}; roce, iwarp, all)
   --nodes N       N nodes on a switch, each with one device; see "softhca on"
 $(usage_strict)
 EOF
