@@ -112,16 +112,12 @@ static int modify_locked(struct softhca_qp_priv *sqp, struct softhca_qp_change *
 	return 0;
 }
 
-static int softhca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
-			     struct ib_udata *udata)
+static int modify(struct softhca_qp_priv *sqp, const struct ib_qp_attr *attr, int mask,
+		  struct ib_udata *udata)
 {
-	struct softhca_device *dev = to_sdev(ibqp->device);
-	struct softhca_qp_change change = { *attr, mask, READ_ONCE(dev->port.mtu) };
-	struct softhca_qp_priv *sqp = to_sqp(ibqp);
-	int err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_MODIFY_QP);
+	struct softhca_qp_change change = { *attr, mask, READ_ONCE(sqp->qp.object.dev->port.mtu) };
+	int err;
 
-	if (err)
-		return err;
 	if (mask & UNSUPPORTED_ATTRS)
 		return softhca_refuse_modify_qp(&sqp->qp, -EOPNOTSUPP,
 						"attr_mask has %#x: an alternate path, new caps or a rate limit",
@@ -135,6 +131,21 @@ static int softhca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int ma
 	if (sqp->qp.object.ctx && mask & IB_QP_SQ_PSN)
 		softhca_poller_forget_slots(sqp->qp.object.ctx);
 	softhca_qp_schedule(sqp, SOFTHCA_WAKE_VERB);
+	return err;
+}
+
+static int softhca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			     struct ib_udata *udata)
+{
+	/* iWARP's connection manager closes a QP without holding it, so its owner may be destroying it. */
+	struct softhca_qp_priv *sqp = softhca_qp_get(to_sdev(ibqp->device), ibqp->qp_num);
+	int err;
+
+	if (!sqp)
+		return -EINVAL;
+	err = softhca_fault_in_verb(ibqp->device, SOFTHCA_VERB_MODIFY_QP) ?:
+	      modify(sqp, attr, mask, udata);
+	softhca_qp_put(sqp);
 	return err;
 }
 

@@ -10,6 +10,8 @@
 
 /* A peer that acknowledges nothing for this long is gone. TCP alone would wait 15 minutes. */
 #define PEER_TIMEOUT_MS	30000
+/* A READ that the peer has acknowledged would otherwise wait for ever if that then vanished. */
+#define KEEPALIVE_S	60
 
 /* All sockets take their turns as one group, since many outlive any context. */
 static struct softhca_sched_group sockets_group = { .jobs = LIST_HEAD_INIT(sockets_group.jobs) };
@@ -56,6 +58,8 @@ static struct socket *create(struct net *net, const union softhca_address *local
 	sock_set_reuseaddr(sock->sk);
 	tcp_sock_set_nodelay(sock->sk);
 	tcp_sock_set_user_timeout(sock->sk, PEER_TIMEOUT_MS);
+	sock_set_keepalive(sock->sk);
+	tcp_sock_set_keepidle(sock->sk, KEEPALIVE_S);
 	return sock;
 }
 

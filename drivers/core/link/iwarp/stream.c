@@ -12,7 +12,9 @@
 #define LARGE_BUFFER		SZ_128K
 #define LARGE_BUFFER_IDLE_MS	1000
 #define ALLOCATION_RETRY_MS	10
-#define MIN_FPDU		128
+/* RFC 5044 bounds what is sent. Any length is received. */
+#define MIN_ULPDU		128
+#define MAX_ULPDU		64768
 
 static void use_small(struct softhca_stream_buffer *buffer)
 {
@@ -73,6 +75,18 @@ void softhca_stream_wake_at(struct softhca_stream *stream, ktime_t when)
 	softhca_job_queue_at(&stream->socket.job, when);
 }
 
+static void shrink(struct softhca_stream_buffer *buffer)
+{
+	u32 waiting = buffer->tail - buffer->head;
+
+	if (buffer->bytes == buffer->small || waiting > SOFTHCA_MPA_MAX_FRAME)
+		return;
+	memcpy(buffer->small, buffer->bytes + buffer->head, waiting);
+	buffer->head = 0;
+	buffer->tail = waiting;
+	use_small(buffer);
+}
+
 /* Give the large buffers back once they are idle. */
 void softhca_stream_shrink(struct softhca_stream *stream)
 {
@@ -84,10 +98,8 @@ void softhca_stream_shrink(struct softhca_stream *stream)
 		softhca_stream_wake_at(stream, when);
 		return;
 	}
-	if (!stream->out.tail)
-		use_small(&stream->out);
-	if (!stream->in.tail)
-		use_small(&stream->in);
+	shrink(&stream->out);
+	shrink(&stream->in);
 }
 
 /*
@@ -146,7 +158,7 @@ u32 softhca_stream_max_ulpdu(const struct softhca_stream *stream)
 {
 	u32 mss = READ_ONCE(tcp_sk(stream->socket.sock->sk)->mss_cache);
 
-	return round_down(clamp_t(u32, mss, MIN_FPDU, U16_MAX), 4) - SOFTHCA_FPDU_OVERHEAD;
+	return clamp_t(int, round_down(mss, 4) - SOFTHCA_FPDU_OVERHEAD, MIN_ULPDU, MAX_ULPDU);
 }
 
 /* Return: where to write a ULPDU of @length, or NULL. The last of a stream always has room. */
@@ -235,6 +247,12 @@ void softhca_stream_shut_down(struct softhca_stream *stream)
 		return;
 	stream->shut_down = true;
 	kernel_sock_shutdown(stream->socket.sock, SHUT_WR);
+}
+
+/* Return: a number that changes whenever a byte is delivered in either direction. */
+u32 softhca_stream_progress(const struct softhca_stream *stream)
+{
+	return READ_ONCE(tcp_sk(stream->socket.sock->sk)->snd_una) + stream->in.position;
 }
 
 /* Return: whether the peer's TCP has all that was sent, so that a reset would lose nothing. */

@@ -85,6 +85,7 @@ u8 *softhca_stream_room(struct softhca_stream *stream, u32 length, bool is_last)
 void softhca_stream_put_ulpdu(struct softhca_stream *stream, u32 length);
 bool softhca_stream_flush(struct softhca_stream *stream);
 void softhca_stream_shut_down(struct softhca_stream *stream);
+u32 softhca_stream_progress(const struct softhca_stream *stream);
 bool softhca_stream_is_acknowledged(const struct softhca_stream *stream);
 
 int softhca_stream_read_frame(struct softhca_stream *stream, bool is_reply,

@@ -10,6 +10,8 @@ const char *softhca_iw_handshake_error(int err)
 	case -ECONNREFUSED:
 		return "nothing listens there";
 	case -ECONNRESET:
+		/* This call also keeps iw_cm loaded for the connections that outlive their ids. */
+		return iwcm_reject_msg(err);
 	case -ESHUTDOWN:
 	case -EPIPE:
 		return "the peer has closed it";

@@ -6,6 +6,7 @@
 #include "transport/iwarp/active.h"
 #include "transport/iwarp/direct.h"
 #include "transport/iwarp/exchange.h"
+#include "transport/iwarp/listen.h"
 #include "transport/iwarp/passive.h"
 
 static void softhca_iw_conn_reap(struct work_struct *work)
@@ -13,6 +14,8 @@ static void softhca_iw_conn_reap(struct work_struct *work)
 	struct softhca_iw_conn *conn = container_of(work, struct softhca_iw_conn, reaper);
 
 	softhca_stream_release(&conn->stream);
+	if (conn->listener)
+		softhca_iw_listener_release(conn->listener);
 	kfree(conn->reads);
 	kfree_rcu(conn, rcu);
 }
@@ -54,6 +57,21 @@ bool softhca_iw_conn_is_overdue(struct softhca_iw_conn *conn)
 	return false;
 }
 
+/* For a close, which may take any time while it moves. @work counts what the stream does not show. */
+bool softhca_iw_conn_is_stalled(struct softhca_iw_conn *conn, u32 work)
+{
+	u32 progress = softhca_stream_progress(&conn->stream) + work;
+	ktime_t now = ktime_get();
+
+	if (!conn->deadline || progress != conn->progress)
+		conn->deadline = ktime_add_ms(now, SOFTHCA_IW_PATIENCE_MS);
+	conn->progress = progress;
+	/* No event tells of an acknowledgement. */
+	if (!softhca_stream_is_acknowledged(&conn->stream))
+		softhca_stream_wake_at(&conn->stream, ktime_add_ms(now, MSEC_PER_SEC));
+	return softhca_iw_conn_is_overdue(conn);
+}
+
 /* It has no QP. A job cannot wait for its own end, so a work item frees it. */
 void softhca_iw_conn_end(struct softhca_iw_conn *conn, bool reset)
 {
@@ -90,7 +108,7 @@ static bool linger(struct softhca_iw_conn *conn)
 		err = -EAGAIN;
 	if (err && err != -EAGAIN)
 		softhca_iw_conn_end(conn, false);
-	else if (softhca_iw_conn_is_overdue(conn))
+	else if (softhca_iw_conn_is_stalled(conn, 0))
 		softhca_iw_conn_end(conn, true);
 	return !err;
 }

@@ -35,19 +35,20 @@ struct softhca_iw_read {
 /**
  * struct softhca_iw_conn - a connection, from its handshake to its close
  * @deadline: of this phase; while it is established, 0 or that of the RTR message or of a close
+ * @progress: as it was when that deadline was last put off
  * @iw: its QP, which it keeps as it does @cm_id
- * @listener: the one that has accepted its socket, until its request has an answer
+ * @listener: the one that it has come by, and counts against until a program accepts it
  * @number: by which the connection manager names an announced request
  * @offer: the initiator's frame, without private data
  * @twin_node: lets the passive end find it, while it awaits a reply
  * @reads: a ring of @ird, of which @num_reads from @first_read on wait for their answers
- * @refuses_last_read: the newest of them has a bad key, so no later request takes effect
  * @responding: it is the turn of those answers, and not of the send queue
  */
 struct softhca_iw_conn {
 	struct softhca_stream stream;
 	enum softhca_iw_phase phase;
 	ktime_t deadline;
+	u32 progress;
 	struct softhca_iw_qp *iw;
 	struct iw_cm_id *cm_id;
 	struct softhca_iw_listener *listener;
@@ -61,7 +62,6 @@ struct softhca_iw_conn {
 	u8 first_read;
 	u8 num_reads;
 	bool awaits_rtr;
-	bool refuses_last_read;
 	bool responding;
 
 	struct work_struct reaper;
@@ -100,6 +100,7 @@ struct softhca_iw_conn *softhca_iw_conn_alloc(struct softhca_device *dev);
 void softhca_iw_conn_start(struct softhca_iw_conn *conn, struct socket *sock);
 void softhca_iw_conn_enter(struct softhca_iw_conn *conn, enum softhca_iw_phase phase);
 bool softhca_iw_conn_is_overdue(struct softhca_iw_conn *conn);
+bool softhca_iw_conn_is_stalled(struct softhca_iw_conn *conn, u32 work);
 void softhca_iw_conn_end(struct softhca_iw_conn *conn, bool reset);
 __printf(2, 3) void softhca_iw_conn_log(const struct softhca_iw_conn *conn, const char *format, ...);
 

@@ -161,7 +161,8 @@ int softhca_iw_direct_request(struct softhca_qp_priv *sqp, struct softhca_iw_qp 
 	lockdep_assert_held(&sqp->sq.lock);
 
 	spin_lock(&peer->sqp.rq.lock);
-	if (rcu_access_pointer(peer->peer) && softhca_iw_is_running(&peer->sqp))
+	if (rcu_access_pointer(peer->peer) && softhca_iw_is_running(&peer->sqp) &&
+	    !peer->responder.refuses_last_read)
 		err = is_read ? softhca_iw_read_source(&peer->sqp, seg, data, bytes) :
 				softhca_iw_execute(&peer->sqp, seg, data);
 	spin_unlock(&peer->sqp.rq.lock);

@@ -147,7 +147,9 @@ static bool has_sends(struct softhca_qp_priv *sqp)
 	bool any;
 
 	spin_lock_bh(&sqp->sq.lock);
-	any = sqp->sq.completed != sqp->sq.fetched;
+	/* The QP's own pass may have stopped short of the ring's end. It then runs again. */
+	any = !softhca_iw_is_running(sqp) || sqp->sq.completed != sqp->sq.fetched ||
+	      softhca_fetch_send(sqp);
 	spin_unlock_bh(&sqp->sq.lock);
 	return any;
 }
@@ -155,21 +157,18 @@ static bool has_sends(struct softhca_qp_priv *sqp)
 /* The FIN follows all that has been posted, and the QP is flushed when the peer's comes back. */
 static void close_if_drained(struct softhca_iw_conn *conn)
 {
-	if (!conn->num_reads && softhca_stream_is_flushed(&conn->stream) &&
+	if (!conn->stream.shut_down && !conn->num_reads && softhca_stream_is_flushed(&conn->stream) &&
 	    !has_sends(&conn->iw->sqp))
 		softhca_stream_shut_down(&conn->stream);
 }
 
 /* Return: whether the peer owes its RTR message or its FIN, and nothing has moved for too long. */
-static bool is_stalled(struct softhca_iw_conn *conn, bool is_closing, bool has_moved)
+static bool is_stalled(struct softhca_iw_conn *conn, bool is_closing)
 {
-	if (!is_closing && !conn->awaits_rtr) {
-		conn->deadline = 0;
-		return false;
-	}
-	if (!conn->deadline || has_moved)
-		conn->deadline = ktime_add_ms(ktime_get(), SOFTHCA_IW_PATIENCE_MS);
-	return softhca_iw_conn_is_overdue(conn);
+	if (is_closing || conn->awaits_rtr)
+		return softhca_iw_conn_is_stalled(conn, READ_ONCE(conn->iw->sqp.busy_passes));
+	conn->deadline = 0;
+	return false;
 }
 
 static const char *reason_for(int err)
@@ -229,7 +228,6 @@ bool softhca_iw_exchange(struct softhca_iw_conn *conn)
 	struct softhca_iw_qp *iw = conn->iw;
 	/* The state is read first, so that what was posted before the close is found. */
 	bool is_closing = READ_ONCE(iw->sqp.qp.state) == IB_QPS_SQD;
-	u32 moved = iw->fpdus_sent + iw->fpdus_received;
 	int err = is_aborted(iw) ? -ECONNABORTED : receive(conn);
 	bool has_more = (!err || err == -EAGAIN) && send(conn);
 
@@ -239,7 +237,7 @@ bool softhca_iw_exchange(struct softhca_iw_conn *conn)
 		err = -ECONNABORTED;
 	else if (conn->stream.dropped)
 		err = -ECOMM;
-	else if (is_stalled(conn, is_closing, moved != iw->fpdus_sent + iw->fpdus_received))
+	else if (is_stalled(conn, is_closing))
 		err = -ETIMEDOUT;
 	if (err && err != -EAGAIN) {
 		disconnect(conn, err);

@@ -33,7 +33,9 @@ static int terminate(struct softhca_qp_priv *sqp, const struct softhca_ddp_segme
 {
 	u8 header[SOFTHCA_DDP_MAX_HEADER];
 
-	if (seg) {
+	if (cause == SOFTHCA_CAUSE_LOCAL_CATASTROPHE) {
+		softhca_terminate_build(&to_iw(sqp)->responder.terminate, cause, NULL, 0);
+	} else if (seg) {
 		softhca_ddp_build(seg, header);
 		softhca_terminate_build(&to_iw(sqp)->responder.terminate, cause, header,
 					softhca_ddp_header_size(seg->opcode) + seg->length);

@@ -8,7 +8,7 @@
 
 #include "transport/iwarp/listen.h"
 
-/* Connections whose requests have no answer yet. Any more wait in TCP's queue. */
+/* Connections that have not been accepted. Any more wait in TCP's queue. */
 #define MAX_PENDING	1024
 #define ACCEPT_RETRY	(10 * NSEC_PER_MSEC)
 
@@ -133,15 +133,19 @@ static bool is_wildcard(const union softhca_address *address)
 						   ipv6_addr_any(&address->v6.sin6_addr);
 }
 
+/* Such a device listens for the ids of all users, in the task of whoever adds or moves it. */
+static bool is_arriving(const struct softhca_device *dev)
+{
+	return !READ_ONCE(dev->registered) || READ_ONCE(dev->remover);
+}
+
 /*
  * A card takes its ports away from the host's TCP, and the iSER target, whose portal is a TCP
- * listener too, depends on that. Here only an administrator gets it. A device that is being added
- * or moved listens for other users' ids.
+ * listener too, depends on that. Here only an administrator gets it.
  */
 static bool may_seize(const struct softhca_device *dev, const struct net *net)
 {
-	return READ_ONCE(dev->registered) && !READ_ONCE(dev->remover) &&
-	       ns_capable_noaudit(net->user_ns, CAP_NET_ADMIN);
+	return !is_arriving(dev) && ns_capable_noaudit(net->user_ns, CAP_NET_ADMIN);
 }
 
 static struct socket *open_socket(struct iw_cm_id *cm_id, const union softhca_address *address)
@@ -212,7 +216,7 @@ static bool concerns_device(const struct iw_cm_id *cm_id)
 	rcu_read_lock();
 	is_there = is_in_net(netdev, &priv) || netdev_walk_all_upper_dev_rcu(netdev, is_in_net, &priv);
 	rcu_read_unlock();
-	return is_there && softhca_rdma_cm_id(cm_id)->qp_type == IB_QPT_RC;
+	return is_there && softhca_rdma_cm_id(cm_id)->ps == RDMA_PS_TCP;
 }
 
 int softhca_iw_create_listen(struct iw_cm_id *cm_id, int backlog)
@@ -241,7 +245,8 @@ int softhca_iw_create_listen(struct iw_cm_id *cm_id, int backlog)
 	memalloc_noio_restore(flags);
 	if (err)
 		kfree(id);
-	return err;
+	/* rdma_cm would give up the whole device for one listener. */
+	return is_arriving(to_sdev(cm_id->device)) ? 0 : err;
 }
 
 int softhca_iw_destroy_listen(struct iw_cm_id *cm_id)

@@ -20,11 +20,7 @@ static bool claim_own(struct softhca_iw_conn *conn)
 
 static struct softhca_iw_conn *claim(const struct iw_cm_id *cm_id)
 {
-	struct softhca_iw_conn *conn = xa_erase(&announced, (uintptr_t)cm_id->provider_data);
-
-	if (conn)
-		softhca_iw_listener_release(conn->listener);
-	return conn;
+	return xa_erase(&announced, (uintptr_t)cm_id->provider_data);
 }
 
 static void send_reply(struct softhca_iw_conn *conn, bool rejected, const void *private_data,
@@ -123,7 +119,6 @@ bool softhca_iw_await_request(struct softhca_iw_conn *conn)
 		err = -ETIMEDOUT;
 	}
 	softhca_iw_conn_log(conn, "is refused: %s", softhca_iw_handshake_error(err));
-	softhca_iw_listener_release(conn->listener);
 	if (conn->offer.revision)
 		reject(conn, NULL, 0);
 	else
@@ -136,7 +131,6 @@ bool softhca_iw_await_answer(struct softhca_iw_conn *conn)
 	if (!softhca_iw_conn_is_overdue(conn) || !claim_own(conn))
 		return false;
 	softhca_iw_conn_log(conn, "has failed: its listener has neither accepted nor rejected it");
-	softhca_iw_listener_release(conn->listener);
 	softhca_iw_conn_end(conn, true);
 	return false;
 }
@@ -163,6 +157,8 @@ int softhca_iw_accept(struct softhca_iw_qp *iw, struct iw_cm_id *cm_id,
 		reject(conn, NULL, 0);
 		return err;
 	}
+	softhca_iw_listener_release(conn->listener);
+	conn->listener = NULL;
 	softhca_iw_pair(conn);
 	send_reply(conn, false, param->private_data, param->private_data_len);
 	softhca_iw_conn_notify(conn, &event);

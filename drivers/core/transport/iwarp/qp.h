@@ -40,6 +40,7 @@ struct softhca_iw_responder {
 	u32 offset;			/* in the SEND that is arriving */
 	u32 write_length;		/* so far of the latest WRITE, for an immediate's completion */
 	bool in_write;
+	bool refuses_last_read;		/* for its key, so no later request takes effect */
 	struct softhca_terminate terminate;
 };
 

@@ -23,7 +23,7 @@ static void queue_read(struct softhca_iw_conn *conn, const struct softhca_ddp_se
 	} else {
 		conn->reads[(conn->first_read + conn->num_reads++) % conn->ird] =
 			(struct softhca_iw_read) { seg->source, seg->sink, seg->read_size, seg->msn };
-		conn->refuses_last_read = !softhca_iw_may_read(sqp, seg);
+		responder->refuses_last_read = !softhca_iw_may_read(sqp, seg);
 		responder->read_msn++;
 		sqp->rq.msn++;
 		softhca_count(sqp->qp.object.dev, SOFTHCA_RECEIVED_READS);
@@ -45,7 +45,7 @@ void softhca_iw_take_request(struct softhca_iw_conn *conn, const struct softhca_
 {
 	struct softhca_iw_responder *responder = &conn->iw->responder;
 
-	if (unlikely(conn->refuses_last_read))
+	if (unlikely(responder->refuses_last_read))
 		return;
 	if (unlikely(conn->awaits_rtr) && is_rtr(conn, seg))
 		responder->send_msn += seg->opcode == SOFTHCA_RDMAP_SEND;
@@ -77,7 +77,7 @@ enum softhca_iw_stop softhca_iw_respond(struct softhca_iw_conn *conn, struct sof
 			return SOFTHCA_IW_NEEDS_ROOM;
 		if (softhca_iw_read_source(&conn->iw->sqp, &request, &room, seg.length))
 			return SOFTHCA_IW_IDLE;
-		if (unlikely(conn->refuses_last_read) && conn->num_reads == 1) {
+		if (unlikely(conn->iw->responder.refuses_last_read) && conn->num_reads == 1) {
 			softhca_iw_reject_segment(&conn->iw->sqp, &request, SOFTHCA_CAUSE_INVALID_STAG,
 						  "rkey %#x did not allow it when it arrived",
 						  read->source.stag);
