@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What perftest cannot measure. Each case prints lines of "sample NAME VALUE". */
+/* The speed of memcpy(), and what QPs cost. Each case prints lines of "sample NAME VALUE". */
 #include <unistd.h>
 
 #include "harness.h"
