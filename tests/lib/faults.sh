@@ -12,7 +12,7 @@ export RDMAV_ALLOW_DISASSOC_DESTROY=1
 # withstand END PEER [ARGUMENT...]: the cases of tests/robustness, as "conform" runs its own.
 withstand()
 {
-	PROGRAM=robustness conform "$@"
+	PROGRAM=${PROGRAM:-robustness} conform "$@"
 }
 
 # fault END NAME [VALUE]: set a fault, or print it.
