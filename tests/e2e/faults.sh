@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Each file of faults/ takes what it should and does what it says, and the counters agree.
+# types: roce qedr-iw
 # quick: mlx4
 # debug: irdma
 # timeout: 240
@@ -74,11 +75,17 @@ statuses()
 {
 	local qpn
 
-	serve a ibv_rc_pingpong -d "${DEV[a]}" -g "${GID[a]}"
-	qpn=$(rdma resource show qp link "${DEV[a]}/1" type RC | grep -oP 'lqpn \K\d+')
+	if is_iwarp; then
+		start_load a a
+	else
+		serve a ibv_rc_pingpong -d "${DEV[a]}" -g "${GID[a]}"
+	fi
+	# A QP that is idle keeps the fault for as long as it takes to read it.
+	kill -STOP -- "-$SERVER" ${CLIENT:+"-$CLIENT"}
+	qpn=$(rdma resource show qp link "${DEV[a]}/1" type RC | grep -m 1 -oP 'lqpn \K\d+')
 	takes fail_qp "$qpn 12" "$qpn RETRY_EXC_ERR"
 	rejects fail_qp "$qpn" "$qpn 0" "$qpn SUCCESS" "$qpn 99" "$qpn BOGUS" "$qpn 5 5"
-	stop "$SERVER"
+	kill -KILL -- "-$SERVER" ${CLIENT:+"-$CLIENT"}
 }
 
 root_only()

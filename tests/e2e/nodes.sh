@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2016 # the nodes' shells expand these texts
 # softhca up, on, status, fault and down, with the guest as the host.
 # "make test-full", or the argument "all", adds 16 nodes.
-# types: roce ib
+# types: roce ib irdma-iw
 # quick: mlx4-ib
 # debug: mlx4
 # timeout: 400
@@ -83,7 +83,7 @@ knows_its_neighbour()
 
 shows_the_traffic()
 {
-	local row="$TYPE +(eth0|ib1) +10.0.0.2 +(GID|LID) [0-9]+ +ACTIVE"
+	local row="$TYPE +(eth0|ib1) +10.0.0.2 +(GID [0-9]+|LID [0-9]+|-) +ACTIVE"
 
 	prints "^node2 +[a-z0-9_]+ +$row +[0-9]+ +[0-9.]+ KiB +[0-9.]+ KiB" softhca status
 	prints "^node2 +[a-z0-9_]+ +$row +\? +[0-9.]+ KiB" as_user softhca status

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # With no set-up, the log says why each request and each verb has failed.
-# types: mlx4 mlx4-ib mlx5
+# types: mlx4 mlx4-ib mlx5 qedr-iw
 # quick: mlx4
 # kernel: 6.12
 # debug: mlx4
@@ -12,9 +12,9 @@
 add_subject a "$TYPE"
 tap direct expose a a "$@" reason
 set_parameter strict off
-[[ $SOFTHCA_KERNEL == uml ]] || tap strict=off expose a a off
+[[ $SOFTHCA_KERNEL == uml ]] || is_iwarp || tap strict=off expose a a off
 set_parameter strict sample
-[[ $TYPE != *-ib ]] || exit 0
+[[ $TYPE != *-ib ]] && offers by-hand || exit 0
 [[ ! -d /sys/kernel/debug/kprobes ]] || tap probed expose a a --quick "$@" address
 
 add_pair b "$TYPE" c "$TYPE"

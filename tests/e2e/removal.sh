@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # A device goes in each possible way, while programs go on using it.
+# types: roce x722
 # quick: qedr
 # quick-debug: qedr
 # kernel: any 6.12
@@ -21,11 +22,22 @@ stopped_program_holds_nothing()
 # A delayed packet holds its netdev.
 delayed_packets_hold_nothing()
 {
+	# On iWARP the faults begin once there is a connection.
+	! is_iwarp || serve a rping -s -a "${ADDR[a]}"
 	fault b delay_us 1000000
 	start b rping -c -a "${ADDR[a]}"
 	wait_for has_delayed b
 	timeout $((LIMIT_MS / 1000)) ip -n "${NETNS[b]}" link del "${NETDEV[b]}"
 	wait_for is_gone "${DEV[b]}"
+}
+
+# An iWARP connection needs an id, and an id keeps its namespace.
+closed_connections_hold_nothing()
+{
+	start_load c c
+	kill -KILL -- "-$SERVER" "-$CLIENT"
+	ip netns del ns-c
+	wait_for is_gone "${DEV[c]}"
 }
 
 has_delayed()
@@ -51,11 +63,15 @@ add_device a "$TYPE"
 check 'deleting the netdev, under delayed packets' delayed_packets_hold_nothing
 ip netns del "${NETNS[b]}"
 
-# A process that is in a namespace keeps it, so this one only uses its device.
 add_netns c ns-c
 add_dummy c
-unset 'NETNS[c]'
-check 'deleting the namespace' removes program_is_told c c 'ip netns del ns-c'
+if is_iwarp; then
+	check 'deleting the namespace' closed_connections_hold_nothing
+else
+	# A process that is in a namespace keeps it, so this one only uses its device.
+	unset 'NETNS[c]'
+	check 'deleting the namespace' removes program_is_told c c 'ip netns del ns-c'
+fi
 
 add_dummy a
 check 'rmmod' removes program_is_told a a "rmmod $module"

@@ -15,6 +15,7 @@ EVENTS=12
 RUN_SECONDS=300
 VERBS=(open_device alloc_pd reg_mr create_cq create_srq create_qp modify_qp create_ah)
 mapfile -t ROCE_TYPES < <(roce_types | grep -E "$TYPES")
+mapfile -t IWARP_TYPES < <(iwarp_types | grep -E "$TYPES")
 mapfile -t IB_TYPES < <(ib_types | grep -E "$TYPES")
 
 # pick NAME CHOICE...: sets NAME. A subshell would not follow the seed.
@@ -32,10 +33,14 @@ add_devices()
 	local first second shape types=("${ROCE_TYPES[@]}")
 
 	pick shape one two veth veth subnet
+	[[ $shape != subnet ]] || ((${#IB_TYPES[@]})) || shape=veth
 	[[ $shape != subnet ]] || types=("${IB_TYPES[@]}")
 	# DC needs mlx5 at both ends, which chance would seldom give it.
 	if (($1 % 3 == 1)) && [[ -z $TYPES ]]; then
 		mapfile -t types < <(printf '%s\n' "${types[@]}" | grep ^mlx5)
+	fi
+	if [[ $shape != subnet ]] && ((${#IWARP_TYPES[@]} && ($1 % 3 == 2 || !${#types[@]}))); then
+		types=("${IWARP_TYPES[@]}")
 	fi
 	pick first "${types[@]}"
 	pick second "${types[@]}"

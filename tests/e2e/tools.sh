@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # The programs of ibverbs-utils and rdmacm-utils, on one device.
+# types: roce x722
 # quick: irdma tavor
 # kernel: any 6.12
 # debug: ocrdma
@@ -11,7 +12,7 @@
 # Vendor id and part id, as ibv_devinfo prints them.
 declare -A IDS=([irdma]='0x8086 5522' [ocrdma]='0x10df 1824' [qedr]='0x1077 32880'
 	[tavor]='0x02c9 23108' [arbel]='0x02c9 25218' [mlx4]='0x02c9 4103' [mlx5]='0x02c9 4119'
-	[rxe]='0xffffff 0')
+	[irdma-iw]='0x8086 5522' [x722]='0x8086 14288' [qedr-iw]='0x1077 32880' [rxe]='0xffffff 0')
 
 attribute()
 {
@@ -31,10 +32,16 @@ identity()
 	done
 }
 
+# rsockets asks for 64 inline bytes, and fails on a card that has fewer.
+if [[ $TYPE == x722 ]]; then
+	mkdir -p /etc/rdma/rsocket
+	echo 48 >/etc/rdma/rsocket/inline_default
+fi
+
 add_dummy a
 check 'ibv_devinfo shows the adapter' identity
 check_verbs_tools a a
 check_cm_tools a a
 
 GID[a]=0
-check 'ibv_rc_pingpong on GID 0' exchange a a ibv_rc_pingpong -c -n 10
+check_with by-hand 'ibv_rc_pingpong on GID 0' exchange a a ibv_rc_pingpong -c -n 10

@@ -85,6 +85,8 @@ enum bug {
 	BUG_LATE_ACK_ENDS_READ		= 0x100000,
 	/* A READ of no bytes is not answered when it is sent again. */
 	BUG_EMPTY_READ_ONCE		= 0x200000,
+	/* Unless it is fenced, a request may complete before a READ that was posted earlier. */
+	BUG_OVERTAKES_READS		= 0x400000,
 };
 
 /* Where a card or its kernel driver departs from what the others do. */
@@ -113,6 +115,8 @@ enum quirk {
 	Q_AH_OF_ANY_PD		= 0x2000,
 	/* On Ethernet, a datagram's wc.sl is 2 if it came by IPv4, and 1 by IPv6. */
 	Q_SL_IS_IP_VERSION	= 0x4000,
+	/* A READ's own buffer needs REMOTE_WRITE, as the response is a tagged message. */
+	Q_READ_SINK_IS_REMOTE	= 0x8000,
 };
 
 /* Advertised values. A field left at zero is not compared. */

@@ -210,11 +210,11 @@ add_veth()
 	configure "$2" "$netdev$2" "$subnets" 2
 }
 
-# introduce END PEER: make them neighbours. The RDMA core misses an answer as
+# introduce END PEER [ADDRESS]: make them neighbours. The RDMA core misses an answer as
 # quick as a veth's, and then sits out its timeout of seconds.
 introduce()
 {
-	at "$1" bash -c "echo >/dev/udp/${ADDR[$2]}/9"
+	at "$1" bash -c "echo >/dev/udp/${3:-${ADDR[$2]}}/9"
 }
 
 # add_pair END TYPE END TYPE: two devices across a veth, the second in a
@@ -230,6 +230,7 @@ add_pair()
 	add_device "$1" "$2"
 	add_device "$3" "$4"
 	[[ $2 == *-ib ]] || introduce "$1" "$3"
+	! is_iwarp "$2" || introduce "$1" "$3" "${ADDR6[$3]}"
 }
 
 # add_routed END TYPE: a device in a namespace and subnet of its own, behind the

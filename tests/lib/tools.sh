@@ -37,6 +37,8 @@ check_verbs_tools()
 {
 	local run=(exchange "$1" "$2") sizes='1 1048576' size
 
+	# These programs connect their QPs by hand.
+	offers by-hand || return 0
 	[[ -z $FULL ]] || sizes='1 4097 65536 1048576'
 	for size in $sizes; do
 		check "${3-}ibv_rc_pingpong, $size bytes" \
@@ -69,7 +71,7 @@ despite_early_client()
 	for try in 1 2 3 4 5; do
 		output=$("$@" 2>&1) && return
 		echo "try $try: $output"
-		[[ $output == *'RDMA_CM_EVENT_REJECTED; error: 8.'* ]] || break
+		[[ $output == *'RDMA_CM_EVENT_REJECTED; error: '@(8|-111).* ]] || break
 	done
 	return 1
 }
@@ -77,16 +79,18 @@ despite_early_client()
 # check_perftest SERVER CLIENT [PREFIX]: it checks no data, and nothing is timed.
 check_perftest()
 {
-	local run=(exchange "$1" "$2") verb inline
+	local run=(exchange "$1" "$2") verb inline most=64
 
+	[[ $TYPE != x722 ]] || most=48
+	! is_iwarp || run=(despite_early_client "${run[@]}")
 	for verb in send write read; do
 		# perftest asks for more inline bytes than some adapters have.
-		inline=(-I 64)
+		inline=(-I "$most")
 		[[ $verb != read ]] || inline=()
 		check "${3-}ib_${verb}_bw" "${run[@]}" "ib_${verb}_bw" -F -n 200
 		check "${3-}ib_${verb}_lat" "${run[@]}" "ib_${verb}_lat" -F -n 20 "${inline[@]}"
 	done
 	check_with atomics "${3-}ib_atomic_bw" "${run[@]}" ib_atomic_bw -F -n 200
-	check "${3-}ib_write_bw through rdma_cm" \
+	check_with by-hand "${3-}ib_write_bw through rdma_cm" \
 		despite_early_client "${run[@]}" ib_write_bw -F -n 200 -R
 }

@@ -141,5 +141,5 @@ bool has_pattern(const void *data, size_t length, __u64 tag)
 
 bool is_adapter(const char *name)
 {
-	return !strcmp(local->profile->name, name);
+	return !strcmp(provider_of(local->profile), name);
 }

@@ -111,8 +111,12 @@ static void fail_in_the_middle(const struct scene *scene, struct ibv_send_wr *cu
 	EXPECT_STATE(end, IBV_QPS_ERR);
 	EXPECT_EMPTY(end->send_cq);
 	EXPECT_EMPTY(end->recv_cq);
-	/* A READ's lkey is checked when its response arrives, and later requests have left by then. */
-	if (culprit->opcode == IBV_WR_RDMA_READ && status == IBV_WC_LOC_PROT_ERR)
+	/*
+	 * A READ's lkey is checked when its response arrives, and later requests have left by then.
+	 * An iWARP responder may also place them before it turns to the READ.
+	 */
+	if (culprit->opcode == IBV_WR_RDMA_READ &&
+	    (status == IBV_WC_LOC_PROT_ERR || side_is_iwarp(peer)))
 		CHECK_PATTERN(scene->far->data, 8, 1, 0);
 	else
 		CHECK_ONLY(scene->far, 0, 8, 1);

@@ -7,6 +7,7 @@
 
 #include "harness.h"
 
+#define NOBODY 65534
 #define READS 20
 #define READ_BYTES 3000
 
@@ -216,10 +217,13 @@ TEST(iwarp, listening_again_on_a_port, F_IWARP)
 	}
 }
 
+/* A card has ports of its own. In software, only an administrator may take one from TCP. */
 TEST(iwarp, port_of_a_tcp_server, F_IWARP)
 {
 	union address address = side_address(peer, 0);
 	socklen_t size = sizeof(address);
+	struct rdma_event_channel *channel;
+	struct rdma_cm_id *listener;
 	int server;
 
 	side_enter(peer);
@@ -227,7 +231,24 @@ TEST(iwarp, port_of_a_tcp_server, F_IWARP)
 	MUST(bind(server, &address.any, size));
 	MUST(listen(server, 1));
 	MUST(getsockname(server, &address.any, &size));
-	CHECK_EQ(error_of(rdma_listen(cm_bind(peer, address.v4.sin_port), 1)), EADDRINUSE);
+	if (!geteuid()) {
+		struct qp_options options = qp_defaults(IBV_QPT_RC);
+		struct pair pair = { end_new(local, &options), end_new(peer, &options) };
+		size_t mark = owned_mark();
+
+		cm_join(pair.a, pair.b, cm_listen(peer, address.v4.sin_port));
+		check_both_ways(pair);
+		CHECK(!readable_now(server));
+		release_since(mark);
+	}
+	side_enter(peer);
+	if (!geteuid())
+		MUST(seteuid(NOBODY));
+	/* The kernel refuses a channel that was opened with other credentials. */
+	channel = MADE(rdma_create_event_channel());
+	MUST(rdma_create_id(channel, &listener, NULL, RDMA_PS_TCP));
+	MUST(rdma_bind_addr(listener, &address.any));
+	CHECK_EQ(error_of(rdma_listen(listener, 1)), EADDRINUSE);
 }
 
 /* A process with a QP that is ready to connect. It lives as long as its parent. */

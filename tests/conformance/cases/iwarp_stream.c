@@ -93,6 +93,18 @@ TEST(iwarp, large_reads_both_ways, F_IWARP)
 	}
 }
 
+TEST(iwarp, read_into_a_local_region, F_IWARP)
+{
+	struct buffer *sink = buffer_in(local->pd, 100, IBV_ACCESS_LOCAL_WRITE);
+	struct buffer *source = buffer_filled(peer, 100, 1);
+	bool refused = has_quirk(local, Q_READ_SINK_IS_REMOTE);
+	struct end *end = pair_new(IBV_QPT_RC).a;
+
+	POST_SEND(end, wr_rdma(IBV_WR_RDMA_READ, 1, buffer_sge(sink, 0, 100), source, 0));
+	EXPECT_WC(end->send_cq, 1, refused ? IBV_WC_LOC_PROT_ERR : IBV_WC_SUCCESS);
+	CHECK_ONLY(sink, 0, refused ? 0 : 100, 1);
+}
+
 TEST(iwarp, send_without_a_receive, F_IWARP)
 {
 	struct pair pair = pair_new(IBV_QPT_RC);

@@ -40,7 +40,7 @@ TEST(limits, one_more_is_refused, 0)
 	CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, 1, 1, sges + 1, 0 }));
 	if (has_bug(local, BUG_DEPTH_HIDDEN)) {
 		CHECK(!qp_possible(cq, (struct ibv_qp_cap){ depth + 1, 1, sges, 1, 0 }));
-		CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, 2 * depth, 1, sges, 0 }));
+		CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, 2 * recv_depth, 1, sges, 0 }));
 	} else {
 		CHECK(!qp_possible(cq, (struct ibv_qp_cap){ depth + 1, 1, 1, 1, 0 }));
 		CHECK(!qp_possible(cq, (struct ibv_qp_cap){ 1, recv_depth + 1, 1, 1, 0 }));

@@ -69,6 +69,7 @@ static void stream_post(struct stream *stream)
 	__u64 id = stream->posted++;
 	size_t slot = id % STREAM_DEPTH, at = slot * stream->slot_size;
 	struct buffer *source = opcode == IBV_WR_RDMA_READ ? stream->far : stream->near;
+	struct ibv_send_wr *wr;
 
 	if (opcode == IBV_WR_RDMA_READ && has_bug(stream->from->side, BUG_LATE_ACK_ENDS_READ))
 		length = smaller(length, mtu_bytes(stream->from->options.mtu));
@@ -77,8 +78,10 @@ static void stream_post(struct stream *stream)
 	pattern_fill(source->data + at, length, id, 0);
 	if (opcode_takes_receive(opcode))
 		POST_RECV(stream->to, id, buffer_sge(stream->far, at, stream->slot_size));
-	POST_SEND(stream->from,
-		  wr_rdma(opcode, id, buffer_sge(stream->near, at, length), stream->far, at));
+	wr = wr_rdma(opcode, id, buffer_sge(stream->near, at, length), stream->far, at);
+	if (opcode != IBV_WR_RDMA_READ && has_bug(stream->from->side, BUG_OVERTAKES_READS))
+		wr->send_flags |= IBV_SEND_FENCE;
+	POST_SEND(stream->from, wr);
 }
 
 static void stream_complete(struct stream *stream)

@@ -33,6 +33,7 @@ static const struct exemption exemptions[] = {
 	{ "iwarp/id_destroyed_while_closing", stays_in_sqd },
 	{ "iwarp/bad_rkey_*", no_event },
 	{ "iwarp/send_without_*", no_event },
+	{ "iwarp/port_of_*", "nobody can take a port from TCP" },
 	{ "iwarp/posts_after_*", no_late_flush },
 	{ "iwarp/private_data*", "private data has at most 252 bytes" },
 	{ "message/empty_sge_*", "the kernel crashes" },
@@ -55,6 +56,7 @@ static struct profile siw = {
 	.vendor_id = 0x626d74,
 	.part_id = ANY_PART,
 	.features = F_IWARP | F_SRQ,
+	.bugs = BUG_OVERTAKES_READS,
 	.limits = { .max_inline = 80 },
 	.exemptions = exemptions,
 };

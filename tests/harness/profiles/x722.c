@@ -14,7 +14,8 @@ static struct profile x722 = {
 	.late_release = 65,
 	.bugs = BUG_ERROR_ON_OLDEST | BUG_EMPTY_RECV_INHERITS | BUG_SEND_DEPTH_UNCHECKED |
 		BUG_RECV_DEPTH_UNCHECKED | BUG_DEPTH_HIDDEN | BUG_FLUSHES_SUCCESSES,
-	.quirks = Q_ZERO_BASED_MR | Q_NO_EMPTY_MR | Q_REREG_ADDS_NO_WRITE,
+	.quirks = Q_ZERO_BASED_MR | Q_NO_EMPTY_MR | Q_REREG_ADDS_NO_WRITE | Q_READ_SINK_IS_REMOTE,
+	.recv_depth = 4095,
 	.limits = {
 		.max_mr_size = 1ULL << 45,
 		.max_msg_sz = 0x7fffffff,

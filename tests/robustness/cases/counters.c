@@ -4,7 +4,7 @@
 
 #define PSN_MASK 0xffffff
 
-TEST(counters, packets_and_bytes, 0)
+TEST(counters, packets_and_bytes, F_ACKS)
 {
 	struct pair pair = pair_new(IBV_QPT_RC);
 	size_t length = 5 * mtu_bytes(common_mtu()) + 1;
@@ -39,7 +39,7 @@ static void expect_one_nak(const char *kind, struct ibv_send_wr *wr, struct pair
 	CHECK_EQ(moved(received), 1);
 }
 
-TEST(counters, naks_by_kind, 0)
+TEST(counters, naks_by_kind, F_ACKS)
 {
 	struct buffer *source = buffer_new(local, 100), *target = buffer_new(peer, 100);
 	struct ibv_sge all = buffer_sge(source, 0, 100);
@@ -91,7 +91,7 @@ static long long detail(const struct end *end, const char *label)
 			      end->qp->qp_num);
 }
 
-TEST(counters, resource_details, 0)
+TEST(counters, resource_details, F_ACKS)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct watch dropped = watch(peer, "dropped_no_qp");

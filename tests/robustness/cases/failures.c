@@ -31,6 +31,8 @@ static enum ibv_wc_status fail_send(struct pair other, enum ibv_wc_status status
 	CHECK_EQ(wc.wr_id, 1);
 	EXPECT_FLUSHED(batch->from, batch->from->send_cq, 2, 2);
 	EXPECT_STATE(batch->from, IBV_QPS_ERR);
+	if (side_is_iwarp(peer))
+		EXPECT_FLUSHED(batch->to, batch->to->recv_cq, 1, 3);
 	EXPECT_EMPTY(batch->to->recv_cq);
 	CHECK(fault_reads(local, "fail_qp", "off"));
 	release_since(mark);
@@ -59,7 +61,8 @@ TEST(fail_qp, receive, 0)
 	batch_post_receives(batch, 2);
 	fault_set(peer, "fail_qp", "%#x ibv_wc_loc_prot_err\n", batch->to->qp->qp_num);
 	batch_post_sends(batch, 1, true);
-	EXPECT_WC(batch->from->send_cq, 0, IBV_WC_REM_OP_ERR);
+	if (both_have(F_ACKS))
+		EXPECT_WC(batch->from->send_cq, 0, IBV_WC_REM_OP_ERR);
 	EXPECT_WC(batch->to->recv_cq, 0, IBV_WC_LOC_PROT_ERR);
 	EXPECT_FLUSHED(batch->to, batch->to->recv_cq, 1, 1);
 	CHECK_UNTOUCHED(batch->target);
@@ -85,8 +88,9 @@ TEST(fail_qp, withdrawn, 0)
 static void fail_third_call(const struct verb *verb)
 {
 	/* These providers try again, with an older form of the command. */
+	const char *provider = provider_of(local->profile);
 	bool retries = !strcmp(verb->name, "open_device") &&
-		       (!strcmp(local->profile->name, "irdma") || !strcmp(local->profile->name, "mlx5"));
+		       (!strcmp(provider, "irdma") || !strcmp(provider, "mlx5"));
 	int err, expected = retries ? 0 : EDQUOT;
 	char untouched[40];
 
@@ -154,7 +158,7 @@ static void set_port_down(bool down)
 	CHECK_EQ(port_state(), down ? IBV_PORT_DOWN : IBV_PORT_ACTIVE);
 }
 
-TEST(port_down, stops_both_directions, 0)
+TEST(port_down, stops_both_directions, F_ACKS)
 {
 	struct batch *out = batch_new(hasty_pair(1), 1), *in;
 	struct watch dropped = watch(local, "dropped_port_down");
@@ -175,7 +179,7 @@ TEST(port_down, stops_both_directions, 0)
 	transfer_each(idle, 10000);
 }
 
-TEST(port_down, retries_bridge_it, 0)
+TEST(port_down, retries_bridge_it, F_ACKS)
 {
 	struct qp_options options = qp_defaults(IBV_QPT_RC);
 	struct watch dropped = watch(local, "dropped_port_down");
@@ -195,7 +199,7 @@ TEST(port_down, retries_bridge_it, 0)
 	batch_expect_received(batch, 4);
 }
 
-TEST(fatal, fails_every_qp, 0)
+TEST(fatal, fails_every_qp, F_ACKS)
 {
 	struct watch injected = watch(local, "injected_fatal_events");
 	struct batch *blocked = batch_new(pair_new(IBV_QPT_RC), 3);

@@ -164,17 +164,17 @@ static void beside_bystander(void (*body)(long arg), long arg, int times)
 	bystander_finish();
 }
 
-TEST(misuse, ring_unmapped, 0)
+TEST(misuse, ring_unmapped, F_ACKS | F_SEND_IMM)
 {
 	beside_bystander(mistreat_rings, UNMAP, 1);
 }
 
-TEST(misuse, ring_moved, 0)
+TEST(misuse, ring_moved, F_ACKS | F_SEND_IMM)
 {
 	beside_bystander(mistreat_rings, MOVE, 1);
 }
 
-TEST(misuse, ring_overwritten, 0)
+TEST(misuse, ring_overwritten, F_ACKS | F_SEND_IMM)
 {
 	beside_bystander(mistreat_rings, SCRIBBLE, settings.quick ? 2 : 10);
 }
@@ -197,12 +197,12 @@ static void mistreat_doorbell(long how)
 	transfer_each(pair_new(IBV_QPT_RC), 100);
 }
 
-TEST(misuse, doorbell_unmapped, 0)
+TEST(misuse, doorbell_unmapped, F_ACKS | F_SEND_IMM)
 {
 	beside_bystander(mistreat_doorbell, UNMAP, 1);
 }
 
-TEST(misuse, doorbell_moved, 0)
+TEST(misuse, doorbell_moved, F_ACKS | F_SEND_IMM)
 {
 	beside_bystander(mistreat_doorbell, MOVE, 1);
 }
@@ -223,7 +223,7 @@ static void deregister_rings(long unused __attribute__((unused)))
 		EXPECT_SENT(batch->from, 0, IBV_WR_SEND_WITH_IMM);
 }
 
-TEST(misuse, ring_deregistered, 0)
+TEST(misuse, ring_deregistered, F_ACKS | F_SEND_IMM)
 {
 	beside_bystander(deregister_rings, 0, 1);
 }

@@ -45,10 +45,10 @@ static void transfers_survive(long which)
 	CHECK(!spoiler->loses || (moved(resent) && moved(nakked)));
 }
 
-TEST_WITH(packets, transfers_survive_drops, 0, transfers_survive, DROP)
-TEST_WITH(packets, transfers_survive_duplicates, 0, transfers_survive, DUPLICATE)
-TEST_WITH(packets, transfers_survive_reordering, 0, transfers_survive, REORDER)
-TEST_WITH(packets, transfers_survive_corruption, 0, transfers_survive, CORRUPT)
+TEST_WITH(packets, transfers_survive_drops, F_ACKS, transfers_survive, DROP)
+TEST_WITH(packets, transfers_survive_duplicates, F_ACKS, transfers_survive, DUPLICATE)
+TEST_WITH(packets, transfers_survive_reordering, F_ACKS, transfers_survive, REORDER)
+TEST_WITH(packets, transfers_survive_corruption, F_ACKS, transfers_survive, CORRUPT)
 
 static void nothing_arrives(long which)
 {
@@ -69,11 +69,11 @@ static void nothing_arrives(long which)
 	transfer_each(pair_new(IBV_QPT_RC), 100);
 }
 
-TEST_WITH(packets, all_dropped, 0, nothing_arrives, DROP)
-TEST_WITH(packets, all_corrupted, 0, nothing_arrives, CORRUPT)
+TEST_WITH(packets, all_dropped, F_ACKS, nothing_arrives, DROP)
+TEST_WITH(packets, all_corrupted, F_ACKS, nothing_arrives, CORRUPT)
 
 /* Between two devices the READ has been carried out once, and comes again as a duplicate. */
-TEST(packets, read_retried_without_its_key, 0)
+TEST(packets, read_retried_without_its_key, F_ACKS)
 {
 	struct watch lost = watch(peer, "injected_drops");
 	struct buffer *target = buffer_new(local, 100), *source = buffer_filled(peer, 100, 1);
@@ -88,7 +88,7 @@ TEST(packets, read_retried_without_its_key, 0)
 	CHECK_UNTOUCHED(target);
 }
 
-TEST(packets, delayed, 0)
+TEST(packets, delayed, F_ACKS)
 {
 	struct watch delays = watch(local, "injected_delays");
 	struct batch *batch = batch_new(pair_new(IBV_QPT_RC), 8);
@@ -130,7 +130,7 @@ static void record_faults(__u64 seed, __u64 history[BURSTS][COUNT_OF(spoilers)])
 	}
 }
 
-TEST(packets, seed_repeats_faults, 0)
+TEST(packets, seed_repeats_faults, F_ACKS)
 {
 	__u64 first[BURSTS][COUNT_OF(spoilers)], again[BURSTS][COUNT_OF(spoilers)];
 

@@ -82,7 +82,7 @@ TEST(removal, later_posts_are_flushed, ON_REQUEST)
 	EXPECT_FLUSHED(idle.a, idle.a->send_cq, 2, 1);
 	EXPECT_FLUSHED(idle.a, idle.a->recv_cq, 1, 1);
 	/* These providers keep rings on the heap, so receives are flushed only along with a send. */
-	if (!strcmp(local->profile->name, "irdma") || !strcmp(local->profile->name, "mlx5"))
+	if (!strcmp(provider_of(local->profile), "irdma") || !strcmp(local->profile->name, "mlx5"))
 		return;
 	POST_RECV(idle.b, 3, *load->write->sg_list);
 	EXPECT_FLUSHED(idle.b, idle.b->recv_cq, 3, 1);

@@ -42,6 +42,14 @@ static bool succeeds(const struct end *end, __u64 id)
 	return true;
 }
 
+/* On iWARP only the answer to a later READ shows that a SEND or a WRITE has arrived. */
+static bool has_arrived(struct pair pair, struct buffer *near, struct buffer *far, __u64 id)
+{
+	return both_have(F_ACKS) ||
+	       (!try_send(pair.a, wr_rdma(IBV_WR_RDMA_READ, id, buffer_sge(near, 0, 0), far, 0)) &&
+		succeeds(pair.a, id));
+}
+
 static struct buffer *buffer_maybe_on_demand(const struct side *side)
 {
 	bool on_demand = side->features & F_ODP && random_below(4);
@@ -74,7 +82,7 @@ static bool try_transfer(struct pair pair, struct buffer *near, struct buffer *f
 	    try_send(pair.a, wr))
 		return false;
 	invalidate(random_below(2) ? near : far);
-	if (!succeeds(pair.a, id))
+	if (!succeeds(pair.a, id) || !has_arrived(pair, near, far, id))
 		return false;
 	if (opcode == IBV_WR_SEND)
 		EXPECT_RECEIVED(pair.b, id, opcode, length);

@@ -39,7 +39,10 @@ static void try_key(__u64 address, __u32 key)
 			*wr->sg_list = (struct ibv_sge){ address, 8, key };
 		}
 		POST_SEND(pair.a, wr);
-		EXPECT_WC(pair.a->send_cq, 1, remotely ? IBV_WC_REM_ACCESS_ERR : IBV_WC_LOC_PROT_ERR);
+		if (remotely)
+			EXPECT_REFUSED(pair.a, wr, IBV_WC_REM_ACCESS_ERR);
+		else
+			EXPECT_WC(pair.a->send_cq, 1, IBV_WC_LOC_PROT_ERR);
 		CHECK_UNTOUCHED(own_buffer);
 		CHECK_UNTOUCHED(far);
 		release_since(mark);
@@ -64,8 +67,13 @@ TEST(unprivileged, another_users_key, 0)
 	CHECK_ONLY(roots, 0, 8, 1);
 }
 
+static bool has_management_qp(void)
+{
+	return !side_is_iwarp(local);
+}
+
 /* This key, of the management QP's PD, holds any address for the kernel. */
-TEST(unprivileged, the_kernels_key, 0)
+TEST(unprivileged, the_kernels_key, 0, .applies = has_management_qp)
 {
 	struct ibv_sge region = buffer_sge(buffer_new(local, 8), 0, 8);
 

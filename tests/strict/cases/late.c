@@ -182,10 +182,10 @@ static void late(long index)
 TEST_WITH(late, reuse_rc, 0, late, 0)
 TEST_WITH(late, reuse_ud, F_UD, late, 1)
 TEST_WITH(late, early_read, 0, late, 2)
-TEST_WITH(late, early_write, 0, late, 3)
+TEST_WITH(late, early_write, F_ACKS, late, 3)
 TEST_WITH(late, deregister, 0, late, 4)
 TEST_WITH(late, no_fence, 0, late, 5)
-TEST_WITH(late, destroy, 0, late, 6)
+TEST_WITH(late, destroy, F_ACKS, late, 6)
 
 /* With strict=off and trapped doorbells, a request is done when its post returns. */
 TEST(off, hides_them, ON_REQUEST)

@@ -39,7 +39,10 @@ static struct ibv_send_wr *request(enum ibv_wr_opcode opcode, size_t length)
 static void fails(struct pair pair, struct ibv_send_wr *wr, enum ibv_wc_status status)
 {
 	POST_SEND(pair.a, wr);
-	EXPECT_WC(pair.a->send_cq, 1, status);
+	if (status == IBV_WC_REM_INV_REQ_ERR)
+		EXPECT_REFUSED(pair.a, wr, status);
+	else
+		EXPECT_WC(pair.a->send_cq, 1, status);
 }
 
 static void write_times_out(struct pair pair)
@@ -62,7 +65,7 @@ TEST(reason, lkey, 0)
 	EXPECT_FAILURE("*WR_FLUSH_ERR from now on: it has failed*");
 }
 
-TEST(reason, rkey, 0)
+TEST(reason, rkey, F_ACKS)
 {
 	struct pair pair = plain(IBV_QPT_RC);
 	struct ibv_send_wr *wr = request(IBV_WR_RDMA_WRITE, BYTES);
@@ -81,7 +84,7 @@ TEST(reason, region_access, 0)
 
 	far = buffer_in(peer->pd, BYTES, IBV_ACCESS_LOCAL_WRITE);
 	fails(pair, request(IBV_WR_RDMA_READ, BYTES), IBV_WC_REM_ACCESS_ERR);
-	EXPECT_FAILURE("refused a READ *lacks IBV_ACCESS_REMOTE_READ");
+	EXPECT_FAILURE("refused a READ*lacks IBV_ACCESS_REMOTE_READ");
 }
 
 static void alter_access(struct ibv_qp_attr *attr)
@@ -89,7 +92,7 @@ static void alter_access(struct ibv_qp_attr *attr)
 	attr->qp_access_flags = 0;
 }
 
-TEST(reason, qp_access, 0)
+TEST(reason, qp_access, F_BY_HAND)
 {
 	struct pair pair = altered(NULL, alter_access);
 
@@ -106,7 +109,7 @@ TEST(reason, short_receive, 0)
 	EXPECT_FAILURE("receive #1 failed, LOC_LEN_ERR: it has room for 32 bytes, * has 64");
 }
 
-TEST(reason, path_mtu, 0)
+TEST(reason, path_mtu, F_BY_HAND)
 {
 	struct pair pair = altered(NULL, alter_mtu);
 
@@ -119,7 +122,7 @@ static void alter_no_reads(struct ibv_qp_attr *attr)
 	attr->max_dest_rd_atomic = 0;
 }
 
-TEST(reason, no_reads, 0)
+TEST(reason, no_reads, F_BY_HAND)
 {
 	struct pair pair = altered(NULL, alter_no_reads);
 
@@ -132,7 +135,7 @@ static void alter_no_rnr_retry(struct ibv_qp_attr *attr)
 	attr->rnr_retry = 0;
 }
 
-TEST(reason, no_receive, 0)
+TEST(reason, no_receive, F_ACKS)
 {
 	struct pair pair = altered(alter_no_rnr_retry, NULL);
 
@@ -141,7 +144,7 @@ TEST(reason, no_receive, 0)
 		       pair.b->qp->qp_num);
 }
 
-TEST(reason, no_receive_for_ever, 0)
+TEST(reason, no_receive_for_ever, F_ACKS)
 {
 	struct pair pair = plain(IBV_QPT_RC);
 
@@ -156,20 +159,21 @@ TEST(reason, cq_overrun, 0)
 	struct end *b = end_new(peer, &options), *a;
 
 	options.send_cq = cq_new(local, 4);
+	options.cap.max_send_wr = options.send_cq->cqe + 20;
 	a = pair_join(end_new(local, &options), b).a;
-	for (int i = 0; i < 20; i++)
+	for (int i = 0; i < options.cap.max_send_wr; i++)
 		POST_SEND(a, request(IBV_WR_RDMA_WRITE, 8));
 	EXPECT_FAILURE("CQ * has overflowed: it holds %d completions*", options.send_cq->cqe);
 }
 
-TEST(reason, wrong_source, 0)
+TEST(reason, wrong_source, F_BY_HAND)
 {
 	write_times_out(altered(NULL, alter_destination));
 	EXPECT_FAILURE(NO_ANSWER "it sends from *, but its peer, qp *, is connected to *");
 	EXPECT_FAILURE("dropped a packet: it comes from *, and this QP is connected to *");
 }
 
-TEST(reason, wrong_qp, 0)
+TEST(reason, wrong_qp, F_BY_HAND)
 {
 	struct pair pair = altered(alter_qpn, NULL);
 
@@ -178,7 +182,7 @@ TEST(reason, wrong_qp, 0)
 		       pair.b->qp->qp_num);
 }
 
-TEST(reason, peer_gone, 0)
+TEST(reason, peer_gone, F_BY_HAND)
 {
 	struct pair pair = altered(NULL, NULL);
 	__u32 qpn = pair.b->qp->qp_num;
@@ -193,7 +197,7 @@ static void alter_no_timeout(struct ibv_qp_attr *attr)
 	attr->timeout = 0;
 }
 
-TEST(reason, peer_not_ready_for_ever, 0)
+TEST(reason, peer_not_ready_for_ever, F_BY_HAND)
 {
 	struct pair pair = altered(alter_no_timeout, NULL);
 
@@ -202,7 +206,7 @@ TEST(reason, peer_not_ready_for_ever, 0)
 	EXPECT_FAILURE("WRITE #1 has no answer, and timeout 0 waits for ever: *not yet in RTR");
 }
 
-TEST(reason, psn_high, 0)
+TEST(reason, psn_high, F_BY_HAND)
 {
 	struct pair pair = altered(alter_psn_high, NULL);
 
@@ -211,7 +215,7 @@ TEST(reason, psn_high, 0)
 		       (pair.a->options.psn + 5000) & 0xffffff, pair.a->options.psn);
 }
 
-TEST(reason, psn_low, 0)
+TEST(reason, psn_low, F_BY_HAND)
 {
 	struct pair pair = altered(alter_psn_low, NULL);
 
@@ -266,7 +270,7 @@ static void alter_to_rts(struct ibv_qp_attr *attr)
 	attr->qp_state = IBV_QPS_RTS;
 }
 
-TEST(reason, modify_qp, 0)
+TEST(reason, modify_qp, F_BY_HAND)
 {
 	CHECK(move_to_rtr(alter_many_reads, 0));
 	EXPECT_FAILURE("modify_qp refused, EINVAL: max_dest_rd_atomic is 255, *takes 0 to %d",
@@ -314,7 +318,7 @@ static void alter_gid_unreachable(struct ibv_qp_attr *attr)
 }
 
 /* The RDMA core refuses these, which only a kernel with probes can tell the log. */
-TEST(address, gid_index, 0)
+TEST(address, gid_index, F_BY_HAND)
 {
 	CHECK(move_to_rtr(alter_gid_link_local, 0));
 	EXPECT_FAILURE(
@@ -325,7 +329,7 @@ TEST(address, gid_index, 0)
 		       local->gid_index);
 }
 
-TEST(address, no_route, SLOW)
+TEST(address, no_route, F_BY_HAND | SLOW)
 {
 	CHECK(move_to_rtr(alter_gid_unreachable, 0));
 	EXPECT_FAILURE("modify_qp refused, *no route or neighbour leads * ::ffff:192.0.2.*");
