@@ -66,6 +66,24 @@ static enum ib_wc_status fetch_first(struct fixture *f, u32 opcode, u32 units)
 	return f->wr.wqe.status;
 }
 
+static void event_flag_needs_no_arming(struct kunit *test)
+{
+	for (u32 event = 0; event <= 4; event += 4) {
+		struct fixture *f = mthca_fixture(test, TAVOR);
+		struct mthca_qp *mqp = mthca_fixture_qp(f, IB_QPT_RC, 4);
+		struct softhca_wc wc;
+
+		mthca_fixture_cq(f, 3);
+		PUT(&mqp->ring, SQ, 0, 0, 8 | event, 0);
+		KUNIT_ASSERT_TRUE(test, ring_words(f, SOFTHCA_QUEUE_SEND, SQ | 0x0a, 1));
+		KUNIT_ASSERT_TRUE(test, fixture_fetch_send(f));
+		wc = fixture_wc(f, true, f->wr.wqe.cookie);
+		KUNIT_ASSERT_TRUE(test, mthca_write_cqe(&f->cq, &wc));
+		KUNIT_EXPECT_EQ(test, f->cq.arm, event ? SOFTHCA_ARM_ANY : SOFTHCA_ARM_NONE);
+		KUNIT_EXPECT_EQ(test, softhca_mem_load_be32(&f->cq.ring, 24), SQ | 1);
+	}
+}
+
 static void send_gathers(struct kunit *test)
 {
 	struct fixture *f = mthca_fixture(test, TAVOR);
@@ -192,6 +210,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(layout_follows_the_provider),
 	KUNIT_CASE(layout_refuses_an_oversized_wqe),
 	KUNIT_CASE(layout_keeps_the_unused_receive_queue),
+	KUNIT_CASE(event_flag_needs_no_arming),
 	KUNIT_CASE(send_gathers),
 	KUNIT_CASE(write_is_inline),
 	KUNIT_CASE(atomics_have_their_operands),

@@ -71,6 +71,8 @@ bool mthca_write_cqe(struct softhca_cq *cq, const struct softhca_wc *wc)
 	encode_cqe(&cqe, wc);
 	softhca_publish_cqe(&cq->ring, cqe_offset(&cq->ring, mcq->producer), &cqe, owner);
 	mcq->producer++;
+	if (wc->ib.wr_id & MTHCA_COOKIE_EVENT)
+		softhca_cq_arm(cq, SOFTHCA_ARM_ANY);
 	return true;
 }
 

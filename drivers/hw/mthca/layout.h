@@ -25,6 +25,9 @@ struct mthca_next_seg {
 	__be32 immediate;
 };
 
+/* In flags: the WQE's completion raises an event, whether or not its CQ is armed. */
+#define MTHCA_NEXT_EVENT	BIT(2)
+
 struct mthca_ud_seg {
 	union {
 		struct {

@@ -11,6 +11,9 @@
 
 #include "layout.h"
 
+/* Above the word by which a CQE names it, a cookie has its WQE's MTHCA_NEXT_EVENT. */
+#define MTHCA_COOKIE_EVENT	BIT_ULL(32)
+
 #define TAVOR_PCI_DEVICE	0x5a44
 #define ARBEL_PCI_DEVICE	0x6282
 

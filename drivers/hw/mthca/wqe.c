@@ -3,6 +3,13 @@
 #include "mthca.h"
 #include "../mellanox/reader.h"
 
+static void note_event(struct softhca_wqe *wqe, const struct softhca_mem *ring, u32 address)
+{
+	if (softhca_mem_load_be32(ring, address + offsetof(struct mthca_next_seg, flags)) &
+	    MTHCA_NEXT_EVENT)
+		wqe->cookie |= MTHCA_COOKIE_EVENT;
+}
+
 static struct mlnx_reader open_wqe(const struct softhca_qp *qp, const struct mthca_wq *wq, u64 link,
 				   struct softhca_wqe *wqe)
 {
@@ -11,6 +18,7 @@ static struct mlnx_reader open_wqe(const struct softhca_qp *qp, const struct mth
 	u32 address = mthca_link_address(link);
 
 	wqe->cookie = address | (mthca_is_arbel(&qp->object) ? 0 : units);
+	note_event(wqe, &mqp->ring, address);
 	return mlnx_open_wqe(&mqp->ring, address, wq->stride, units);
 }
 
@@ -92,5 +100,6 @@ void mthca_decode_marked_recv(const struct softhca_mem *ring, u32 address, u32 m
 			      struct softhca_wqe *wqe)
 {
 	wqe->cookie = address;
+	note_event(wqe, ring, address);
 	mlnx_decode_scatter(wqe, ring, address + sizeof(struct mthca_next_seg), max_sge);
 }
