@@ -8,9 +8,14 @@
 #define DATA		0x2000
 #define WINDOW		0x3000
 #define LENGTH		512
-#define X86(bytes)	(const u8 *)(bytes), sizeof(bytes) - 1
+#define X86(bytes)	((struct code) { bytes, sizeof(bytes) - 1 })
 
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, RIP = SOFTHCA_X86_RIP };
+
+struct code {
+	const char *bytes;
+	size_t length;
+};
 
 struct machine {
 	struct softhca_x86_task task;
@@ -18,14 +23,14 @@ struct machine {
 };
 
 /* Each byte of the data is the low byte of its address. */
-static bool load_data(u64 address, unsigned int size, u64 *value)
+static bool load_data(struct softhca_x86_task *task, u64 address, unsigned int size, u64 *value)
 {
 	for (*value = 0; size--;)
 		*value = *value << 8 | (u8)(address + size);
 	return address - DATA < LENGTH;
 }
 
-static struct machine *machine_new(struct kunit *test, const u8 *code, size_t length)
+static struct machine *machine_new(struct kunit *test, struct code code)
 {
 	struct machine *m = kunit_kzalloc(test, sizeof(*m), GFP_KERNEL);
 
@@ -33,7 +38,8 @@ static struct machine *machine_new(struct kunit *test, const u8 *code, size_t le
 	m->task = (struct softhca_x86_task) {
 		.regs = { [RAX] = 0x8000000080001234, [RCX] = 1, [RSI] = DATA, [RDI] = WINDOW,
 			  [RIP] = CODE },
-		.code = code, .code_address = CODE, .code_length = length, .load = load_data,
+		.code = (const u8 *)code.bytes, .code_address = CODE, .code_length = code.length,
+		.load = load_data,
 	};
 	m->burst.start = WINDOW;
 	m->burst.length = LENGTH;
@@ -77,10 +83,9 @@ static void every_run_is_bounded(struct kunit *test)
 
 static void instructions_have_their_effects(struct kunit *test)
 {
-	static const struct {
+	const struct {
 		const char *text;
-		const u8 *code;
-		size_t length;
+		struct code code;
 		u64 rax;
 		u64 flags;
 	} examples[] = {
@@ -105,24 +110,24 @@ static void instructions_have_their_effects(struct kunit *test)
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(examples); i++) {
-		struct machine *m = machine_new(test, examples[i].code, examples[i].length);
+		struct machine *m = machine_new(test, examples[i].code);
 		const char *text = examples[i].text;
 
 		KUNIT_EXPECT_EQ_MSG(test, run(m), 1, "%s", text);
-		KUNIT_EXPECT_EQ_MSG(test, m->task.regs[RIP], CODE + examples[i].length, "%s", text);
+		KUNIT_EXPECT_EQ_MSG(test, m->task.regs[RIP], CODE + m->task.code_length, "%s", text);
 		KUNIT_EXPECT_EQ_MSG(test, m->task.regs[RAX], examples[i].rax, "%s", text);
 		KUNIT_EXPECT_EQ_MSG(test, m->task.flags, examples[i].flags, "%s", text);
-		m = machine_new(test, examples[i].code, examples[i].length - 1);
+		m = machine_new(test, examples[i].code);
+		m->task.code_length--;
 		KUNIT_EXPECT_EQ_MSG(test, run(m), 0, "%s, cut short", text);
 	}
 }
 
 static void the_rest_is_left_to_the_cpu(struct kunit *test)
 {
-	static const struct {
+	const struct {
 		const char *text;
-		const u8 *code;
-		size_t length;
+		struct code code;
 	} examples[] = {
 		{ "mov %eax,(%rsi), which is no doorbell", X86("\x89\x06") },
 		{ "mov %eax,-4(%rdi)", X86("\x89\x47\xfc") },
@@ -141,7 +146,7 @@ static void the_rest_is_left_to_the_cpu(struct kunit *test)
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(examples); i++) {
-		struct machine *m = machine_new(test, examples[i].code, examples[i].length);
+		struct machine *m = machine_new(test, examples[i].code);
 		struct softhca_x86_task before = m->task;
 
 		KUNIT_EXPECT_EQ_MSG(test, run(m), 0, "%s", examples[i].text);

@@ -82,7 +82,7 @@ static void set_up(void)
 		((u64 *)DATA)[i] = i % 4 ? 0x9e3779b97f4a7c15 * i : DATA + 8 * (i ^ 5);
 }
 
-static bool load(u64 address, unsigned int size, u64 *value)
+static bool load(struct softhca_x86_task *task, u64 address, unsigned int size, u64 *value)
 {
 	REQUIRE(size && size <= sizeof(*value) && address % size == 0);
 	if (address - DATA >= PAGE_SIZE)

@@ -31,45 +31,45 @@ static int read_code(u8 *code, unsigned long address, size_t length)
 
 #define MAX_LENGTH	SOFTHCA_X86_MAX_LENGTH
 
-/* In the order of their encodings. */
-#define X86_REGISTERS(X)								\
-	X(0, ax) X(1, cx) X(2, dx) X(3, bx) X(4, sp) X(5, bp) X(6, si) X(7, di) X(8, r8) \
-	X(9, r9) X(10, r10) X(11, r11) X(12, r12) X(13, r13) X(14, r14) X(15, r15)	\
-	X(SOFTHCA_X86_RIP, ip)
-#define GET_REGISTER(number, name)	[number] = regs->name,
-#define PUT_REGISTER(number, name)	regs->name = task.regs[number];
-
 /* How much of the code around a store is copied, for the rest of its loop. */
 #define CODE_BEFORE	64
 #define CODE_AFTER	160
 
+#define PLACE(name)	offsetof(struct pt_regs, name)
+
+/* In the order of their encodings. */
+static const u8 register_places[SOFTHCA_X86_REGS] = {
+	PLACE(ax), PLACE(cx), PLACE(dx), PLACE(bx), PLACE(sp), PLACE(bp), PLACE(si), PLACE(di),
+	PLACE(r8), PLACE(r9), PLACE(r10), PLACE(r11), PLACE(r12), PLACE(r13), PLACE(r14),
+	PLACE(r15), PLACE(ip),
+};
+
+static void get_registers(const struct pt_regs *regs, u64 *values)
+{
+	for (int i = 0; i < SOFTHCA_X86_REGS; i++)
+		values[i] = *(const unsigned long *)((const u8 *)regs + register_places[i]);
+}
+
+static void put_registers(struct pt_regs *regs, const u64 *values)
+{
+	for (int i = 0; i < SOFTHCA_X86_REGS; i++)
+		*(unsigned long *)((u8 *)regs + register_places[i]) = values[i];
+}
+
 static bool decode_insn(struct pt_regs *regs, const u8 *code, size_t length,
 			struct softhca_insn *insn)
 {
-	const u64 values[SOFTHCA_X86_REGS] = { X86_REGISTERS(GET_REGISTER) };
+	u64 values[SOFTHCA_X86_REGS];
 
+	get_registers(regs, values);
 	return user_64bit_mode(regs) && softhca_decode_x86(code, length, values, insn);
 }
 
-static bool load_from_task(u64 address, unsigned int size, u64 *value)
+/* A string move would do, but an emulated CPU takes longer over it than over a whole run. */
+static bool copy_words(u64 *to, u64 address, size_t length)
 {
-	const void __user *from = u64_to_user_ptr(address);
+	const u64 __user *from = u64_to_user_ptr(address);
 
-	switch (size) {
-	case sizeof(u8):
-		return !get_user(*value, (const u8 __user *)from);
-	case sizeof(u16):
-		return !get_user(*value, (const u16 __user *)from);
-	case sizeof(u32):
-		return !get_user(*value, (const u32 __user *)from);
-	default:
-		return !get_user(*value, (const u64 __user *)from);
-	}
-}
-
-/* A string move would do, but an emulated CPU takes longer over it than over the whole run. */
-static bool copy_code(u64 *to, const u64 __user *from, size_t length)
-{
 	if (!user_read_access_begin(from, length))
 		return false;
 	for (size_t i = 0; i < length / sizeof(*to); i++)
@@ -81,33 +81,67 @@ fault:
 	return false;
 }
 
+/* @line is a copy of the task's memory from @next up to @end, each word at its place in a line. */
+struct running_task {
+	struct softhca_x86_task task;
+	u64 line[L1_CACHE_BYTES / sizeof(u64)];
+	u64 next;
+	u64 end;
+};
+
+/*
+ * Opening user access costs more than reading the rest of the line. Only loads that ascend
+ * are served from that copy, so memory is still read in the program's order.
+ */
+static bool load_from_task(struct softhca_x86_task *task, u64 address, unsigned int size,
+			   u64 *value)
+{
+	struct running_task *run = container_of(task, struct running_task, task);
+	u64 word = round_down(address, sizeof(u64));
+	u64 *copy = &run->line[word % sizeof(run->line) / sizeof(u64)];
+
+	if (word < run->next || word >= run->end) {
+		run->end = size == sizeof(u64) ? round_up(word + 1, sizeof(run->line)) :
+						 word + sizeof(u64);
+		if (!copy_words(copy, word, run->end - word))
+			return false;
+	}
+	run->next = word + sizeof(u64);
+	*value = *copy >> (address - word) * BITS_PER_BYTE & GENMASK_ULL(size * BITS_PER_BYTE - 1, 0);
+	return true;
+}
+
 void softhca_run_ahead(struct softhca_burst *burst)
 {
 	u64 code[(CODE_BEFORE + CODE_AFTER) / sizeof(u64)];
 	struct pt_regs *regs = task_pt_regs(current);
 	/* Only the page that holds the store's last byte is known to be executable. */
 	unsigned long last = round_down(regs->ip - 1, sizeof(u64));
-	unsigned long before = min(offset_in_page(last), (unsigned long)CODE_BEFORE);
-	unsigned long after = min(PAGE_SIZE - offset_in_page(last), (unsigned long)CODE_AFTER);
-	struct softhca_x86_task task = {
-		.regs = { X86_REGISTERS(GET_REGISTER) },
+	unsigned long before = min_t(size_t, offset_in_page(last), CODE_BEFORE);
+	unsigned long after = min_t(size_t, PAGE_SIZE - offset_in_page(last), CODE_AFTER);
+	struct running_task run;
+	struct softhca_x86_task *task = &run.task;
+
+	burst->count = 0;
+	/* A debugger's single steps and hardware breakpoints need the CPU. */
+	if (regs->flags & X86_EFLAGS_TF || current->ptrace)
+		return;
+	*task = (struct softhca_x86_task) {
 		.flags = regs->flags,
 		.code = (const u8 *)code,
 		.code_address = last - before,
 		.code_length = before + after,
 		.load = load_from_task,
 	};
-
-	burst->count = 0;
-	/* A debugger's single steps and hardware breakpoints need the CPU. */
-	if (regs->flags & X86_EFLAGS_TF || current->ptrace)
-		return;
+	get_registers(regs, task->regs);
+	run.next = 0;
+	run.end = 0;
 	pagefault_disable();
-	if (copy_code(code, u64_to_user_ptr(task.code_address), task.code_length))
-		softhca_interpret_x86(&task, burst);
+	if (copy_words(code, task->code_address, task->code_length))
+		softhca_interpret_x86(task, burst);
 	pagefault_enable();
-	X86_REGISTERS(PUT_REGISTER)
-	regs->flags = task.flags;
+	put_registers(regs, task->regs);
+	regs->flags = task->flags;
 }
 
 static void step_over_insn(struct pt_regs *regs, const struct softhca_insn *insn)

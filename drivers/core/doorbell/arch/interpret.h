@@ -44,7 +44,7 @@ struct softhca_x86_task {
 	const u8 *code;
 	u64 code_address;
 	size_t code_length;
-	bool (*load)(u64 address, unsigned int size, u64 *value);
+	bool (*load)(struct softhca_x86_task *task, u64 address, unsigned int size, u64 *value);
 };
 
 /*

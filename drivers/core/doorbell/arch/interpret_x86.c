@@ -171,11 +171,12 @@ static __always_inline void set_register(struct softhca_x86_task *task,
 	task->regs[number] = low_bytes(value, insn->size);
 }
 
-static __always_inline bool read_rm(const struct softhca_x86_task *task,
-				    const struct instruction *insn, unsigned int size, u64 *value)
+static __always_inline bool read_rm(struct softhca_x86_task *task, const struct instruction *insn,
+				    unsigned int size, u64 *value)
 {
 	if (insn->in_memory)
-		return IS_ALIGNED(insn->address, size) && task->load(insn->address, size, value);
+		return IS_ALIGNED(insn->address, size) &&
+		       task->load(task, insn->address, size, value);
 	/* Without a REX prefix, byte registers 4 to 7 are AH, CH, DH and BH. */
 	if (size == 1 && !insn->has_rex && insn->rm >= 4)
 		*value = (u8)(task->regs[insn->rm - 4] >> BITS_PER_BYTE);
