@@ -57,7 +57,7 @@ part_counter()
 	set_parameter push off
 	check 'push=off: ib_send_lat pushes nothing' pushes 0 0 send_lat -I 64
 	set_parameter push auto
-	if [[ $TYPE == irdma ]]; then
+	if [[ $TYPE != ocrdma ]]; then
 		check 'push=auto: nothing is pushed' pushes 0 0 run_cases push/sends_of_every_size
 	else
 		check 'push=auto: each is pushed' pushes 96 96 run_cases push/sends_of_every_size

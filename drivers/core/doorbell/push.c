@@ -43,20 +43,9 @@ bool softhca_push_offered(const struct softhca_doorbells *area)
 	bool can_trap = SOFTHCA_CAN_TRAP && !in_compat_syscall();
 	int chosen = READ_ONCE(setting);
 
-	if (push->mode == SOFTHCA_PUSH_NEVER || chosen == PUSH_OFF ||
-	    (push->length && !is_level && !can_trap))
+	if (push->mode == SOFTHCA_PUSH_NEVER || (push->length && !is_level && !can_trap))
 		return false;
-	if (chosen == PUSH_ON || push->mode == SOFTHCA_PUSH_ON_REQUEST)
-		return chosen == PUSH_ON;
-	if (!push->length)
-		return true;
-	if (!can_trap || area->poll_levels)
-		return is_level;
-	/* Some programs push with stores that cannot be trapped, and strict=on needs each post. */
-	if (is_level && softhca_strict_of(area->ctx->object.dev) == SOFTHCA_STRICT_ON)
-		return false;
-	/* A fault for each store is several times slower than a doorbell. */
-	return SOFTHCA_CAN_RUN_AHEAD;
+	return chosen == PUSH_ON || (chosen == PUSH_AUTO && push->mode == SOFTHCA_PUSH_BY_DEFAULT);
 }
 
 static void dispatch_if_head(struct softhca_doorbells *area, const struct softhca_store *store)

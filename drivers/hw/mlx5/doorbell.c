@@ -52,7 +52,7 @@ const struct softhca_doorbell_layout mlx5_doorbells = {
 	},
 	.num_send_registers = 8,
 	.push = {
-		SOFTHCA_PUSH_BY_DEFAULT, MLX5_SEND_DOORBELLS,
+		SOFTHCA_PUSH_ON_REQUEST, MLX5_SEND_DOORBELLS,
 		MLX5_SEND_DOORBELLS_END - MLX5_SEND_DOORBELLS, MLX5_SEND_STRIDE,
 	},
 	.decode = mlx5_decode_doorbell,

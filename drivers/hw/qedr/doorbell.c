@@ -41,6 +41,6 @@ const struct softhca_doorbell_layout qedr_doorbells = {
 	.send_registers = { QEDR_DB_PUSH },
 	.num_send_registers = 1,
 	.slots_length = QEDR_DB_NOTIFYING_CQS,
-	.push = { SOFTHCA_PUSH_BY_DEFAULT, QEDR_DB_PUSH, PAGE_SIZE, PAGE_SIZE },
+	.push = { SOFTHCA_PUSH_ON_REQUEST, QEDR_DB_PUSH, PAGE_SIZE, PAGE_SIZE },
 	.decode = qedr_decode_doorbell,
 };
