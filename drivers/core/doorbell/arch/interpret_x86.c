@@ -4,6 +4,7 @@
  * comparisons and direct jumps. An instruction either has its whole effect or none.
  */
 #include <linux/align.h>
+#include <linux/limits.h>
 
 #include "doorbell/arch/interpret.h"
 #include "doorbell/arch/x86.h"
