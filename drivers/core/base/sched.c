@@ -116,7 +116,7 @@ static bool __softhca_job_pass(struct softhca_job *job)
 }
 
 /* A task that waits for a pass may have a higher priority, so none is preempted midway. */
-static bool softhca_job_pass(struct softhca_job *job)
+bool softhca_job_pass(struct softhca_job *job)
 {
 	bool more;
 
@@ -196,14 +196,15 @@ static void start_worker(struct sched_worker *worker, bool high)
 	queue_work(softhca_wq[high ? SOFTHCA_WQ_HIGHPRI : SOFTHCA_WQ_NORMAL], &worker->work);
 }
 
-static void give_to_workers(struct softhca_job *job)
+static void __give_to_workers(struct softhca_job *job, unsigned int jobs_per_worker)
 {
 	struct sched_worker *worker = NULL;
 	unsigned long flags;
 
 	spin_lock_irqsave(&sched_lock, flags);
 	group_add(job);
-	if (++worker_jobs > active_workers && active_workers < num_online_cpus()) {
+	if (++worker_jobs > jobs_per_worker * active_workers &&
+	    active_workers < num_online_cpus()) {
 		worker = list_first_entry(&idle_workers, typeof(*worker), idle);
 		list_del(&worker->idle);
 		active_workers++;
@@ -211,6 +212,11 @@ static void give_to_workers(struct softhca_job *job)
 	spin_unlock_irqrestore(&sched_lock, flags);
 	if (worker)
 		start_worker(worker, true);
+}
+
+static void give_to_workers(struct softhca_job *job)
+{
+	__give_to_workers(job, 1);
 }
 
 /* Waking a worker costs more than a small request does, so it pays to spin for the next. */
@@ -242,6 +248,7 @@ static bool softhca_worker_pass(struct sched_worker *worker)
 	if (atomic_read(&job->state) == (JOB_QUEUED | JOB_WANTED))
 		softhca_job_pass(job);
 	spins = READ_ONCE(job->expects_more);
+	WRITE_ONCE(job->had_cpu, spins && single_task_running());
 
 	spin_lock_irq(&sched_lock);
 	done = softhca_job_unclaim(job);
@@ -294,6 +301,15 @@ static void softhca_worker(struct work_struct *work)
 	start_worker(worker, !worker->high_priority);
 }
 
+/* Whether the caller is a worker, on a CPU that nothing else wants, and not the only CPU. */
+bool softhca_worker_has_cpu(void)
+{
+	struct work_struct *work = in_task() ? current_work() : NULL;
+
+	return work && work->func == softhca_worker && num_online_cpus() > 1 &&
+	       single_task_running();
+}
+
 static int softhca_softirq(struct irq_poll *softirq, int weight)
 {
 	struct sched_cpu *cpu = container_of(softirq, struct sched_cpu, softirq);
@@ -327,6 +343,13 @@ void softhca_job_queue(struct softhca_job *job)
 {
 	if (softhca_job_claim(job))
 		give_to_workers(job);
+}
+
+/* For brief work, which costs less than waking a worker: it may wait behind one other job. */
+void softhca_job_queue_behind(struct softhca_job *job)
+{
+	if (softhca_job_claim(job))
+		__give_to_workers(job, 2);
 }
 
 /* Run @job as soon as softirqs are enabled. If they are already, a worker is as quick. */

@@ -30,11 +30,13 @@ struct softhca_sched_group {
  * @run: does one pass, with softirqs off, and returns whether work is left
  * @may_sleep: @run has softirqs on instead, and only workers may run the job
  * @expects_more: a worker that has a CPU to itself waits a moment for the next request
+ * @had_cpu: whether the last worker to run such a job had a CPU to itself
  */
 struct softhca_job {
 	bool (*run)(struct softhca_job *job);
 	bool may_sleep;
 	bool expects_more;
+	bool had_cpu;
 	/* private: */
 	bool in_group;
 	atomic_t state;
@@ -58,6 +60,7 @@ extern struct workqueue_struct *softhca_wq[SOFTHCA_WQS];
 int softhca_sched_init(void);
 void softhca_sched_exit(void);
 void softhca_sched_charge(u64 start);
+bool softhca_worker_has_cpu(void);
 
 void softhca_job_init(struct softhca_job *job, struct softhca_sched_group *group,
 		      bool (*run)(struct softhca_job *job));
@@ -67,9 +70,12 @@ bool softhca_job_is_idle(const struct softhca_job *job);
 /* Running and syncing do the passes in the calling task. */
 void softhca_job_run(struct softhca_job *job);
 void softhca_job_sync(struct softhca_job *job);
+/* One pass. Return: whether the caller must see to another. */
+bool softhca_job_pass(struct softhca_job *job);
 
 /* A job may be queued from any context and under any lock. */
 void softhca_job_queue(struct softhca_job *job);
+void softhca_job_queue_behind(struct softhca_job *job);
 void softhca_job_queue_softirq(struct softhca_job *job);
 
 /* Only a job's own pass sets its timer. It has one, so the later call wins. */

@@ -37,6 +37,7 @@
 #define HOT_INTERVAL	499
 #define HOT_SHARE	64
 #define MIN_HOT_HOLD	(40 * NSEC_PER_USEC)
+#define MAX_WATCHED_TICK	(80 * NSEC_PER_USEC)
 
 /* Under strict=on each new request prolongs a hold, but not beyond this. */
 #define MAX_AUDITED_HOLD	(10 * NSEC_PER_MSEC)
@@ -67,7 +68,7 @@ static bool poster_has_moved(struct softhca_late *late)
 	return xchg(&late->poster_ip, ip) != ip;
 }
 
-static int judge_poster(struct softhca_late *late)
+static int __judge_poster(struct softhca_late *late)
 {
 	struct task_struct *poster = pid_task(find_pid_ns(READ_ONCE(late->poster), &init_pid_ns),
 					      PIDTYPE_PID);
@@ -87,13 +88,21 @@ static int judge_poster(struct softhca_late *late)
 	return poster_has_moved(late) ? TICK_RUNNING : TICK_IN_PLACE;
 }
 
+static int judge_poster(struct softhca_late *late)
+{
+	int tick;
+
+	rcu_read_lock();
+	tick = __judge_poster(late);
+	rcu_read_unlock();
+	return tick;
+}
+
 static enum hrtimer_restart softhca_late_tick(struct hrtimer *timer)
 {
 	struct softhca_qp_priv *sqp = container_of(timer, struct softhca_qp_priv, late.timer);
 
-	rcu_read_lock();
 	WRITE_ONCE(sqp->late.tick, judge_poster(&sqp->late));
-	rcu_read_unlock();
 	softhca_qp_schedule(sqp, SOFTHCA_WAKE_TIMEOUT);
 	return HRTIMER_NORESTART;
 }
@@ -109,6 +118,38 @@ static void set_timer(struct softhca_late *late, s64 delay_ns)
 {
 	WRITE_ONCE(late->tick, TICK_NONE);
 	hrtimer_start(&late->timer, delay_ns, HRTIMER_MODE_REL_PINNED);
+}
+
+/*
+ * A timer's interrupt can take longer than a short tick, and a stream's worker would go to sleep
+ * for it. So a worker that has a CPU to itself goes on making passes, and watches the clock.
+ */
+static void start_tick(struct softhca_qp_priv *sqp)
+{
+	struct softhca_late *late = &sqp->late;
+
+	if (late->period_ns <= MAX_WATCHED_TICK && !sqp->audit && softhca_is_streaming(sqp) &&
+	    softhca_worker_has_cpu()) {
+		late->tick_at = ktime_get() + late->period_ns;
+	} else {
+		late->tick_at = 0;
+		set_timer(late, late->period_ns);
+	}
+}
+
+/* Return: what the tick that is being watched has found, if it is over. */
+static int watch_tick(struct softhca_qp_priv *sqp)
+{
+	struct softhca_late *late = &sqp->late;
+
+	if (!softhca_worker_has_cpu()) {
+		start_tick(sqp);
+		return TICK_NONE;
+	}
+	if (ktime_before(ktime_get(), late->tick_at))
+		return TICK_NONE;
+	late->tick_at = 0;
+	return judge_poster(late);
 }
 
 static void set_holding(struct softhca_qp_priv *sqp, bool holding)
@@ -174,12 +215,19 @@ static s64 sampled_hold(struct softhca_qp_priv *sqp, u32 number, ktime_t now)
 void softhca_late_fetched(struct softhca_qp_priv *sqp, struct softhca_send_wqe *request)
 {
 	struct softhca_late *late = &sqp->late;
-	ktime_t now = ktime_get();
-	s64 hold = is_unsignalled_multicast(&sqp->qp, &request->wr) ? 0 :
-		   sampled_hold(sqp, request->number, now);
+	ktime_t now;
 	int ticks;
+	s64 hold;
 
+	/* No pause comes between the requests of one pass, so most need no look at the clock. */
+	if (late->last_fetch_pass == sqp->busy_passes && request->number > FIRST_REQUESTS &&
+	    request->number % HOT_INTERVAL && !late->holding && !sqp->audit)
+		return;
+	now = ktime_get();
+	hold = is_unsignalled_multicast(&sqp->qp, &request->wr) ? 0 :
+	       sampled_hold(sqp, request->number, now);
 	late->last_fetch = now;
+	late->last_fetch_pass = sqp->busy_passes;
 	if (likely(!hold && !late->holding && !sqp->audit))
 		return;
 
@@ -208,7 +256,7 @@ void softhca_late_fetched(struct softhca_qp_priv *sqp, struct softhca_send_wqe *
 	late->owed = ticks * TICK_RUNNING;
 	if (current->mm && task_pid_nr(current) == READ_ONCE(late->poster))
 		poster_has_moved(late);
-	set_timer(late, late->period_ns);
+	start_tick(sqp);
 }
 
 static void take_tick(struct softhca_qp_priv *sqp, struct softhca_pass *pass, int tick)
@@ -223,7 +271,7 @@ static void take_tick(struct softhca_qp_priv *sqp, struct softhca_pass *pass, in
 		set_holding(sqp, late->owed > 0);
 	}
 	if (late->holding)
-		set_timer(late, late->period_ns);
+		start_tick(sqp);
 	else if (sqp->sq.unreported)
 		set_timer(late, max_t(s64, late->report_at - ktime_get(), 0));
 }
@@ -246,7 +294,7 @@ void softhca_late_pass(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 	if (budget <= 0)
 		softhca_job_queue(&sqp->job);
 
-	tick = xchg(&sqp->late.tick, TICK_NONE);
+	tick = sqp->late.tick_at ? watch_tick(sqp) : xchg(&sqp->late.tick, TICK_NONE);
 	if (tick)
 		take_tick(sqp, pass, tick);
 }
@@ -290,6 +338,7 @@ bool softhca_late_defers_report(struct softhca_qp_priv *sqp, const struct softhc
 void softhca_late_cancel(struct softhca_qp_priv *sqp)
 {
 	set_holding(sqp, false);
+	sqp->late.tick_at = 0;
 	hrtimer_try_to_cancel(&sqp->late.timer);
 }
 

@@ -69,8 +69,10 @@ struct softhca_late {
 	u32 first_held;			/* a position in the send queue */
 	u32 period_ns;
 	int owed;			/* before the hold ends */
+	ktime_t tick_at;		/* while a worker watches the clock for the timer, or 0 */
 	ktime_t held_since;
 	ktime_t last_fetch;
+	u32 last_fetch_pass;		/* the QP's busy_passes at that time */
 	ktime_t hot_since;
 	ktime_t report_at;
 };

@@ -50,9 +50,11 @@ static void check_drained(struct softhca_qp_priv *sqp)
 		softhca_object_event(&sqp->qp.object, IB_EVENT_SQ_DRAINED);
 }
 
-/* Return: whether the budget ran out before the work did. */
+/* Return: whether it needs another pass. */
 static bool run_sq(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
+	bool more;
+
 	pass->budget = SOFTHCA_PASS_BYTES;
 	spin_lock(&sqp->sq.lock);
 	if (!sqp->stopped) {
@@ -66,8 +68,9 @@ static bool run_sq(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 		else if (sqp->sq.draining)
 			check_drained(sqp);
 	}
+	more = pass->budget <= 0 || sqp->late.tick_at;
 	spin_unlock(&sqp->sq.lock);
-	return pass->budget <= 0;
+	return more;
 }
 
 /* Return: whether the budget ran out before the work did. */
@@ -150,7 +153,7 @@ void softhca_qp_schedule(struct softhca_qp_priv *sqp, enum softhca_wake_reason r
 		break;
 	case SOFTHCA_WAKE_KERNEL_POST:
 		/* The consumer may hold any lock, and gets on with its next request meanwhile. */
-		softhca_job_queue(job);
+		softhca_job_queue_behind(job);
 		break;
 	case SOFTHCA_WAKE_PACKET:
 		/* A local sender's packets arrive on its CPU. Workers give each end its own. */
