@@ -16,6 +16,8 @@
 	X(SOFTHCA_RECEIVED_BYTES, "received_bytes")			\
 	X(SOFTHCA_DIRECT_BYTES, "direct_bytes")				\
 	X(SOFTHCA_PUSHED_REQUESTS, "pushed_requests")			\
+	X(SOFTHCA_POLLED_STREAMS, "polled_streams")			\
+	X(SOFTHCA_POLLED_STREAMS_ENDED, "polled_streams_ended")		\
 	X(SOFTHCA_RETRANSMITTED_PACKETS, "retransmitted_packets")	\
 	X(SOFTHCA_DUPLICATE_REQUESTS, "duplicate_requests")		\
 	X(SOFTHCA_ACK_TIMEOUTS, "ack_timeouts")				\

@@ -12,6 +12,7 @@
 #include "doorbell/dispatch.h"
 #include "doorbell/poll.h"
 #include "doorbell/push.h"
+#include "doorbell/stream.h"
 #include "mem/view.h"
 
 enum { MODE_AUTO, MODE_TRAP, MODE_POLL };
@@ -93,26 +94,54 @@ int softhca_mem_doorbell_slot(struct softhca_object *owner, struct softhca_mem *
 }
 EXPORT_SYMBOL_GPL(softhca_mem_doorbell_slot);
 
+static vm_fault_t insert_page(struct softhca_doorbells *area, struct vm_fault *vmf, size_t offset)
+{
+	struct softhca_pages *page = populate_page(area, offset);
+
+	if (IS_ERR(page))
+		return VM_FAULT_OOM;
+	return vmf_insert_pfn(vmf->vma, vmf->address, page_to_pfn(virt_to_page(page->address[0])));
+}
+
+static void set_for_stream(struct softhca_doorbells *area, bool for_stream)
+{
+	if (area->ctx && for_stream != area->for_stream)
+		softhca_count(area->ctx->object.dev,
+			      for_stream ? SOFTHCA_POLLED_STREAMS : SOFTHCA_POLLED_STREAMS_ENDED);
+	WRITE_ONCE(area->for_stream, for_stream);
+}
+
 static vm_fault_t map_doorbell_page(struct softhca_doorbells *area, struct vm_fault *vmf,
 				    size_t offset, bool watched)
 {
-	vm_fault_t result = VM_FAULT_OOM;
-	struct softhca_pages *page;
+	vm_fault_t result;
 
 	mutex_lock(&area->lock);
-	page = populate_page(area, offset);
-	if (!IS_ERR(page))
-		result = vmf_insert_pfn(vmf->vma, vmf->address,
-					page_to_pfn(virt_to_page(page->address[0])));
-	if (watched && area->ctx)
-		softhca_push_polled(area, offset);
-	if (watched && area->ctx && !area->polling) {
+	result = insert_page(area, vmf, offset);
+	if (watched && area->ctx) {
 		WRITE_ONCE(area->ctx->traps_doorbells, false);
+		set_for_stream(area, false);
 		WRITE_ONCE(area->polling, true);
 		softhca_job_queue(&area->poller.job);
 	}
 	mutex_unlock(&area->lock);
 	return result;
+}
+
+/* The store has been trapped already, so the page just stays unmapped if anything fails. */
+static void map_for_stream(struct softhca_doorbells *area, struct vm_fault *vmf, size_t offset)
+{
+	mutex_lock(&area->lock);
+	if (area->ctx && softhca_stream_may_be_polled(area) &&
+	    insert_page(area, vmf, offset) == VM_FAULT_NOPAGE && !area->polling) {
+		/* Trapped stores have changed the slots behind the poller's back. */
+		softhca_poller_forget_slots(area->ctx);
+		set_for_stream(area, true);
+		WRITE_ONCE(area->polling, true);
+		/* A second worker would take the program's CPU. */
+		softhca_job_queue_behind(&area->poller.job);
+	}
+	mutex_unlock(&area->lock);
 }
 
 /* Return: false if the access cannot be emulated. */
@@ -151,10 +180,27 @@ static vm_fault_t softhca_doorbell_fault(struct vm_fault *vmf)
 	/* Once the context has gone, stores land in memory that nobody reads. */
 	if (kind == SOFTHCA_PAGE_PASSIVE || !READ_ONCE(area->ctx))
 		return map_doorbell_page(area, vmf, offset, false);
-	if (!(kind == SOFTHCA_PAGE_LEVEL && area->poll_levels) && trap_store(area, vmf, offset))
+	if (!(kind == SOFTHCA_PAGE_LEVEL && area->poll_levels) && trap_store(area, vmf, offset)) {
+		if (kind == SOFTHCA_PAGE_LEVEL && softhca_stream_is_due(area))
+			map_for_stream(area, vmf, offset);
 		return VM_FAULT_NOPAGE;
+	}
 	return kind == SOFTHCA_PAGE_EXACT ? VM_FAULT_SIGBUS :
 					    map_doorbell_page(area, vmf, offset, true);
+}
+
+/* The poller is running, and ends after a last look at everything. */
+static void unmap_pages(struct softhca_doorbells *area)
+{
+	lockdep_assert_held(&area->lock);
+
+	if (area->mappings)
+		unmap_mapping_range(area->file_mapping, PFN_PHYS(area->first_pgoff), area->length,
+				    true);
+	WRITE_ONCE(area->poller.unmapped, 1);
+	/* Pairs with the acquire in the poller's pass, which must not end without that look. */
+	smp_store_release(&area->polling, false);
+	set_for_stream(area, false);
 }
 
 /* Make the next store fault, in every process. Return: false if that must be tried again. */
@@ -163,12 +209,22 @@ bool softhca_doorbells_unmap(struct softhca_doorbells *area)
 	/* Its holder may be reclaiming memory, which may need the worker that calls us. */
 	if (!mutex_trylock(&area->lock))
 		return false;
-	if (area->mappings)
-		unmap_mapping_range(area->file_mapping, PFN_PHYS(area->first_pgoff), area->length,
-				    true);
-	WRITE_ONCE(area->polling, false);
+	unmap_pages(area);
 	mutex_unlock(&area->lock);
 	return true;
+}
+
+/* A new queue of @ctx may need its doorbells trapped, from its very first. */
+void softhca_doorbells_end_stream(struct softhca_context *ctx)
+{
+	struct softhca_doorbells *area = to_sctx(ctx)->doorbells;
+
+	if (!area)
+		return;
+	mutex_lock(&area->lock);
+	if (area->for_stream)
+		unmap_pages(area);
+	mutex_unlock(&area->lock);
 }
 
 bool softhca_doorbells_mapped(const struct softhca_context *ctx)
@@ -294,6 +350,7 @@ int softhca_doorbells_create(struct softhca_context *ctx, u64 offset)
 	/* Only a trap shows what a buffer held at the moment of its post. */
 	area->poll_levels = READ_ONCE(mode) == MODE_POLL &&
 			    softhca_strict_of(ctx->object.dev) != SOFTHCA_STRICT_ON;
+	area->follows_streams = READ_ONCE(mode) == MODE_AUTO;
 	rwlock_init(&area->ctx_lock);
 	area->ctx = ctx;
 	mutex_init(&area->lock);
@@ -322,6 +379,7 @@ void softhca_doorbells_revoke(struct softhca_context *ctx)
 	if (!area)
 		return;
 	mutex_lock(&area->lock);
+	set_for_stream(area, false);
 	write_lock(&area->ctx_lock);
 	WRITE_ONCE(area->ctx, NULL);
 	write_unlock(&area->ctx_lock);

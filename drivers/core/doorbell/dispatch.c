@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a trapped store to the queue that it names. */
 #include "doorbell/dispatch.h"
+#include "doorbell/stream.h"
 #include "queue/cq.h"
 #include "queue/report.h"
 #include "queue/rq.h"
@@ -52,6 +53,8 @@ static void qp_doorbell(struct softhca_qp_priv *sqp, const struct softhca_doorbe
 		softhca_misuse(sqp, SOFTHCA_RULE_WRONG_STATE,
 			       "a %s was posted in RESET, and needs %s", sends ? "send" : "receive",
 			       sends ? "RTS" : "INIT");
+	if (sends)
+		softhca_stream_trapped(to_sctx(qp->object.ctx)->doorbells, sqp);
 	if (sends && format->sq_doorbell) {
 		softhca_sq_doorbell(sqp, doorbell->value);
 	} else if (!sends && format->rq_doorbell && softhca_qp_has_rq(qp)) {

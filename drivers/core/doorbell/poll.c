@@ -8,6 +8,7 @@
  */
 #include "doorbell/dispatch.h"
 #include "doorbell/poll.h"
+#include "doorbell/stream.h"
 #include "mem/pages.h"
 #include "queue/cq.h"
 #include "queue/schedule.h"
@@ -16,7 +17,10 @@
 #define NAP_US		50
 #define LINGER_US	5000
 #define SWEEP_BUSY	1
+#define SWEEP_STREAM	8
 #define SWEEP_IDLE	64
+
+#define PAGE_SLOTS	(PAGE_SIZE / sizeof(__le32))
 
 #define UNSWEPT_QPS	BIT(0)
 #define UNSWEPT_CQS	BIT(1)
@@ -24,18 +28,33 @@
 /* Return: whether the QP had work. */
 static bool softhca_poll_qp(struct softhca_context *ctx, u32 qpn, enum softhca_wake_reason reason)
 {
+	struct softhca_doorbells *area = to_sctx(ctx)->doorbells;
 	struct softhca_qp_priv *sqp = softhca_context_get_qp(ctx, qpn);
-	u32 before;
-	bool busy;
+	struct softhca_poller *poller = &area->poller;
+	unsigned int entry = qpn % SOFTHCA_RECENT_QPS;
+	bool has_entry, busy = false;
+	u32 passes, fetched;
 
+	has_entry = poller->recent_qpns[entry] == qpn || !(poller->unfinished & BIT(entry));
+	if (has_entry)
+		poller->unfinished &= ~BIT(entry);
 	if (!sqp)
 		return false;
-	before = READ_ONCE(sqp->busy_passes);
-	softhca_qp_schedule(sqp, reason);
-	busy = READ_ONCE(sqp->busy_passes) != before;
-	softhca_qp_put(sqp);
+
+	passes = READ_ONCE(sqp->busy_passes);
+	fetched = READ_ONCE(sqp->sq.fetched);
+	/* A stream never ends, and a second worker for the rest would take the program's CPU. */
+	if (has_entry && softhca_is_streaming(sqp) && !READ_ONCE(sqp->orphaned))
+		busy = softhca_job_pass(&sqp->job);
+	else
+		softhca_qp_schedule(sqp, reason);
 	if (busy)
-		to_sctx(ctx)->doorbells->poller.recent_qpns[qpn % SOFTHCA_RECENT_QPS] = qpn;
+		poller->unfinished |= BIT(entry);
+	busy |= READ_ONCE(sqp->busy_passes) != passes;
+	softhca_stream_polled(area, sqp, READ_ONCE(sqp->sq.fetched) - fetched);
+	softhca_qp_put(sqp);
+	if (busy && has_entry)
+		poller->recent_qpns[entry] = qpn;
 	return busy;
 }
 
@@ -67,44 +86,49 @@ static bool softhca_poll_registers(struct softhca_context *ctx)
 	return busy;
 }
 
-/*
- * Compare each slot with our copy of it. A pass ends at the first QP that had work, and the
- * next begins after it. Return: whether there was one.
- */
-static bool softhca_poll_slots(struct softhca_context *ctx)
+/* Compare the slots @first to @end with our copy, up to one whose QP has work. */
+static bool softhca_poll_slot_range(struct softhca_context *ctx, size_t first, size_t end)
 {
 	struct softhca_doorbells *area = to_sctx(ctx)->doorbells;
-	unsigned int count = PFN_DOWN(area->layout.slots_length), i;
-	const size_t per_page = PAGE_SIZE / sizeof(__le32);
-	size_t *next = &area->poller.next_slot;
-	bool forget = count && xchg(&area->poller.forget_slots, 0);
 	struct softhca_pages *page;
+	unsigned long index;
 
-	for (i = 0; forget && i < count; i++) {
-		page = xa_load(&area->pages, i);
-		if (page)
-			clear_page(page->address[1]);
-	}
-	/* The first page comes up twice, since the pass may begin in its middle. */
-	for (i = 0; count && i <= count; i++) {
-		size_t end = round_up(*next + 1, per_page);
+	if (first == end)
+		return false;
+	xa_for_each_range(&area->pages, index, page, first / PAGE_SLOTS, (end - 1) / PAGE_SLOTS) {
+		size_t base = index * PAGE_SLOTS, count = min_t(size_t, end - base, PAGE_SLOTS);
+		__le32 *slots = page->address[0], *seen = page->address[1];
+		size_t i = max(first, base) - base;
 
-		page = xa_load(&area->pages, *next / per_page % count);
-		if (!page || !memcmp(page->address[0], page->address[1], PAGE_SIZE))
-			*next = end;
-		while (*next < end) {
-			size_t slot = (*next)++ % (count * per_page);
-			__le32 value = READ_ONCE(((__le32 *)page->address[0])[slot % per_page]);
-			__le32 *seen = (__le32 *)page->address[1] + slot % per_page;
+		if (!memcmp(slots + i, seen + i, (count - i) * sizeof(*slots)))
+			continue;
+		for (; i < count; i++) {
+			__le32 value = READ_ONCE(slots[i]);
 
-			if (value == *seen)
+			if (value == seen[i])
 				continue;
-			*seen = value;
-			if (softhca_poll_store(ctx, slot * sizeof(value), value))
+			seen[i] = value;
+			if (softhca_poll_store(ctx, (base + i) * sizeof(value), value)) {
+				area->poller.next_slot = base + i + 1;
 				return true;
+			}
 		}
 	}
 	return false;
+}
+
+/* A pass ends at the first QP that had work, and the next begins after it. */
+static bool softhca_poll_slots(struct softhca_context *ctx)
+{
+	struct softhca_doorbells *area = to_sctx(ctx)->doorbells;
+	size_t end = area->layout.slots_length / sizeof(__le32), next = area->poller.next_slot;
+	struct softhca_pages *page;
+	unsigned long index;
+
+	if (end && xchg(&area->poller.forget_slots, 0))
+		xa_for_each_range(&area->pages, index, page, 0, end / PAGE_SLOTS - 1)
+			clear_page(page->address[1]);
+	return softhca_poll_slot_range(ctx, next, end) || softhca_poll_slot_range(ctx, 0, next);
 }
 
 /* A QP is about to count its requests from 0 again, and may reach a count that we have seen. */
@@ -160,6 +184,8 @@ static bool softhca_poll_context(struct softhca_context *ctx)
 		if (poller->recent_qpns[i])
 			busy |= softhca_sweep_qp(ctx, poller->recent_qpns[i]);
 	count = busy ? SWEEP_BUSY : SWEEP_IDLE;
+	if (READ_ONCE(sctx->doorbells->for_stream))
+		count = SWEEP_STREAM;
 	softhca_sweep(ctx, &sctx->notifying_cqs, &poller->next_cqn, count, UNSWEPT_CQS,
 		      softhca_sweep_cq);
 	/* No store to a slot can hide another, so slots leave no QP to search for. */
@@ -169,6 +195,22 @@ static bool softhca_poll_context(struct softhca_context *ctx)
 		busy |= softhca_sweep(ctx, &sctx->qps, &poller->next_qpn, count, UNSWEPT_QPS,
 				      softhca_sweep_qp);
 	return busy;
+}
+
+/* The doorbells are unmapped. Return: whether the poller must go on. */
+static bool softhca_poller_wind_down(struct softhca_doorbells *area, bool busy)
+{
+	struct softhca_poller *poller = &area->poller;
+
+	if (xchg(&poller->unmapped, 0)) {
+		/* A store may have landed since its queue was last looked at. */
+		poller->unswept = UNSWEPT_QPS | UNSWEPT_CQS;
+		poller->next_qpn = 0;
+		poller->next_cqn = 0;
+		poller->last_busy = 0;
+		area->stream.requests_since = 0;
+	}
+	return busy || poller->unswept;
 }
 
 bool softhca_poller_pass(struct softhca_job *job)
@@ -181,19 +223,23 @@ bool softhca_poller_pass(struct softhca_job *job)
 	ktime_t now = ktime_get();
 	s64 idle_us;
 
-	if (!ctx || !READ_ONCE(area->polling))
-		return ctx && (busy || poller->unswept);
+	if (!ctx)
+		return false;
+	/* Pairs with the release that follows an unmapping. */
+	if (!smp_load_acquire(&area->polling))
+		return softhca_poller_wind_down(area, busy);
+	if (READ_ONCE(area->for_stream)) {
+		if (!softhca_stream_goes_on(area, now))
+			softhca_doorbells_unmap(area);
+		return true;
+	}
 	if (busy || !poller->last_busy)
 		poller->last_busy = now;
 	idle_us = ktime_us_delta(now, poller->last_busy);
-	if (idle_us > LINGER_US && softhca_doorbells_unmap(area)) {
-		/* A store may have landed since its queue was last looked at. */
-		poller->unswept = UNSWEPT_QPS | UNSWEPT_CQS;
-		poller->next_qpn = 0;
-		poller->next_cqn = 0;
-		poller->last_busy = 0;
+	if (idle_us > LINGER_US && softhca_doorbells_unmap(area))
+		return softhca_poller_wind_down(area, true);
+	if (poller->unfinished)
 		return true;
-	}
 	/* On one CPU, spinning only keeps the process from posting. */
 	if (num_online_cpus() > 1 && idle_us <= SPIN_US)
 		return true;
@@ -210,7 +256,8 @@ void softhca_poller_sync_datagrams(struct softhca_context *ctx)
 	void *entry;
 
 	/* A trapped doorbell has done so already. */
-	if (!area || (!READ_ONCE(area->polling) && softhca_job_is_idle(&area->poller.job)))
+	if (!area || (!READ_ONCE(area->polling) && !READ_ONCE(area->poller.unmapped) &&
+		      softhca_job_is_idle(&area->poller.job)))
 		return;
 	xa_for_each_marked(&to_sctx(ctx)->qps, qpn, entry, SOFTHCA_DATAGRAM_QP) {
 		sqp = softhca_context_get_qp(ctx, qpn);

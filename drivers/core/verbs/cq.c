@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creating, resizing and destroying completion queues. */
+#include "doorbell/area.h"
 #include "mem/view.h"
 #include "queue/cq.h"
 #include "queue/late.h"
@@ -56,6 +57,8 @@ static int softhca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *a
 					       "the adapter cannot make %u entries%s", attr->cqe,
 					       softhca_memlock_hint(err));
 	}
+	if (ctx && cq->notifies)
+		softhca_doorbells_end_stream(ctx);
 
 	ibcq->cqe = cq->entries;
 	container_of(ibcq, struct softhca_cq_handle, ibcq)->cq = cq;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creating and destroying queue pairs, and attaching them to multicast groups. */
+#include "doorbell/area.h"
 #include "link/mcast.h"
 #include "queue/schedule.h"
 #include "verbs/orphan.h"
@@ -130,6 +131,8 @@ static int attach_queues(struct softhca_qp_priv *sqp, struct ib_udata *udata)
 		xa_set_mark(&to_sctx(ctx)->qps, qp->object.id, SOFTHCA_AUDITED_QP);
 		softhca_job_queue(&to_sctx(ctx)->watcher);
 	}
+	if (!err && ctx)
+		softhca_doorbells_end_stream(ctx);
 	return err;
 }
 
