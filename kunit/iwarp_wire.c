@@ -56,7 +56,7 @@ static void the_crc_is_that_of_iscsi(struct kunit *test)
 	u8 fpdu[36] = { 0x00, 0x1e };
 
 	KUNIT_EXPECT_EQ(test, ~crc32c(~0, (u8[32]) {}, 32), 0x8a9136aa);
-	softhca_fpdu_seal(fpdu, 30, true);
+	softhca_fpdu_seal(fpdu, 30);
 	KUNIT_EXPECT_EQ(test, get_unaligned_le32(fpdu + 32), ~crc32c(~0, fpdu, 32));
 	for (u32 bit = 16; bit < BITS_PER_TYPE(fpdu); bit++) {
 		KUNIT_ASSERT_TRUE(test, softhca_fpdu_crc_ok(fpdu));
@@ -68,16 +68,19 @@ static void the_crc_is_that_of_iscsi(struct kunit *test)
 
 static void fpdus_are_padded_with_zeroes(struct kunit *test)
 {
-	static const char *const sealed[] = {
-		"\0\2UU\0\0\0\0U", "\0\3UUU\0\0\0\0\0\0\0U", "\0\6UUUUUU\0\0\0\0U",
-	};
+	static const struct {
+		u8 length, size;
+		const char *covered;
+	} fpdus[] = { { 2, 8, "\0\2UU" }, { 3, 12, "\0\3UUU\0\0\0" }, { 6, 12, "\0\6UUUUUU" } };
 
-	for (int i = 0; i < ARRAY_SIZE(sealed); i++) {
+	for (int i = 0; i < ARRAY_SIZE(fpdus); i++) {
 		u8 fpdu[16];
 
 		memset(fpdu, 'U', sizeof(fpdu));
-		softhca_fpdu_seal(fpdu, sealed[i][1], false);
-		KUNIT_EXPECT_MEMEQ(test, fpdu, sealed[i], softhca_fpdu_size(sealed[i][1]) + 1);
+		softhca_fpdu_seal(fpdu, fpdus[i].length);
+		KUNIT_ASSERT_EQ(test, softhca_fpdu_size(fpdus[i].length), fpdus[i].size);
+		KUNIT_EXPECT_MEMEQ(test, fpdu, fpdus[i].covered, fpdus[i].size - 4);
+		KUNIT_EXPECT_EQ(test, fpdu[fpdus[i].size], 'U');
 	}
 }
 

@@ -67,7 +67,7 @@ static void check_fpdu(const u8 *data, size_t size)
 		return;
 	fpdu = exact_copy(data, softhca_fpdu_size(length));
 	softhca_fpdu_crc_ok(fpdu);
-	softhca_fpdu_seal(fpdu, length, true);
+	softhca_fpdu_seal(fpdu, length);
 	REQUIRE(softhca_fpdu_crc_ok(fpdu) && !memcmp(fpdu, data, SOFTHCA_FPDU_HEADER + length));
 	free(fpdu);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading and writing MPA's frames and FPDUs. Markers are never used. */
+/* Reading and writing MPA's frames and FPDUs. We always ask for CRCs, and never for markers. */
 #include <linux/build_bug.h>
 #include <linux/crc32c.h>
 #include <linux/errno.h>
@@ -125,13 +125,13 @@ u32 softhca_fpdu_ulpdu_length(const u8 *fpdu)
 }
 
 /* Put the length before a ULPDU, and the padding and the CRC after it. */
-void softhca_fpdu_seal(u8 *fpdu, u32 ulpdu_length, bool crc)
+void softhca_fpdu_seal(u8 *fpdu, u32 ulpdu_length)
 {
 	u32 covered = softhca_fpdu_size(ulpdu_length) - sizeof(__le32);
 
 	put_unaligned_be16(ulpdu_length, fpdu);
 	put_unaligned_le32(0, fpdu + SOFTHCA_FPDU_HEADER + ulpdu_length);
-	put_unaligned_le32(crc ? ~crc32c(~0, fpdu, covered) : 0, fpdu + covered);
+	put_unaligned_le32(~crc32c(~0, fpdu, covered), fpdu + covered);
 }
 
 bool softhca_fpdu_crc_ok(const u8 *fpdu)

@@ -42,7 +42,7 @@ int softhca_mpa_frame_length(const u8 *header, bool is_reply);
 int softhca_mpa_parse(const u8 *bytes, struct softhca_mpa_frame *frame);
 u32 softhca_mpa_build(const struct softhca_mpa_frame *frame, u8 *bytes);
 
-/* An FPDU has a length, a ULPDU of that length, padding, and room for a CRC. */
+/* An FPDU has a length, a ULPDU of that length, padding, and a CRC. */
 #define SOFTHCA_FPDU_HEADER		2
 #define SOFTHCA_FPDU_OVERHEAD		(SOFTHCA_FPDU_HEADER + 4)
 
@@ -52,7 +52,7 @@ static inline u32 softhca_fpdu_size(u32 ulpdu_length)
 }
 
 u32 softhca_fpdu_ulpdu_length(const u8 *fpdu);
-void softhca_fpdu_seal(u8 *fpdu, u32 ulpdu_length, bool crc);
+void softhca_fpdu_seal(u8 *fpdu, u32 ulpdu_length);
 bool softhca_fpdu_crc_ok(const u8 *fpdu);
 
 #endif

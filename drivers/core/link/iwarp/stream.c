@@ -186,6 +186,7 @@ static void impair(struct softhca_stream *stream, u8 *fpdu, u32 size)
 	} else if (hits & BIT(SOFTHCA_FAULT_CORRUPT)) {
 		fpdu[size - 1 - bit / BITS_PER_BYTE] ^= BIT(bit % BITS_PER_BYTE);
 		softhca_count(dev, SOFTHCA_INJECTED_CORRUPTIONS);
+		stream->corrupted = true;
 	}
 	if (delay_us) {
 		softhca_count(dev, SOFTHCA_INJECTED_DELAYS);
@@ -198,7 +199,7 @@ void softhca_stream_put_ulpdu(struct softhca_stream *stream, u32 length)
 {
 	u8 *fpdu = stream->out.bytes + stream->out.tail;
 
-	softhca_fpdu_seal(fpdu, length, stream->crc);
+	softhca_fpdu_seal(fpdu, length);
 	if (unlikely(READ_ONCE(stream->dev->faults.impaired)))
 		impair(stream, fpdu, softhca_fpdu_size(length));
 	if (!stream->dropped)
@@ -363,7 +364,7 @@ int softhca_stream_read(struct softhca_stream *stream)
 }
 
 /* Return: the length of *@ulpdu; -EAGAIN if there is none; or -EBADMSG if its CRC is wrong. */
-int softhca_stream_take_ulpdu(struct softhca_stream *stream, const u8 **ulpdu)
+int softhca_stream_take_ulpdu(struct softhca_stream *stream, bool is_trusted, const u8 **ulpdu)
 {
 	const u8 *fpdu = stream->in.bytes + stream->in.head;
 	u32 size = whole_fpdu(&stream->in);
@@ -372,7 +373,7 @@ int softhca_stream_take_ulpdu(struct softhca_stream *stream, const u8 **ulpdu)
 		return -EAGAIN;
 	consume(stream, size);
 	*ulpdu = fpdu + SOFTHCA_FPDU_HEADER;
-	return !stream->crc || softhca_fpdu_crc_ok(fpdu) ? softhca_fpdu_ulpdu_length(fpdu) : -EBADMSG;
+	return is_trusted || softhca_fpdu_crc_ok(fpdu) ? softhca_fpdu_ulpdu_length(fpdu) : -EBADMSG;
 }
 
 /* Return: 0 if it has thrown something away, or an errno of receive(). */

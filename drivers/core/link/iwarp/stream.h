@@ -23,11 +23,11 @@ struct softhca_stream_buffer {
 /**
  * struct softhca_stream - one connection's bytes
  * @node: in its port's list
- * @crc: both ends have agreed on CRCs
  * @is_local: the other end is a stream of this machine, and records what it sends
  * @starved: the send buffer has had no room for an FPDU
  * @shut_down: the FIN has been sent
  * @dropped: fault injection has lost an FPDU, which ends the connection
+ * @corrupted: it has spoilt one
  * @error: what a send has failed with; reading reports it after the last data
  * @send_at: fault injection delays the send buffer until then
  * @busy_at: when a large buffer was last needed
@@ -39,11 +39,11 @@ struct softhca_stream {
 	struct list_head node;
 	union softhca_address local;
 	union softhca_address remote;
-	bool crc;
 	bool is_local;
 	bool starved;
 	bool shut_down;
 	bool dropped;
+	bool corrupted;
 	int error;
 	ktime_t send_at;
 	ktime_t busy_at;
@@ -92,7 +92,7 @@ int softhca_stream_read_frame(struct softhca_stream *stream, bool is_reply,
 			      struct softhca_mpa_frame *frame);
 void softhca_stream_take_frame(struct softhca_stream *stream);
 int softhca_stream_read(struct softhca_stream *stream);
-int softhca_stream_take_ulpdu(struct softhca_stream *stream, const u8 **ulpdu);
+int softhca_stream_take_ulpdu(struct softhca_stream *stream, bool is_trusted, const u8 **ulpdu);
 int softhca_stream_discard(struct softhca_stream *stream);
 
 #endif

@@ -94,6 +94,7 @@ static void send_rtr(struct softhca_iw_conn *conn)
 	softhca_ddp_build(&seg, softhca_stream_room(&conn->stream, SOFTHCA_DDP_TAGGED_HEADER, true));
 	softhca_stream_put_ulpdu(&conn->stream, SOFTHCA_DDP_TAGGED_HEADER);
 	WRITE_ONCE(conn->iw->fpdus_sent, 1);
+	WRITE_ONCE(conn->iw->was_impaired, conn->stream.corrupted);
 }
 
 static int refuse_reply(struct softhca_iw_conn *conn, enum softhca_cause cause)
@@ -113,8 +114,6 @@ static int take_reply(struct softhca_iw_conn *conn, const struct softhca_mpa_fra
 		softhca_iw_conn_log(conn, "has been rejected by the peer");
 		return -ECONNREFUSED;
 	}
-	/* One end's wish for CRCs is enough. */
-	conn->stream.crc = true;
 	if (reply->ord != SOFTHCA_MPA_ANY_DEPTH && reply->ord > conn->ird)
 		return refuse_reply(conn, SOFTHCA_CAUSE_INSUFFICIENT_IRD);
 	if (reply->peer_to_peer && !(reply->rtr & conn->offer.rtr))

@@ -7,6 +7,7 @@
 #include <linux/hashtable.h>
 
 #include "link/capture.h"
+#include "link/path.h"
 #include "queue/schedule.h"
 #include "transport/iwarp/direct.h"
 #include "transport/iwarp/execute.h"
@@ -115,6 +116,25 @@ bool softhca_iw_is_drained(struct softhca_qp_priv *sqp, const struct softhca_iw_
 		return true;
 	smp_store_mb(iw->requester.awaits_drain, true);
 	return READ_ONCE(peer->fpdus_received) == READ_ONCE(iw->fpdus_sent);
+}
+
+/*
+ * Return: whether what has been read so far has come from a QP of this machine, with nothing on the
+ * way that could change it. Its CRCs then need no check, just as TCP's own sums get none there.
+ */
+bool softhca_iw_is_from_twin(const struct softhca_iw_conn *conn)
+{
+	const struct softhca_iw_qp *peer;
+	bool is_sound;
+
+	rcu_read_lock();
+	peer = rcu_dereference(conn->iw->peer);
+	is_sound = peer && !READ_ONCE(peer->was_impaired) &&
+		   (conn->iw->peer_is_near ?
+		    softhca_netdev_is_plain(softhca_stream_net(&conn->stream)->loopback_dev) :
+		    softhca_path_is_plain(conn->stream.dev->netdev, peer->sqp.qp.object.dev->netdev));
+	rcu_read_unlock();
+	return is_sound;
 }
 
 /* The connection's job has carried out so many more. */

@@ -9,6 +9,7 @@ void softhca_iw_withdraw_twin(struct softhca_iw_conn *active);
 void softhca_iw_mark_local(struct softhca_iw_conn *passive);
 void softhca_iw_pair(struct softhca_iw_conn *passive);
 void softhca_iw_unpair(struct softhca_iw_qp *iw);
+bool softhca_iw_is_from_twin(const struct softhca_iw_conn *conn);
 void softhca_iw_note_received(struct softhca_iw_qp *iw, u32 fpdus);
 
 /* These need the send queue's lock. */

@@ -83,13 +83,15 @@ static int receive(struct softhca_iw_conn *conn)
 {
 	int err = softhca_stream_read(&conn->stream);
 	struct softhca_iw_qp *iw = conn->iw;
+	bool is_trusted;
 	u32 count;
 
 	if (err)
 		return err;
+	is_trusted = softhca_iw_is_from_twin(conn);
 	for (count = 0; count < FPDUS_PER_TURN && softhca_iw_is_running(&iw->sqp); count++) {
 		const u8 *ulpdu;
-		int length = softhca_stream_take_ulpdu(&conn->stream, &ulpdu);
+		int length = softhca_stream_take_ulpdu(&conn->stream, is_trusted, &ulpdu);
 
 		if (length == -EAGAIN)
 			break;
@@ -139,6 +141,8 @@ static bool send(struct softhca_iw_conn *conn)
 			break;
 		idle = stop == SOFTHCA_IW_IDLE ? idle + 1 : 0;
 	}
+	if (unlikely(stream->corrupted))
+		WRITE_ONCE(conn->iw->was_impaired, true);
 	return softhca_stream_flush(stream) && stop == SOFTHCA_IW_NEEDS_ROOM;
 }
 

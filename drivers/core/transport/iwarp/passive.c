@@ -37,7 +37,6 @@ static void send_reply(struct softhca_iw_conn *conn, bool rejected, const void *
 	reply.ord = conn->offer.ird == SOFTHCA_MPA_ANY_DEPTH ? SOFTHCA_MPA_ANY_DEPTH : conn->ord;
 	reply.private_data = private_data;
 	reply.private_length = length;
-	conn->stream.crc = true;
 	softhca_stream_take_frame(&conn->stream);
 	softhca_stream_put_frame(&conn->stream, &reply);
 }

@@ -49,6 +49,7 @@ struct softhca_iw_responder {
  * @conn: changes under the locks of both queues, as @dying does
  * @peer: the other end, if that is a QP of this machine; see direct.c
  * @peer_is_near: both ends are in one namespace
+ * @was_impaired: fault injection has corrupted an FPDU that it sends
  * @fpdus_sent: only the connection's job counts these two
  * @creator: the address space of the process that made it, which may be a child of the opener
  * @cm_users: the QP's own, its connection's, and those of the RDMA core's connection manager
@@ -62,6 +63,7 @@ struct softhca_iw_qp {
 	u32 fpdus_sent;
 	u32 fpdus_received;
 	bool peer_is_near;
+	bool was_impaired;
 	bool dying;
 	struct mm_struct *creator;
 	refcount_t cm_users;
