@@ -24,6 +24,8 @@ static void the_folded_crc_is_the_librarys(struct kunit *test)
 
 		KUNIT_ASSERT_EQ_MSG(test, softhca_crc32_folded(crc, start, length),
 				    crc32_le(crc, start, length), "length %u", length);
+		KUNIT_ASSERT_EQ_MSG(test, softhca_crc32c_folded(crc, start, length),
+				    crc32c(crc, start, length), "length %u", length);
 	}
 }
 

@@ -221,7 +221,8 @@ choose_subjects()
 		# shellcheck disable=SC2053 # a pattern
 		[[ $types == *" $subject "* && $subject == ${WANTS[$1]} ]] || continue
 		baseline=${BASELINE[$subject]}
-		if [[ $baseline && $list != *" $baseline "* ]] && modprobe -q "rdma-link-$baseline"; then
+		if [[ $baseline && $list != *" $baseline "* ]] &&
+			{ [[ -d /sys/module/$baseline ]] || modprobe -q "rdma-link-$baseline"; }; then
 			list+="$baseline "
 		fi
 		list+="$subject "
@@ -235,6 +236,7 @@ if ! grep -q '^cpu MHz' /proc/cpuinfo; then
 	mount --bind /run/cpuinfo /proc/cpuinfo
 fi
 modprobe softhca
+[[ $SOFTHCA_KERNEL != 6.12 ]] || insmod build/bench/siw/siw.ko
 types=${types:-$(link_types)}
 types=" ${types//$'\n'/ } "
 for row; do

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Choosing the fastest CRC-32. A CPU's own instructions win on silicon and lose under emulation,
+ * Choosing the fastest CRCs. A CPU's own instructions win on silicon and lose under emulation,
  * and nothing tells the two apart as surely as a clock does.
  */
 #include <crypto/hash.h>
@@ -15,9 +15,19 @@
 #define TRIAL_BYTES	SZ_4K
 #define TRIALS		16
 
-static char *chosen = "library";
-module_param_named(crc32, chosen, charp, 0444);
+struct choice {
+	char *name;
+	softhca_crc32_fn **compute;
+	u64 best_ns;
+};
+
+static struct choice icrc = { "library", &softhca_crc32_long, U64_MAX };
+module_param_named(crc32, icrc.name, charp, 0444);
 MODULE_PARM_DESC(crc32, "Shows which CRC-32 is the fastest here: library, folded or pclmul");
+
+static struct choice mpa_crc = { "library", &softhca_crc32c_long, U64_MAX };
+module_param_named(crc32c, mpa_crc.name, charp, 0444);
+MODULE_PARM_DESC(crc32c, "Shows which CRC-32C is the fastest here: library or folded");
 
 /* Kernels with this option keep that code out of crc32_le(). */
 #define HAS_PCLMUL	IS_ENABLED(CONFIG_CRYPTO_CRC32_PCLMUL)
@@ -37,52 +47,53 @@ static u32 crc32_pclmul(u32 crc, const u8 *bytes, size_t length)
 }
 
 /* The best trial counts, since any may be interrupted. */
-static void try_crc32(char *name, softhca_crc32_fn *compute, const u8 *bytes, u64 *best_ns)
+static void try_crc32(struct choice *choice, char *name, softhca_crc32_fn *compute, const u8 *bytes)
 {
 	for (int i = 0; i < TRIALS; i++) {
 		u64 start = ktime_get_ns(), ns;
 
 		compute(i, bytes, TRIAL_BYTES);
 		ns = ktime_get_ns() - start;
-		if (ns >= *best_ns)
+		if (ns >= choice->best_ns)
 			continue;
-		*best_ns = ns;
-		WRITE_ONCE(chosen, name);
+		choice->best_ns = ns;
+		WRITE_ONCE(choice->name, name);
 		/* Whoever calls through it must see the hash that it uses. */
-		smp_store_release(&softhca_crc32_long, compute);
+		smp_store_release(choice->compute, compute);
 	}
 }
 
 static void softhca_choose_crc32(struct work_struct *work)
 {
 	u8 *bytes = kmalloc(TRIAL_BYTES, GFP_KERNEL);
-	u64 best_ns = U64_MAX;
 
 	if (!bytes)
 		return;
 	get_random_bytes(bytes, TRIAL_BYTES);
-	try_crc32("library", softhca_crc32_library, bytes, &best_ns);
-	try_crc32("folded", softhca_crc32_folded, bytes, &best_ns);
+	try_crc32(&mpa_crc, "library", softhca_crc32c_library, bytes);
+	try_crc32(&mpa_crc, "folded", softhca_crc32c_folded, bytes);
+	try_crc32(&icrc, "library", softhca_crc32_library, bytes);
+	try_crc32(&icrc, "folded", softhca_crc32_folded, bytes);
 	if (HAS_PCLMUL) {
 		pclmul = crypto_alloc_shash("crc32-pclmul", 0, 0);
 		if (!IS_ERR(pclmul))
-			try_crc32("pclmul", crc32_pclmul, bytes, &best_ns);
+			try_crc32(&icrc, "pclmul", crc32_pclmul, bytes);
 	}
 	kfree(bytes);
 }
 
 /* It may have to load a module, which the first device need not wait for. */
-static DECLARE_WORK(choice, softhca_choose_crc32);
+static DECLARE_WORK(trials, softhca_choose_crc32);
 
 int softhca_crc_choice_init(void)
 {
-	queue_work(system_long_wq, &choice);
+	queue_work(system_long_wq, &trials);
 	return 0;
 }
 
 void softhca_crc_choice_exit(void)
 {
-	cancel_work_sync(&choice);
+	cancel_work_sync(&trials);
 	if (HAS_PCLMUL && !IS_ERR_OR_NULL(pclmul))
 		crypto_free_shash(pclmul);
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading and writing MPA's frames and FPDUs. We always ask for CRCs, and never for markers. */
 #include <linux/build_bug.h>
-#include <linux/crc32c.h>
 #include <linux/errno.h>
 #include <linux/string.h>
 #include <linux/unaligned.h>
 
+#include "proto/crc32.h"
 #include "proto/mpa.h"
 
 struct mpa_header {
@@ -131,12 +131,12 @@ void softhca_fpdu_seal(u8 *fpdu, u32 ulpdu_length)
 
 	put_unaligned_be16(ulpdu_length, fpdu);
 	put_unaligned_le32(0, fpdu + SOFTHCA_FPDU_HEADER + ulpdu_length);
-	put_unaligned_le32(~crc32c(~0, fpdu, covered), fpdu + covered);
+	put_unaligned_le32(~softhca_crc32c(~0, fpdu, covered), fpdu + covered);
 }
 
 bool softhca_fpdu_crc_ok(const u8 *fpdu)
 {
 	u32 covered = softhca_fpdu_size(softhca_fpdu_ulpdu_length(fpdu)) - sizeof(__le32);
 
-	return get_unaligned_le32(fpdu + covered) == ~crc32c(~0, fpdu, covered);
+	return get_unaligned_le32(fpdu + covered) == ~softhca_crc32c(~0, fpdu, covered);
 }
