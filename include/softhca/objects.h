@@ -145,6 +145,7 @@ struct softhca_srq {
  * @signal_all: the core applies it, so formats need not
  * @state: steady in the modify hook only
  * @was_reset: it has gone back to RESET from another state
+ * @is_audited: it is made under strict=on, so the core gains by seeing each receive posted
  * @access_key: for the create hook of a DCT to set; a DCI must know it
  *
  * An XRC target has no queues, and no hook is called to create or run it. A DCT has none either,
@@ -157,6 +158,7 @@ struct softhca_qp {
 	bool signal_all;
 	enum ib_qp_state state;
 	bool was_reset;
+	bool is_audited;
 	struct softhca_pd *pd;
 	struct softhca_cq *send_cq;
 	struct softhca_cq *recv_cq;

@@ -119,6 +119,7 @@ static vm_fault_t map_doorbell_page(struct softhca_doorbells *area, struct vm_fa
 	mutex_lock(&area->lock);
 	result = insert_page(area, vmf, offset);
 	if (watched && area->ctx) {
+		softhca_push_polled(area, offset);
 		WRITE_ONCE(area->ctx->traps_doorbells, false);
 		set_for_stream(area, false);
 		WRITE_ONCE(area->polling, true);

@@ -4,6 +4,8 @@
  * few such changes, so nothing is cached: each call reads what a packet would meet now.
  */
 #include <linux/netfilter.h>
+#include <net/ip6_route.h>
+#include <net/route.h>
 #include <net/sch_generic.h>
 
 #include "link/capture.h"
@@ -86,6 +88,16 @@ static bool has_filter(const struct net_device *netdev)
 	found |= !!rcu_access_pointer(netdev->nf_hooks_egress);
 #endif
 	return found;
+}
+
+/* Return: whether @dst leaves by @netdev for a neighbour, and not for a router or a tunnel. */
+bool softhca_route_is_on_link(const struct dst_entry *dst, const struct net_device *netdev)
+{
+	if (!dst || READ_ONCE(dst->dev) != netdev || dst_xfrm(dst) || dst->lwtstate)
+		return false;
+	if (dst->ops->family == AF_INET)
+		return !container_of(dst, struct rtable, dst)->rt_gw_family;
+	return !(container_of(dst, struct rt6_info, dst)->rt6i_flags & RTF_GATEWAY);
 }
 
 /* Return: whether @netdev is up, and has no qdisc, filter or capture. */

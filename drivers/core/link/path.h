@@ -9,6 +9,7 @@
 #define SOFTHCA_SWITCH_ALIAS	"softhca-direct"
 
 /* All are called under RCU, or with softirqs off. */
+bool softhca_route_is_on_link(const struct dst_entry *dst, const struct net_device *netdev);
 bool softhca_netdev_is_plain(struct net_device *netdev);
 bool softhca_path_is_plain(struct net_device *from, struct net_device *to);
 bool softhca_path_is_clear(struct net_device *from, struct net_device *to);

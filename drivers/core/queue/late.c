@@ -81,8 +81,12 @@ static int __judge_poster(struct softhca_late *late)
 	call = syscall_get_nr(current, task_pt_regs(current));
 	if (call == __NR_ioctl || call == __NR_write)
 		return TICK_WAITING;
-	/* Neither a softirq nor a fault, such as that of the next doorbell, is its own time. */
-	if (in_serving_softirq() || (call < 0 && interrupted && !user_mode(interrupted)))
+	/*
+	 * Neither a softirq nor a fault, such as that of the next doorbell, is its own time.
+	 * User-mode Linux takes every tick in the kernel, and so cannot tell.
+	 */
+	if (in_serving_softirq() ||
+	    (!IS_ENABLED(CONFIG_UML) && call < 0 && interrupted && !user_mode(interrupted)))
 		return TICK_WAITING;
 	/* It spins in one place, or its virtual CPU has not run. */
 	return poster_has_moved(late) ? TICK_RUNNING : TICK_IN_PLACE;

@@ -86,6 +86,7 @@ static void init_qp_from_attr(struct softhca_qp *qp, struct ib_qp *ibqp,
 {
 	softhca_object_set_consumer(&qp->object, ibqp, qp);
 	qp->type = type;
+	qp->is_audited = softhca_strict_of(qp->object.dev) == SOFTHCA_STRICT_ON;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	if (qp->type == IB_QPT_XRC_TGT)
 		return;

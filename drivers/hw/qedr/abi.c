@@ -146,7 +146,9 @@ static int qedr_create_rq(struct softhca_qp *qp, const struct qedr_create_qp_ure
 	qp->cap.max_recv_wr = max(qp->cap.max_recv_wr, 1U);
 	qp->cap.max_recv_sge = QEDR_MAX_RECV_SGE;
 	resp->rq_icid = qedr_wq_id(qp, false);
-	resp->rq_db_offset = QEDR_DB_WQS + resp->rq_icid * QEDR_DB_WQ_SLOT;
+	/* A receive waits for its message, so a trap would only add to each round trip. */
+	resp->rq_db_offset = (qp->is_audited ? QEDR_DB_WQS : QEDR_DB_SILENT_WQS) +
+			     resp->rq_icid * QEDR_DB_WQ_SLOT;
 	/* On iWARP each receive rings a second doorbell, which says nothing new. */
 	if (qedr_is_iwarp(&qp->object))
 		resp->rq_db2_offset = QEDR_DB_IGNORED;

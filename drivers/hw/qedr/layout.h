@@ -37,7 +37,7 @@ static_assert(2 * QEDR_READ_IN_SIZE * QEDR_MAX_READS <= QEDR_RING_PAGE_SIZE);
 
 /*
  * A doorbell is an absolute count, at an offset that we choose. Every queue has a slot of its
- * own, so that none is lost while the area is plain memory. The slots are in three ranges.
+ * own, so that none is lost while the area is plain memory. The slots are in four ranges.
  * Before them is the page to which every QP pushes, and after them one that nothing reads.
  */
 #define QEDR_DB_WQ_SLOT		sizeof(__le32)
@@ -46,7 +46,8 @@ static_assert(2 * QEDR_READ_IN_SIZE * QEDR_MAX_READS <= QEDR_RING_PAGE_SIZE);
 #define QEDR_DB_WQS		(QEDR_DB_PUSH + PAGE_SIZE)
 #define QEDR_DB_NOTIFYING_CQS	(QEDR_DB_WQS + 2 * QEDR_MAX_QPS * QEDR_DB_WQ_SLOT)
 #define QEDR_DB_SILENT_CQS	(QEDR_DB_NOTIFYING_CQS + QEDR_MAX_CQS * QEDR_DB_CQ_SLOT)
-#define QEDR_DB_IGNORED		(QEDR_DB_SILENT_CQS + QEDR_MAX_CQS * QEDR_DB_CQ_SLOT)
+#define QEDR_DB_SILENT_WQS	(QEDR_DB_SILENT_CQS + QEDR_MAX_CQS * QEDR_DB_CQ_SLOT)
+#define QEDR_DB_IGNORED		(QEDR_DB_SILENT_WQS + 2 * QEDR_MAX_QPS * QEDR_DB_WQ_SLOT)
 #define QEDR_DB_SIZE		(QEDR_DB_IGNORED + PAGE_SIZE)
 
 #define QEDR_DB_WQ_ID		GENMASK_ULL(15, 0)

@@ -6,7 +6,6 @@
 #include "link/impair.h"
 #include "link/iwarp/record.h"
 #include "link/path.h"
-#include "link/roce/route.h"
 
 /* It holds two of the largest FPDUs, or most of two. */
 #define LARGE_BUFFER		SZ_128K
@@ -132,7 +131,7 @@ bool softhca_stream_is_unobserved(const struct softhca_stream *stream,
 	/* If the route is stale, the stream is used once, and TCP finds it again. */
 	netdev = stream->dev->netdev;
 	dst = rcu_dereference_bh(sk->sk_dst_cache);
-	return softhca_roce_is_on_link(dst, netdev) &&
+	return softhca_route_is_on_link(dst, netdev) &&
 	       dst_check(dst, sk->sk_family == AF_INET6 ? inet6_sk(sk)->dst_cookie : 0) &&
 	       softhca_path_is_clear(netdev, far_end->netdev);
 }

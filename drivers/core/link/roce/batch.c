@@ -60,7 +60,7 @@ bool softhca_roce_may_batch(const struct softhca_device *dev, const struct softh
 			 softhca_roce_is_tapped(dev, route));
 	return mode == BATCH_ALWAYS ||
 	       (softhca_roce_find_across(route, softhca_path_is_plain) &&
-		softhca_roce_is_on_link(route->dst, route->netdev));
+		softhca_route_is_on_link(route->dst, route->netdev));
 }
 
 /*

@@ -115,16 +115,6 @@ int softhca_roce_resolve(struct softhca_device *dev, struct softhca_route *route
 	return err;
 }
 
-/* Return: whether @dst leaves by @netdev for a neighbour, and not for a router or a tunnel. */
-bool softhca_roce_is_on_link(const struct dst_entry *dst, const struct net_device *netdev)
-{
-	if (!dst || READ_ONCE(dst->dev) != netdev || dst_xfrm(dst) || dst->lwtstate)
-		return false;
-	if (dst->ops->family == AF_INET)
-		return !container_of(dst, struct rtable, dst)->rt_gw_family;
-	return !(container_of(dst, struct rt6_info, dst)->rt6i_flags & RTF_GATEWAY);
-}
-
 static struct softhca_device *peer_on_switch(struct softhca_route *route)
 {
 	const struct softhca_roce_address *to;
@@ -132,11 +122,11 @@ static struct softhca_device *peer_on_switch(struct softhca_route *route)
 	struct dst_entry *back;
 
 	to = softhca_roce_find_across(route, softhca_path_is_clear);
-	if (!to || !softhca_roce_is_on_link(route->dst, route->netdev))
+	if (!to || !softhca_route_is_on_link(route->dst, route->netdev))
 		return NULL;
 	/* A copy stands in for the answers too. */
 	back = find_dst(dev_net(to->netdev), to->netdev->ifindex, &route->av.dgid, &route->sgid);
-	if (softhca_roce_is_on_link(back, to->netdev)) {
+	if (softhca_route_is_on_link(back, to->netdev)) {
 		route->mtu = iboe_get_mtu(min(dst_mtu(route->dst), dst_mtu(back)));
 		peer = to->dev;
 	}

@@ -264,6 +264,7 @@ static struct softhca_iw_wqe *next_wqe(struct softhca_qp_priv *sqp, struct softh
 			if (wqe->base.wr.wqe.status == IB_WC_SUCCESS)
 				wqe->base.wr.wqe.status = start_wqe(sqp, wqe);
 			wqe->base.started = true;
+			pass->progress = true;
 			if (wqe->sent)
 				softhca_pass_charge(pass, 0);
 		}
