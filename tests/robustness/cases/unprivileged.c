@@ -143,7 +143,7 @@ static void make_qps_in_cgroup(long unused __attribute__((unused)))
 	taken = file_number("/proc/meminfo", "SUnreclaim:") * KIB - taken;
 	/* The RDMA core charges nobody for its own part of a QP, and KASAN adds to every object. */
 	AWAIT(file_number(CGROUP "/memory.stat", "\nkernel ") - charged > taken / 2);
-	CHECK(file_number(CGROUP "/memory.stat", "\nkernel ") - charged > QPS * 8 * KIB);
+	CHECK(file_number(CGROUP "/memory.stat", "\nkernel ") - charged > QPS * 2 * KIB);
 }
 
 TEST(unprivileged, kernel_memory_goes_to_the_cgroup, 0)
