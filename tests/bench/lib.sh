@@ -4,7 +4,7 @@
 
 shopt -s extglob
 ROWS=() SUBJECTS=()
-declare -A NETWORK KERNELS WANTS HOW TABLE FACTOR TITLE BASELINE OPTIONS
+declare -A NETWORK KERNELS WANTS HOW TABLE FACTOR TITLE BASELINE
 
 read_tables()
 {
@@ -23,7 +23,7 @@ read_tables()
 		name=${fields[0]-#}
 		[[ $name != '#'* ]] || continue
 		SUBJECTS+=("$name")
-		BASELINE[$name]=${fields[1]#-} OPTIONS[$name]=${fields[*]:2}
+		BASELINE[$name]=${fields[1]#-}
 	done <"$1/subjects"
 }
 

@@ -105,7 +105,7 @@ perftest()
 	add_device here "$subject"
 	port=$((port + 1))
 	read -rd '' -a options <<<"-F --noPeak -s $2 -n $((SAMPLE_MS * 65536 / $2)) -p $port
-		${OPTIONS[$subject]} -d ${DEV[here]} ${GID[here]:+-x ${GID[here]}}" || true
+		-d ${DEV[here]} ${GID[here]:+-x ${GID[here]}}" || true
 	if [[ ${FAR-} ]]; then
 		timeout "$RUN_SECONDS" "$1" "${options[@]}" >/dev/null || true
 		return
@@ -221,7 +221,8 @@ choose_subjects()
 		# shellcheck disable=SC2053 # a pattern
 		[[ $types == *" $subject "* && $subject == ${WANTS[$1]} ]] || continue
 		baseline=${BASELINE[$subject]}
-		if [[ $baseline && $list != *" $baseline "* ]] &&
+		# A push is compared with its own doorbell.
+		if [[ $baseline && $list != *" $baseline "* && ${TABLE[$1]} != push ]] &&
 			{ [[ -d /sys/module/$baseline ]] || modprobe -q "rdma-link-$baseline"; }; then
 			list+="$baseline "
 		fi
