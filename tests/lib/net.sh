@@ -150,7 +150,7 @@ is_gone()
 use_address()
 {
 	ADDR[$1]=$2 GID[$1]=''
-	is_iwarp "${KIND[$1]}" || GID[$1]=$(wait_for gid_index "$1" "$2")
+	is_iwarp "${KIND[$1]-}" || GID[$1]=$(wait_for gid_index "$1" "$2")
 }
 
 # add_netns END NAME

@@ -16,17 +16,24 @@
 #define TRIALS		16
 
 struct choice {
-	char *name;
+	const char *name;
 	softhca_crc32_fn **compute;
 	u64 best_ns;
 };
 
+static int softhca_crc_refuse(const char *text, const struct kernel_param *param)
+{
+	return -EPERM;
+}
+
+static const struct kernel_param_ops shown_ops = { .set = softhca_crc_refuse, .get = param_get_charp };
+
 static struct choice icrc = { "library", &softhca_crc32_long, U64_MAX };
-module_param_named(crc32, icrc.name, charp, 0444);
+module_param_cb(crc32, &shown_ops, &icrc.name, 0444);
 MODULE_PARM_DESC(crc32, "Shows which CRC-32 is the fastest here: library, folded or pclmul");
 
 static struct choice mpa_crc = { "library", &softhca_crc32c_long, U64_MAX };
-module_param_named(crc32c, mpa_crc.name, charp, 0444);
+module_param_cb(crc32c, &shown_ops, &mpa_crc.name, 0444);
 MODULE_PARM_DESC(crc32c, "Shows which CRC-32C is the fastest here: library or folded");
 
 /* Kernels with this option keep that code out of crc32_le(). */
@@ -47,7 +54,8 @@ static u32 crc32_pclmul(u32 crc, const u8 *bytes, size_t length)
 }
 
 /* The best trial counts, since any may be interrupted. */
-static void try_crc32(struct choice *choice, char *name, softhca_crc32_fn *compute, const u8 *bytes)
+static void try_crc32(struct choice *choice, const char *name, softhca_crc32_fn *compute,
+		      const u8 *bytes)
 {
 	for (int i = 0; i < TRIALS; i++) {
 		u64 start = ktime_get_ns(), ns;

@@ -95,6 +95,17 @@ void softhca_batch_append(struct sk_buff *batch, u32 size)
 	room->offset += room_for(size);
 }
 
+/* Return: the memory that a packet or a batch holds. The smallest fragment keeps its whole buffer. */
+u32 softhca_skb_footprint(const struct sk_buff *skb)
+{
+	const struct skb_shared_info *shared = skb_shinfo(skb);
+	u32 buffers = 0;
+
+	for (u32 i = 0; i < shared->nr_frags; i++)
+		buffers += !i || skb_frag_page(&shared->frags[i]) != skb_frag_page(&shared->frags[i - 1]);
+	return max(skb->truesize, buffers * BUFFER_BYTES);
+}
+
 /* Return: whether the fragments of a received skb are such that a transport can read them. */
 bool softhca_batch_is_sound(const struct sk_buff *skb)
 {

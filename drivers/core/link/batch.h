@@ -44,6 +44,7 @@ bool softhca_batch_takes(const struct sk_buff *skb, const struct softhca_packet 
 u8 *softhca_batch_room(u32 size);
 void softhca_batch_append(struct sk_buff *batch, u32 size);
 
+u32 softhca_skb_footprint(const struct sk_buff *skb);
 bool softhca_batch_is_sound(const struct sk_buff *skb);
 void softhca_batch_exit(void);
 

@@ -24,6 +24,7 @@ struct softhca_route {
 	u32 generation;			/* of all but av; 0 while it is unresolved */
 	enum ib_mtu mtu;		/* the largest path MTU that surely reaches direct */
 	u16 slid;
+	u8 peer_gid_index;		/* of av.dgid on a farther device, whose way back is clear */
 };
 
 /* Where a packet came from, as a datagram's receiver is told. */

@@ -22,8 +22,9 @@ static struct net_device *veth_peer(struct net_device *netdev)
 {
 	const struct net_device_ops *ops = netdev->netdev_ops;
 
-	/* A receive handler, such as a bridge's, may send a packet anywhere. */
+	/* A receive handler or a master, such as a VRF, may send a packet anywhere. */
 	if (!ops->ndo_get_peer_dev || rcu_access_pointer(netdev->rx_handler) ||
+	    netdev_master_upper_dev_get_rcu(netdev) ||
 	    !netdev->rtnl_link_ops || strcmp(netdev->rtnl_link_ops->kind, "veth"))
 		return NULL;
 	return ops->ndo_get_peer_dev(netdev);
@@ -157,6 +158,10 @@ static bool has_firewall(const struct net *net)
 		if (READ_ONCE(net->xfrm.policy_count[dir]) ||
 		    READ_ONCE(net->xfrm.policy_default[dir]) == XFRM_USERPOLICY_BLOCK)
 			return true;
+#endif
+#ifdef CONFIG_NETFILTER_FAMILY_ARP
+	if (family_has_rules(net->nf.hooks_arp))
+		return true;
 #endif
 #ifdef CONFIG_NETFILTER_FAMILY_BRIDGE
 	if (family_has_rules(net->nf.hooks_bridge))

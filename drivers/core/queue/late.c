@@ -261,6 +261,9 @@ void softhca_late_fetched(struct softhca_qp_priv *sqp, struct softhca_send_wqe *
 	if (current->mm && task_pid_nr(current) == READ_ONCE(late->poster))
 		poster_has_moved(late);
 	start_tick(sqp);
+	/* Only the QP's own passes watch the clock, and a connection's job fetches too. */
+	if (late->tick_at)
+		softhca_job_queue(&sqp->job);
 }
 
 static void take_tick(struct softhca_qp_priv *sqp, struct softhca_pass *pass, int tick)

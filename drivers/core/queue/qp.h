@@ -19,6 +19,7 @@ struct softhca_sq {
 	spinlock_t lock;		/* all below, the format's send queue, and the requester */
 	struct softhca_send_wqe **requests;	/* by the low bits of their positions */
 	struct softhca_slot *newest;
+	struct mem_cgroup *payer;	/* for more slots */
 	u32 slot_size;			/* of a struct softhca_send_wqe and its data */
 	u32 num_slots;			/* the most that it may have */
 	u32 allocated;

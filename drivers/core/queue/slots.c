@@ -49,6 +49,7 @@ int softhca_slots_init(struct softhca_qp_priv *sqp, enum softhca_strict strict)
 			      ALIGN(qp->cap.max_inline_data, sizeof(u64)));
 	if (qp->type == SOFTHCA_QPT_DCI)
 		sq->slot_size += sizeof(struct softhca_destination);
+	sq->payer = get_mem_cgroup_from_mm(current->mm);
 	sq->requests = kmalloc_array(sq->num_slots, sizeof(*sq->requests), GFP_KERNEL_ACCOUNT);
 	if (!sq->requests)
 		return -ENOMEM;
@@ -74,22 +75,21 @@ void softhca_slots_free(struct softhca_qp_priv *sqp)
 		kfree(slot);
 	}
 	kfree(sq->requests);
+	mem_cgroup_put(sq->payer);
 }
 
 /* Whoever runs the pass, the QP's owner pays. */
 bool softhca_slots_grow(struct softhca_qp_priv *sqp)
 {
-	struct mem_cgroup *payer, *previous;
+	struct mem_cgroup *previous;
 	bool grown;
 
 	lockdep_assert_held(&sqp->sq.lock);
 
 	if (sqp->sq.allocated == sqp->sq.num_slots)
 		return false;
-	payer = get_mem_cgroup_from_mm(to_sctx(sqp->qp.object.ctx)->opener);
-	previous = set_active_memcg(payer);
+	previous = set_active_memcg(sqp->sq.payer);
 	grown = add_slot(&sqp->sq, GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN);
 	set_active_memcg(previous);
-	mem_cgroup_put(payer);
 	return grown;
 }

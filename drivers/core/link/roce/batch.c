@@ -56,6 +56,7 @@ bool softhca_roce_may_batch(const struct softhca_device *dev, const struct softh
 		return false;
 	if (route->peer)
 		return softhca_netdev_is_plain(dev_net(route->netdev)->loopback_dev) &&
+		       !netif_is_l3_slave(route->netdev) &&
 		       !(softhca_roce_has_packet_sockets(route->netdev) &&
 			 softhca_roce_is_tapped(dev, route));
 	return mode == BATCH_ALWAYS ||
@@ -74,11 +75,13 @@ static u32 compute_seal(const struct sk_buff *skb)
 	struct {
 		union ib_gid sgid;
 		union ib_gid dgid;
-		u32 length;
+		u16 length;
+		__be16 udp_length;
 		__be16 port;
 		__be16 id;
 	} facts = {
 		.length = skb->len,
+		.udp_length = udp->len,
 		.port = udp->source,
 		.id = skb->protocol == htons(ETH_P_IP) ? ip_hdr(skb)->id : 0,
 	};
@@ -129,8 +132,8 @@ void softhca_roce_seal_batch(struct sk_buff *batch)
 }
 
 /*
- * Return: whether @skb is as we sealed it, so that its ICRCs need no check. Whatever writes to a
- * packet on its way, such as netem or a firewall, first copies that part out of the fragments.
+ * Return: whether @skb is as we sealed it, so that its ICRCs need no check. A firewall that
+ * writes to a payload first copies it out of the fragments, and netem spoils only the headers.
  */
 bool softhca_roce_is_own_batch(const struct sk_buff *skb)
 {

@@ -121,6 +121,7 @@ int softhca_roce_add_gid(const struct ib_gid_attr *attr, void **context)
 		return -ENOMEM;
 	address->gid = attr->gid;
 	address->dev = dev;
+	address->index = attr->index;
 	/* The RDMA core holds it until a grace period after del_gid. */
 	address->netdev = rcu_dereference_protected(attr->ndev, true);
 	address->ifindex = address->netdev->ifindex;

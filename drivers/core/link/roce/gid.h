@@ -19,6 +19,7 @@ struct softhca_roce_address {
 	struct net_device *netdev;	/* the device's own, or one above it such as a VLAN */
 	u64 net_cookie;
 	int ifindex;
+	u8 index;
 	bool deleted;
 	struct rcu_head rcu;
 };

@@ -128,6 +128,7 @@ static struct softhca_device *peer_on_switch(struct softhca_route *route)
 	back = find_dst(dev_net(to->netdev), to->netdev->ifindex, &route->av.dgid, &route->sgid);
 	if (softhca_route_is_on_link(back, to->netdev)) {
 		route->mtu = iboe_get_mtu(min(dst_mtu(route->dst), dst_mtu(back)));
+		route->peer_gid_index = to->index;
 		peer = to->dev;
 	}
 	dst_release(back);

@@ -41,6 +41,7 @@ static bool responder_expects(struct softhca_qp_priv *target, const struct softh
 	       packet->psn == to_ibt(target)->responder.expected_psn &&
 	       target->attrs.dest_qp_num == source->qp.object.id &&
 	       softhca_is_from_peer(target, &route->sgid, route->slid) &&
+	       (route->peer || to_ibt(target)->route.av.sgid_index == route->peer_gid_index) &&
 	       to_ibt(target)->responder.paging_naks < SOFTHCA_MAX_PAGING_NAKS &&
 	       !softhca_backlog_packets(&to_ibt(target)->requests);
 }

@@ -70,10 +70,10 @@ static void backlog_add(struct softhca_qp_priv *sqp, struct sk_buff *skb)
 		return;
 	}
 	*BACKLOG_CB(skb) = (struct backlog_cb) {
-		.bytes = skb->truesize,
+		.bytes = softhca_skb_footprint(skb),
 		.resources_freed = READ_ONCE(to_ibt(sqp)->responder.resources_freed),
 	};
-	atomic_add(skb->truesize, &dev->backlog_bytes);
+	atomic_add(BACKLOG_CB(skb)->bytes, &dev->backlog_bytes);
 	spin_lock_irqsave(&backlog->skbs.lock, flags);
 	__skb_queue_tail(&backlog->skbs, skb);
 	WRITE_ONCE(backlog->packets, backlog->packets + packets);
