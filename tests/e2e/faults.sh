@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Each file of faults/ takes what it should and does what it says, and the counters agree.
-# types: roce qedr-iw
+# types: roce iwarp
 # quick: mlx4
 # debug: irdma
 # timeout: 240

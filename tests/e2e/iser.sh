@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # iSCSI over RDMA, initiator and target.
-# types: irdma ocrdma qedr mlx4 mlx5 irdma-iw qedr-iw rxe
+# types: irdma ocrdma qedr mlx4 mlx5 iwarp rxe
 # quick: no
 # kernel: 6.12
 # debug: mlx4

@@ -3,7 +3,7 @@
 # UCX, libfabric and Open MPI, told which transport to use. On InfiniBand and on mlx5 they are
 # otherwise untuned. The arguments may pick some of ucx, libfabric and mpi.
 # Not on UML: with one CPU, rxm can see a disconnection before the last message, and drop it.
-# types: roce mlx4-ib mlx5-ib x722 qedr-iw
+# types: roce mlx4-ib mlx5-ib iwarp
 # kernel: 6.12
 # quick: no
 # debug: mlx4

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # A peer on a plain TCP socket judges every byte that an iWARP device sends, and then misbehaves.
 # Not on siw, whose kernel some of these frames crash.
-# types: irdma-iw x722 qedr-iw
+# types: iwarp
 # quick: irdma-iw
 # debug: qedr-iw
 # timeout: 240

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # NFS over RDMA, client and server.
-# types: irdma ocrdma qedr mlx4 mlx5 x722 qedr-iw rxe
+# types: irdma ocrdma qedr mlx4 mlx5 iwarp rxe
 # quick: no
 # kernel: 6.12
 # debug: qedr

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # NVMe over Fabrics, host and target, also across a controller reset.
-# types: irdma ocrdma qedr mlx4 mlx5 irdma-iw x722 rxe
+# types: irdma ocrdma qedr mlx4 mlx5 iwarp rxe
 # quick: irdma
 # kernel: 6.12
 # debug: irdma

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # perftest's programs run to their end.
-# types: roce qedr-iw
+# types: roce iwarp
 # quick: irdma
 # kernel: any 6.12
 # debug: arbel

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # A device goes in each possible way, while programs go on using it.
-# types: roce x722
+# types: roce iwarp
 # quick: qedr
 # quick-debug: qedr
 # kernel: any 6.12

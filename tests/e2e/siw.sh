@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Checked data goes to and from the kernel's siw, with each as the initiator, also over a bad
 # network under "make test-full" or with the argument "all". Debian's kernels lack siw.
-# types: irdma-iw x722 qedr-iw
+# types: iwarp
 # quick: x722
 # kernel: uml
 # debug: irdma-iw

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # The programs of ibverbs-utils and rdmacm-utils, on one device.
-# types: roce x722
+# types: roce iwarp
 # quick: irdma tavor
 # kernel: any 6.12
 # debug: ocrdma
