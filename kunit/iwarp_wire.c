@@ -84,11 +84,13 @@ static void fpdus_are_padded_with_zeroes(struct kunit *test)
 	}
 }
 
-#define WRITE_HEADER	"\xc1\x40" "\1\2\3\4" "\x11\x12\x13\x14\x15\x16\x17\x18"
-#define SEND_HEADER	"\x01\x46" "\1\2\3\4" "\0\0\0\0" "\0\0\0\5" "\0\0\1\0"
-#define READ_HEADER	"\x41\x41" "\0\0\0\0" "\0\0\0\1" "\0\0\0\7" "\0\0\0\0" \
-			"\0\0\0\x21" "\0\0\0\0\0\0\0\x22" "\0\0\0\x23" \
-			"\0\0\0\x24" "\0\0\0\0\0\0\0\x25"
+/* The control word; then the STag and the offset, or the STag, the queue, the MSN and the MO. */
+#define WRITE_HEADER	"\xc1\x40\1\2\3\4\x11\x12\x13\x14\x15\x16\x17\x18"
+#define SEND_HEADER	"\x01\x46\1\2\3\4\0\0\0\0\0\0\0\5\0\0\1\0"
+#define READ_DDP	"\x41\x41\0\0\0\0\0\0\0\1\0\0\0\7\0\0\0\0"
+#define READ_SINK	"\0\0\0\x21\0\0\0\0\0\0\0\x22"
+#define READ_SOURCE	"\0\0\0\x24\0\0\0\0\0\0\0\x25"
+#define READ_HEADER	READ_DDP READ_SINK "\0\0\0\x23" READ_SOURCE
 
 static void expect_segment(struct kunit *test, const char *bytes, u32 length,
 			   const struct softhca_ddp_segment *expected)

@@ -16,8 +16,8 @@
 #define TRIALS		16
 
 struct choice {
-	const char *name;
 	softhca_crc32_fn **compute;
+	const char *name;
 	u64 best_ns;
 };
 
@@ -28,11 +28,11 @@ static int softhca_crc_refuse(const char *text, const struct kernel_param *param
 
 static const struct kernel_param_ops shown_ops = { .set = softhca_crc_refuse, .get = param_get_charp };
 
-static struct choice icrc = { "library", &softhca_crc32_long, U64_MAX };
+static struct choice icrc = { &softhca_crc32_long, "library", U64_MAX };
 module_param_cb(crc32, &shown_ops, &icrc.name, 0444);
 MODULE_PARM_DESC(crc32, "Shows which CRC-32 is the fastest here: library, folded or pclmul");
 
-static struct choice mpa_crc = { "library", &softhca_crc32c_long, U64_MAX };
+static struct choice mpa_crc = { &softhca_crc32c_long, "library", U64_MAX };
 module_param_cb(crc32c, &shown_ops, &mpa_crc.name, 0444);
 MODULE_PARM_DESC(crc32c, "Shows which CRC-32C is the fastest here: library or folded");
 

@@ -348,6 +348,7 @@ enum softhca_mkey_verdict softhca_sgl_verdict(const struct softhca_sgl *data)
 {
 	const struct softhca_mkey *key = softhca_mkey_find(data->qp->object.dev, data->sge->lkey);
 
+	/* If the key is changing, the peer gets either reason. */
 	return key ? data_race(check_mkey(key, data, data->sge)) : SOFTHCA_MKEY_INVALID;
 }
 

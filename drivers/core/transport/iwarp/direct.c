@@ -111,9 +111,10 @@ bool softhca_iw_is_drained(struct softhca_qp_priv *sqp, const struct softhca_iw_
 
 	if (is_read && iw->requester.reads)
 		return false;
-	/* Pairs with the release in softhca_iw_note_received(), as the barrier does with its own. */
+	/* Pairs with the release in softhca_iw_note_received(). */
 	if (likely(smp_load_acquire(&peer->fpdus_received) == READ_ONCE(iw->fpdus_sent)))
 		return true;
+	/* Pairs with the full barrier there. */
 	smp_store_mb(iw->requester.awaits_drain, true);
 	return READ_ONCE(peer->fpdus_received) == READ_ONCE(iw->fpdus_sent);
 }
