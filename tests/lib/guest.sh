@@ -89,7 +89,7 @@ conform()
 	local end=$1 peer=$2
 
 	shift 2
-	! is_iwarp "${KIND[$end]}" || set -- -a "${ADDR[$end]}" -A "${ADDR[$peer]}" "$@"
+	! is_iwarp "${KIND[$end]-}" || set -- -a "${ADDR[$end]}" -A "${ADDR[$peer]}" "$@"
 	"${PROGRAM:-conformance}" -d "${DEV[$end]}" -D "${DEV[$peer]}" \
 		${GID[$end]:+-g "${GID[$end]}"} ${NETNS[$end]:+-n "${NETNS[$end]}"} \
 		${GID[$peer]:+-G "${GID[$peer]}"} ${NETNS[$peer]:+-N "${NETNS[$peer]}"} "$@"

@@ -388,7 +388,7 @@ exchange()
 
 	shift 2
 	[[ $1 == ibv_* ]] || gid=-x
-	! is_iwarp "${KIND[$server]}" || set -- "$@" -R
+	! is_iwarp "${KIND[$server]-}" || set -- "$@" -R
 	converse "$server" "$@" -d "${DEV[$server]}" ${GID[$server]:+"$gid" "${GID[$server]}"} -- \
 		"$client" "$@" -d "${DEV[$client]}" ${GID[$client]:+"$gid" "${GID[$client]}"} \
 		"${ADDR[$server]:-127.0.0.1}"
