@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The conformance program passes under strict=on. No finding is an error, once the cases are
 # left out that misuse verbs on purpose, to see what the adapter then does.
-# types: roce
+# types: roce iwarp
 # quick: no
 # kernel: 6.12
 # debug: mlx4

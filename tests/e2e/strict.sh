@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Mistakes show by default, and strict=on names them. $RUNS repeats each wrong program and its twin.
-# types: roce ib
+# types: roce ib iwarp
 # quick: irdma
 # kernel: 6.12
 # debug: mlx4

@@ -61,6 +61,7 @@ struct softhca_tagged {
 /**
  * struct softhca_ddp_segment - a piece of an RDMAP message
  * @length: of the payload
+ * @written_early: on the direct path, how many of a WRITE's last bytes are in place already
  * @sink: where a tagged segment goes, or where the answer to a READ request does
  * @mo: for an untagged segment, its offset in the message that @msn numbers
  * @source: of a READ request, which asks for @read_size bytes
@@ -68,6 +69,7 @@ struct softhca_tagged {
 struct softhca_ddp_segment {
 	enum softhca_rdmap_opcode opcode;
 	bool last;
+	u8 written_early;
 	u32 length;
 	struct softhca_tagged sink;
 	u32 invalidate_stag;

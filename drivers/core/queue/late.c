@@ -17,6 +17,7 @@
 #include "queue/audit.h"
 #include "queue/hazard.h"
 #include "queue/late.h"
+#include "queue/relaxed.h"
 #include "queue/report.h"
 #include "queue/schedule.h"
 
@@ -272,8 +273,7 @@ static void take_tick(struct softhca_qp_priv *sqp, struct softhca_pass *pass, in
 
 	if (late->holding) {
 		late->owed -= tick;
-		if (late->owed <= 0 && sqp->audit && sqp->transport->write_early &&
-		    sqp->transport->write_early(sqp, pass))
+		if (late->owed <= 0 && sqp->audit && softhca_write_last_word_early(sqp, pass))
 			late->owed = SHORT_HOLD;
 		set_holding(sqp, late->owed > 0);
 	}

@@ -11,6 +11,7 @@
  * struct softhca_send_wqe - the private copy of a send request
  * @wr: the request
  * @number: counts the QP's requests from 1, for the log
+ * @written_early: so many of its last bytes are at the peer already
  * @started: the transport has taken it up
  * @late: it has been held, so the transport calls softhca_late_start() for it
  * @overlaps: it must not wait for the answer to an earlier request, nor get its own at once
@@ -23,6 +24,7 @@
 struct softhca_send_wqe {
 	struct softhca_send wr;
 	u32 number;
+	u8 written_early;
 	bool started: 1;
 	bool late: 1;
 	bool overlaps: 1;

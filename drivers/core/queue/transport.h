@@ -11,6 +11,7 @@
 #define SOFTHCA_STEP_BYTES	SZ_4K
 
 struct softhca_qp_priv;
+struct softhca_sgl;
 
 /* One bounded turn of a QP's requester and responder, with softirqs off. */
 struct softhca_pass {
@@ -26,6 +27,8 @@ struct softhca_pass {
  * @wqe_size: of a fetched send request, which starts with &struct softhca_send_wqe
  * @init_qp: is followed by @release_qp even if it fails
  * @run_requester: called with the send queue locked; uses queue/sq.h
+ * @store_early: calls softhca_store_relaxed() for the peer if a copy can reach that now, and
+ *	returns whether the data is stored. The send queue is locked.
  * @fill_res: adds to "rdma resource show qp -dd"; returns 0 or -EMSGSIZE
  *
  * A transport on a stream makes its connections itself, and has these:
@@ -43,8 +46,6 @@ struct softhca_pass {
  * @run_responder: called with the receive queue locked; uses queue/rq.h
  * @has_requests: whether the responder has work; called with no lock
  * @has_bulk_traffic: whether the QP has enough in flight to gain by another CPU; no lock
- * @write_early: optional; under strict=on, stores a part of the held requests ahead of the rest
- *	where relaxed ordering allows it, and returns whether it has. The send queue is locked.
  * @transmit: sends what a pass has put out
  * @receive: takes a packet from the link layer, under RCU with softirqs off. @skb runs
  *	from the BTH up to the ICRC, or is a batch. @group is NULL unless it is a multicast packet.
@@ -56,6 +57,8 @@ struct softhca_transport_ops {
 	int (*init_qp)(struct softhca_qp_priv *sqp);
 	void (*release_qp)(struct softhca_qp_priv *sqp);
 	void (*run_requester)(struct softhca_qp_priv *sqp, struct softhca_pass *pass);
+	bool (*store_early)(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+			    const struct ib_sge *range, const struct softhca_sgl *data);
 	int (*fill_res)(struct sk_buff *msg, const struct softhca_qp_priv *sqp);
 
 	void (*disconnect_qp)(struct softhca_qp_priv *sqp);
@@ -69,7 +72,6 @@ struct softhca_transport_ops {
 	void (*run_responder)(struct softhca_qp_priv *sqp, struct softhca_pass *pass);
 	bool (*has_requests)(const struct softhca_qp_priv *sqp);
 	bool (*has_bulk_traffic)(const struct softhca_qp_priv *sqp);
-	bool (*write_early)(struct softhca_qp_priv *sqp, struct softhca_pass *pass);
 	void (*transmit)(struct softhca_device *dev, struct sk_buff *skb);
 	void (*receive)(struct softhca_device *dev, struct sk_buff *skb, const union ib_gid *group);
 };

@@ -465,9 +465,15 @@ static void wrong_then_twin(long function)
 			step("run %d, the %s", run, wrong ? "wrong program" : "twin");
 			log_forget();
 			program(wrong);
+			if (!wrong)
+				EXPECT_NO_LOG();
 			release_since(mark);
 		}
-		EXPECT_NO_LOG();
+		/* On iWARP the end of one QP resets the other's connection, and the log says so. */
+		if (both_have(F_IWARP))
+			CHECK(!log_has("error *") && !log_has("warning *"));
+		else
+			EXPECT_NO_LOG();
 	}
 }
 

@@ -6,6 +6,7 @@
  * It takes only the plain case. Whatever else happens (no such QP, another PSN or
  * MTU, packets still in flight) is left to real packets, whose rules then apply.
  */
+#include "queue/relaxed.h"
 #include "transport/ib/dct.h"
 #include "transport/ib/direct.h"
 #include "transport/ib/execute.h"
@@ -102,28 +103,23 @@ int softhca_direct_request(struct softhca_qp_priv *sqp, struct softhca_device *p
 	return syndrome;
 }
 
-/* Store @data at the peer's @range, outside any request, if its region has relaxed ordering. */
-bool softhca_direct_store_relaxed(struct softhca_qp_priv *sqp, struct softhca_device *peer,
-				  const struct ib_sge *range, const struct softhca_sgl *data)
+bool softhca_direct_store_early(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+				const struct ib_sge *range, const struct softhca_sgl *data)
 {
-	struct softhca_qp_priv *target = softhca_find_target(sqp, peer);
+	struct softhca_device *peer = softhca_direct_peer(sqp, pass);
+	struct softhca_qp_priv *target = peer ? softhca_find_target(sqp, peer) : NULL;
 	struct softhca_packet packet = {
 		.pkey = softhca_pkey(sqp),
 		.psn = to_ibt(sqp)->requester.next_psn & SOFTHCA_PSN_MASK,
 	};
-	struct softhca_rx_target rx = { target };
-	struct softhca_sgl sink;
 	bool stored;
 
 	if (!target)
 		return false;
 	spin_lock(&target->rq.lock);
-	rx.pd = target->qp.pd;
-	sink = softhca_remote_sgl(&rx, range, 0,
-				  IB_ACCESS_REMOTE_WRITE | IB_ACCESS_RELAXED_ORDERING);
 	stored = responder_expects(target, sqp, &packet) &&
 		 target->attrs.qp_access_flags & IB_ACCESS_REMOTE_WRITE &&
-		 softhca_copy(&sink, data, range->length) == SOFTHCA_COPIED;
+		 softhca_store_relaxed(target, range, data);
 	spin_unlock(&target->rq.lock);
 	return stored;
 }

@@ -41,7 +41,7 @@ static inline struct softhca_qp_priv *softhca_find_target(const struct softhca_q
 
 int softhca_direct_request(struct softhca_qp_priv *sqp, struct softhca_device *peer,
 			  struct softhca_packet *packet, const struct softhca_sgl *data);
-bool softhca_direct_store_relaxed(struct softhca_qp_priv *sqp, struct softhca_device *peer,
-				  const struct ib_sge *range, const struct softhca_sgl *data);
+bool softhca_direct_store_early(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+				const struct ib_sge *range, const struct softhca_sgl *data);
 
 #endif

@@ -6,7 +6,7 @@
 #include "queue/schedule.h"
 #include "transport/ib/dci.h"
 #include "transport/ib/dct.h"
-#include "transport/ib/relaxed.h"
+#include "transport/ib/direct.h"
 #include "transport/ib/requester.h"
 #include "transport/ib/resources.h"
 #include "transport/ib/responder.h"
@@ -166,7 +166,7 @@ const struct softhca_transport_ops softhca_ib_transport = {
 	.run_responder = softhca_responder_run,
 	.has_requests = softhca_ibt_has_requests,
 	.has_bulk_traffic = softhca_ibt_has_bulk_traffic,
-	.write_early = softhca_write_last_word_early,
+	.store_early = softhca_direct_store_early,
 	.transmit = softhca_transmit,
 	.receive = softhca_receive,
 	.fill_res = softhca_ibt_fill_res,

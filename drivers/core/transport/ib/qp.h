@@ -34,7 +34,6 @@ struct softhca_ibt_wqe {
 	struct softhca_send_wqe base;
 	u32 first_psn;
 	u32 packets;
-	u8 written_early;		/* so many of its last bytes */
 };
 
 /* Packets are arriving beyond a missing one. */

@@ -143,7 +143,7 @@ static enum direct_result send_directly(struct softhca_qp_priv *sqp, struct soft
 		return DIRECT_AWAITS_PAGES;
 	seg.packet.read_left = wqe->base.wr.wqe.length - seg.data.offset;
 	if (seg.packet.flags & SOFTHCA_LAST)
-		seg.packet.written_early = min_t(u32, wqe->written_early, seg.bytes);
+		seg.packet.written_early = min_t(u32, wqe->base.written_early, seg.bytes);
 	syndrome = softhca_direct_request(sqp, peer, &seg.packet, &seg.data);
 	if (syndrome < 0)
 		return DIRECT_LEFT_TO_PACKETS;

@@ -8,6 +8,7 @@
 
 #include "link/capture.h"
 #include "link/path.h"
+#include "queue/relaxed.h"
 #include "queue/schedule.h"
 #include "transport/iwarp/direct.h"
 #include "transport/iwarp/execute.h"
@@ -156,6 +157,14 @@ void softhca_iw_note_received(struct softhca_iw_qp *iw, u32 fpdus)
 	rcu_read_unlock();
 }
 
+static bool can_respond(const struct softhca_iw_qp *peer)
+{
+	lockdep_assert_held(&peer->sqp.rq.lock);
+
+	return rcu_access_pointer(peer->peer) && softhca_iw_is_running(&peer->sqp) &&
+	       !peer->responder.refuses_last_read;
+}
+
 /* It stands for the FPDUs that the stream would have carried. */
 static void count_copy(const struct softhca_stream *stream, struct softhca_device *from,
 		       struct softhca_device *to, u32 bytes)
@@ -182,8 +191,7 @@ int softhca_iw_direct_request(struct softhca_qp_priv *sqp, struct softhca_iw_qp 
 	lockdep_assert_held(&sqp->sq.lock);
 
 	spin_lock(&peer->sqp.rq.lock);
-	if (rcu_access_pointer(peer->peer) && softhca_iw_is_running(&peer->sqp) &&
-	    !peer->responder.refuses_last_read)
+	if (can_respond(peer))
 		err = is_read ? softhca_iw_read_source(&peer->sqp, seg, data, bytes) :
 				softhca_iw_execute(&peer->sqp, seg, data);
 	spin_unlock(&peer->sqp.rq.lock);
@@ -193,4 +201,18 @@ int softhca_iw_direct_request(struct softhca_qp_priv *sqp, struct softhca_iw_qp 
 		softhca_count(to, SOFTHCA_RECEIVED_READS);
 	count_copy(&to_iw(sqp)->conn->stream, is_read ? to : from, is_read ? from : to, bytes);
 	return 0;
+}
+
+bool softhca_iw_store_early(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+			    const struct ib_sge *range, const struct softhca_sgl *data)
+{
+	struct softhca_iw_qp *peer = to_iw(sqp)->conn ? softhca_iw_direct_peer(sqp) : NULL;
+	bool stored;
+
+	if (!peer || !to_iw(sqp)->requester.may_send || !softhca_iw_is_drained(sqp, peer, false))
+		return false;
+	spin_lock(&peer->sqp.rq.lock);
+	stored = can_respond(peer) && softhca_store_relaxed(&peer->sqp, range, data);
+	spin_unlock(&peer->sqp.rq.lock);
+	return stored;
 }

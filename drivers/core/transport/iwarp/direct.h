@@ -19,5 +19,7 @@ bool softhca_iw_is_drained(struct softhca_qp_priv *sqp, const struct softhca_iw_
 int softhca_iw_direct_request(struct softhca_qp_priv *sqp, struct softhca_iw_qp *peer,
 			      const struct softhca_ddp_segment *seg, const struct softhca_sgl *data,
 			      u32 bytes);
+bool softhca_iw_store_early(struct softhca_qp_priv *sqp, struct softhca_pass *pass,
+			    const struct ib_sge *range, const struct softhca_sgl *data);
 
 #endif

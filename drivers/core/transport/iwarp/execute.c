@@ -87,7 +87,7 @@ static int execute_write(const struct softhca_rx_target *rx, const struct softhc
 	struct softhca_sgl sink = softhca_remote_sgl(rx, &range, 0, IB_ACCESS_REMOTE_WRITE);
 	struct softhca_iw_responder *responder = &to_iw(rx->sqp)->responder;
 
-	switch (softhca_copy(&sink, payload, seg->length)) {
+	switch (softhca_copy(&sink, payload, seg->length - seg->written_early)) {
 	case SOFTHCA_BAD_SOURCE:
 		return -EFAULT;
 	case SOFTHCA_BAD_DESTINATION:

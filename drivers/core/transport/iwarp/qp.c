@@ -3,7 +3,7 @@
 #include <linux/sched/mm.h>
 #include <rdma/restrack.h>
 
-#include "transport/iwarp/conn.h"
+#include "transport/iwarp/direct.h"
 #include "transport/iwarp/requester.h"
 
 static int softhca_iw_init_qp(struct softhca_qp_priv *sqp)
@@ -81,5 +81,6 @@ const struct softhca_transport_ops softhca_iwarp_transport = {
 	.disconnect_qp = softhca_iw_disconnect_qp,
 	.next_state = softhca_iw_next_state,
 	.run_requester = softhca_iw_run_requester,
+	.store_early = softhca_iw_store_early,
 	.fill_res = softhca_iw_fill_res,
 };

@@ -171,6 +171,8 @@ static bool send_directly(struct softhca_qp_priv *sqp, struct softhca_pass *pass
 
 	cut_piece(sqp, wqe, SOFTHCA_PASS_BYTES + softhca_ddp_header_size(opcode_of(wqe)), &piece);
 	bytes = piece.seg.length ?: min_t(u32, piece.seg.read_size, SOFTHCA_PASS_BYTES);
+	if (piece.seg.last)
+		piece.seg.written_early = min_t(u32, wqe->base.written_early, bytes);
 	err = softhca_iw_direct_request(sqp, peer, &piece.seg, &piece.data, bytes);
 	if (err == -EAGAIN)
 		return false;

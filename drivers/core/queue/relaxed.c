@@ -3,8 +3,8 @@
  * Stores to a region with IB_ACCESS_RELAXED_ORDERING may pass each other. So under strict=on
  * the last word of a run of WRITEs, which is what programs poll, lands a hold before the rest.
  */
-#include "transport/ib/direct.h"
-#include "transport/ib/relaxed.h"
+#include "queue/relaxed.h"
+#include "queue/rq.h"
 
 /* No bus cuts so short a WRITE into pieces. */
 #define WHOLE_BYTES	64
@@ -18,20 +18,21 @@ static bool is_plain_write(const struct softhca_send_wqe *wqe)
 bool softhca_write_last_word_early(struct softhca_qp_priv *sqp, struct softhca_pass *pass)
 {
 	u32 first = sqp->sq.completed, end = first;
+	struct softhca_send_wqe *last;
 	const struct softhca_send *wr;
-	struct softhca_ibt_wqe *last;
-	struct softhca_device *peer;
 	struct softhca_sgl data;
 	struct ib_sge word;
 
 	if (sqp->qp.type != IB_QPT_RC || sqp->qp.state != IB_QPS_RTS)
 		return false;
 	for (; end != sqp->sq.fetched && is_plain_write(softhca_sq_wqe(sqp, end)); end++)
-		if (to_ibt_wqe(softhca_sq_wqe(sqp, end))->written_early)
+		if (softhca_sq_wqe(sqp, end)->written_early)
 			return false;
-	last = to_ibt_wqe(softhca_sq_wqe(sqp, end - 1));
-	wr = &last->base.wr;
-	if (end == first || (end - first == 1 && wr->wqe.length <= WHOLE_BYTES))
+	if (end == first)
+		return false;
+	last = softhca_sq_wqe(sqp, end - 1);
+	wr = &last->wr;
+	if (end - first == 1 && wr->wqe.length <= WHOLE_BYTES)
 		return false;
 
 	word.length = min_t(u32, wr->wqe.length, sizeof(u64));
@@ -45,9 +46,21 @@ bool softhca_write_last_word_early(struct softhca_qp_priv *sqp, struct softhca_p
 					   earlier->wqe.length))
 			return false;
 	}
-	peer = softhca_direct_peer(sqp, pass);
 	data = softhca_wr_sgl(sqp, wr, wr->wqe.length - word.length);
-	if (peer && softhca_direct_store_relaxed(sqp, peer, &word, &data))
+	if (sqp->transport->store_early(sqp, pass, &word, &data))
 		last->written_early = word.length;
 	return last->written_early;
+}
+
+/* Store @data at @range of @target, outside any request, if its region has relaxed ordering. */
+bool softhca_store_relaxed(struct softhca_qp_priv *target, const struct ib_sge *range,
+			   const struct softhca_sgl *data)
+{
+	struct softhca_rx_target rx = { target, target->qp.pd };
+	struct softhca_sgl sink = softhca_remote_sgl(&rx, range, 0, IB_ACCESS_REMOTE_WRITE |
+								    IB_ACCESS_RELAXED_ORDERING);
+
+	lockdep_assert_held(&target->rq.lock);
+
+	return softhca_copy(&sink, data, range->length) == SOFTHCA_COPIED;
 }
