@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Push modes: the providers take them when they are on, and only then, and no data changes.
 # Arguments choose among the parts: counter, cases, umap, row and conformance.
-# types: irdma ocrdma qedr mlx4 mlx5
+# types: irdma ocrdma qedr mlx4 mlx5 irdma-iw qedr-iw
 # quick: no
 # kernel: 6.12
 # debug: qedr mlx4
@@ -63,8 +63,9 @@ part_counter()
 		check 'push=auto: each is pushed' pushes 96 96 run_cases push/sends_of_every_size
 	fi
 	set_parameter push on
-	check 'push=on: ib_send_lat pushes' pushes 1 100 send_lat -I 64
-	[[ $TYPE != qedr ]] || check 'push=on: so it does with LDPM' pushes 1 100 send_lat -I 0
+	# With rdma_cm, perftest also sends its settings through QPs.
+	[[ $TYPE == qedr-iw ]] || check 'push=on: ib_send_lat pushes' pushes 50 120 send_lat -I 64
+	[[ $TYPE != qedr* ]] || check 'push=on: ib_send_lat uses LDPM' pushes 50 120 send_lat -I 0
 }
 
 part_cases()
@@ -73,7 +74,7 @@ part_cases()
 	check 'two threads' pushes 960 960 run_cases push/threads_share_the_buffers
 	[[ $TYPE == ocrdma ]] ||
 		check 'a store that cannot be decoded' run_cases push/after_an_unknown_store
-	[[ $TYPE != qedr ]] || check 'the log warns of it' grep -q 'cannot be decoded' "$LOG"
+	[[ $TYPE != qedr* ]] || check 'the log warns of it' grep -q 'cannot be decoded' "$LOG"
 	[[ $TYPE != ocrdma ]] || check 'a DPP CQ' run_cases 'ocrdma_dpp/*'
 	[[ $TYPE != ocrdma ]] || return 0
 	set_parameter doorbell poll

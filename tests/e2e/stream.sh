@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Under doorbell=auto, a stream's doorbells move from trapping to polling and back.
+# Only a quick stream moves, so it needs a quiet machine.
 # types: irdma qedr mlx4 mlx5
 # quick: no
 # kernel: 6.12 6.1

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Requests that every provider with a push mode pushes: inline ones, each posted alone to an
+ * Requests that every provider with a push mode pushes: small ones, each posted alone to an
  * empty queue. tests/e2e/push.sh selects these cases, and reads the counter.
  */
 #include <pthread.h>
@@ -30,7 +30,9 @@ static struct lane lane_new(void)
 	lane.source = buffer_new(local, MAX_PUSHED);
 	lane.target = buffer_new(peer, MAX_PUSHED);
 	lane.wr = wr_rdma(IBV_WR_RDMA_WRITE, 0, buffer_sge(lane.source, 0, 0), lane.target, 0);
-	lane.wr->send_flags |= IBV_SEND_INLINE;
+	/* On iWARP, qedr has only LDPM, which takes no inline data. */
+	if (strcmp(local->profile->name, "qedr-iw"))
+		lane.wr->send_flags |= IBV_SEND_INLINE;
 	return lane;
 }
 
@@ -130,7 +132,7 @@ static bool can_be_polled(void)
 TEST(push, after_an_unknown_store, ON_REQUEST, .applies = can_be_polled)
 {
 	struct lane lanes[4];
-	int at_once = strcmp(local->profile->name, "qedr") ? COUNT_OF(lanes) : 1;
+	int at_once = strcmp(provider_of(local->profile), "qedr") ? COUNT_OF(lanes) : 1;
 
 	for (int i = 0; i < COUNT_OF(lanes); i++)
 		lanes[i] = lane_new();
