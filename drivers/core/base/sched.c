@@ -55,6 +55,7 @@ struct sched_worker {
 	struct work_struct work;
 	struct list_head idle;
 	bool high_priority;
+	ktime_t demoted_until;
 };
 
 static DEFINE_PER_CPU(struct sched_cpu, sched_cpus);
@@ -264,12 +265,17 @@ static bool softhca_worker_pass(struct sched_worker *worker)
 	return true;
 }
 
-/* It regains high priority only with a full budget, or it would change at every pass. */
+/*
+ * It regains high priority only with a full budget, or it would change at every pass. It must
+ * also wait, since each change may take it to another CPU, whose budget sends it straight back.
+ */
 static bool must_change_priority(const struct sched_worker *worker)
 {
 	if (single_task_running())
 		return false;
-	return worker->high_priority ? !has_budget() : budget_debt(local_clock()) <= 0;
+	if (worker->high_priority)
+		return !has_budget();
+	return budget_debt(local_clock()) <= 0 && ktime_after(ktime_get(), worker->demoted_until);
 }
 
 static void rest_above_ceiling(void)
@@ -298,6 +304,8 @@ static void softhca_worker(struct work_struct *work)
 		rest_above_ceiling();
 		cond_resched();
 	}
+	if (worker->high_priority)
+		worker->demoted_until = ktime_get() + BUDGET_WINDOW;
 	start_worker(worker, !worker->high_priority);
 }
 

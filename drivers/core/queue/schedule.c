@@ -118,6 +118,11 @@ bool softhca_qp_pass(struct softhca_job *job)
 	return more;
 }
 
+static bool has_bulk_traffic(const struct softhca_qp_priv *sqp)
+{
+	return sqp->transport->has_bulk_traffic && sqp->transport->has_bulk_traffic(sqp);
+}
+
 void softhca_qp_schedule(struct softhca_qp_priv *sqp, enum softhca_wake_reason reason)
 {
 	bool has_spare_cpu = num_online_cpus() > 1;
@@ -133,8 +138,11 @@ void softhca_qp_schedule(struct softhca_qp_priv *sqp, enum softhca_wake_reason r
 			softhca_job_sync(job);
 			break;
 		}
-		/* A trap costs as much as a small request, so a stream gains by a second CPU. */
-		if (has_spare_cpu && softhca_is_streaming(sqp))
+		/*
+		 * A trap costs as much as a small request, so a stream gains by a second CPU. Bulk
+		 * traffic gains because requests then gather, and share passes and ACKs.
+		 */
+		if (has_spare_cpu && (softhca_is_streaming(sqp) || has_bulk_traffic(sqp)))
 			softhca_job_queue(job);
 		else
 			softhca_job_run(job);
@@ -157,7 +165,7 @@ void softhca_qp_schedule(struct softhca_qp_priv *sqp, enum softhca_wake_reason r
 		break;
 	case SOFTHCA_WAKE_PACKET:
 		/* A local sender's packets arrive on its CPU. Workers give each end its own. */
-		if (has_spare_cpu && sqp->transport->has_bulk_traffic(sqp)) {
+		if (has_spare_cpu && has_bulk_traffic(sqp)) {
 			softhca_job_queue(job);
 			break;
 		}

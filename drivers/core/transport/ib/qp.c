@@ -13,7 +13,7 @@
 #include "transport/ib/rx.h"
 #include "transport/ib/tx.h"
 
-#define BULK_PACKETS	16
+#define BULK_PACKETS	8
 
 static void softhca_ack_timer_expired(struct timer_list *timer)
 {
