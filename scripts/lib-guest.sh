@@ -295,7 +295,6 @@ run_guest()
 	# Neither guest's clock may run while the other boots for the first time.
 	if [[ $peer ]]; then
 		qemu_command peer
-		mkdir main peer
 		find_snapshot
 	fi
 	start_main "$1"

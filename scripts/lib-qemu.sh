@@ -14,12 +14,12 @@ kvm_usable()
 # qemu_command ROLE: set $emulator to all that a snapshot depends on.
 qemu_command()
 {
-	local role=$1 other=peer mac=1 machine=pc,smm=off console=ttyS0 devices=(-device vmgenid)
+	local role=$1 server=on mac=1 machine=pc,smm=off console=ttyS0 devices=(-device vmgenid)
 	local export=security_model=none,multidevs=remap slot
 	# init starts the other CPUs once it has loaded qemu_int3.
 	local boot="mitigations=off cryptomgr.notests no_timer_check tsc=reliable norandmaps maxcpus=1"
 
-	[[ $role == main ]] || other=main mac=2
+	[[ $role == main ]] || server=off mac=2
 	[[ $arch == x86_64 ]] || machine=virt console=ttyAMA0 devices=()
 	emulator=("qemu-system-$arch" -nodefaults -no-user-config -display none -no-reboot
 		-machine "$machine" -smp "$cpus" -m "$memory"
@@ -37,8 +37,9 @@ qemu_command()
 	else
 		emulator+=(-accel kvm -cpu host)
 	fi
+	# QEMU reads many frames of a stream at once, where each datagram would wake it.
 	[[ -z $peer ]] || emulator+=(
-		-netdev "dgram,id=link,local.type=unix,local.path=$role/link,remote.type=unix,remote.path=$other/link"
+		-netdev "stream,id=link,server=$server,addr.type=unix,addr.path=link"
 		-device "virtio-net-pci,netdev=link,romfile=,mac=02:00:00:00:00:0$mac")
 }
 
