@@ -61,16 +61,19 @@ TEST(mlx5, a_thread_domain_for_each_thread, 0)
 /* The provider puts two thread domains on each UAR, and frees none before it closes. */
 TEST(mlx5, uars_run_out, SLOW)
 {
+	struct ibv_parent_domain_init_attr init = { .pd = local->pd };
 	struct ibv_td *td;
 	struct pair pair;
 	int count = 0;
 
 	while ((td = try_td())) {
-		own(OWN_TD, td);
+		init.td = own(OWN_TD, td);
 		CHECK(++count < 2 * UARS);
 	}
 	CHECK_EQ(errno, ENOMEM);
 	CHECK_EQ(count, 2 * (UARS - 1));
+	/* With BlueFlame, a QP outside a thread domain would need one more. */
+	local->pd = OWN(PD, ibv_alloc_parent_domain(local->context, &init));
 	pair = pair_new(IBV_QPT_RC);
 	transfer(pair.a, pair.b, IBV_WR_SEND, 100);
 }

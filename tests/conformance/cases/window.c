@@ -99,7 +99,11 @@ static void bounds(long type)
 
 		step("%d bytes off", off);
 		expect_open(&w, START);
-		expect_shut(&w, START + off);
+		expect_denied(w.pair, through(&w, IBV_WR_RDMA_WRITE, START + off));
+		/* No iWARP segment gives its message's length, so the first ones may have landed. */
+		if (both_have(F_IWARP) && off > 0)
+			memset(w.far->data + START + off, BLANK, LENGTH - off);
+		CHECK_UNTOUCHED(w.far);
 	}
 }
 
