@@ -3,7 +3,6 @@
 # Packets go in batches only where nothing can tell, and are valid wherever a batch is cut up.
 # The arguments may pick checks by their names.
 # types: irdma
-# quick: no
 # kernel: 6.12
 # timeout: 400
 # after: tests/helpers/check-capture

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Capture iWARP with tcpdump and with softhca capture, for tests/helpers/check-iwarp to judge.
 # types: iwarp
-# quick: no
+# quick: x722
 # debug: x722
 # after: tests/helpers/check-iwarp
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Checked data crosses veths between every two types, and between each and rxe.
+# "make test" pairs each type only with the next, and with rxe.
 # types: none
 # kernel: 6.12
 # timeout: 600
@@ -29,6 +30,7 @@ done
 for ((i = 0; i < ${#types[@]}; i++)); do
 	one=${types[i]}
 	for other in "${types[@]:i + 1}"; do
+		[[ $FULL || $other == @(rxe|${types[i + 1]}) ]] || continue
 		introduce "$one" "$other"
 		check "$one and $other, in both roles" crosses "$one" "$other"
 		[[ $FULL || $other == rxe ]] || continue

@@ -3,7 +3,7 @@
 # Push modes: the providers take them when they are on, and only then, and no data changes.
 # Arguments choose among the parts: counter, cases, umap, row and conformance.
 # types: irdma ocrdma qedr mlx4 mlx5 irdma-iw qedr-iw
-# quick: no
+# quick: qedr mlx4 -- cases
 # kernel: 6.12
 # debug: qedr mlx4
 # timeout: 600

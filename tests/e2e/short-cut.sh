@@ -4,7 +4,6 @@
 # Each obstacle comes and goes in the middle of one connection, which moves checked data.
 # The arguments may pick checks by their names.
 # types: irdma
-# quick: no
 # kernel: 6.12
 # timeout: 400
 

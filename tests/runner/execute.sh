@@ -49,12 +49,12 @@ prepare()
 # execute TEST TYPE KERNEL OUT: a test on the host starts its own guests, if it needs any.
 execute()
 {
-	local file=tests/e2e/$1.sh full='' words=${ARGS-} args options after timeout
+	local file=tests/e2e/$1.sh full='' words=${ARGS-} selection='' args options after timeout
 
 	[[ $SUITE != full || $3 == debug ]] || full=y
-	if [[ $SUITE == debug && -z $words && $(header "$1" quick-debug) =~ \ --\ (.*) ]]; then
-		words=${BASH_REMATCH[1]}
-	fi
+	[[ $SUITE != debug ]] || selection=$(header "$1" quick-debug)
+	[[ $SUITE != quick || $T ]] || selection=$(header "$1" quick)
+	[[ $words || $selection != *' -- '* ]] || words=${selection#* -- }
 	read -ra args <<<"$words"
 	rm -rf "$4"
 	mkdir -p "$4"
