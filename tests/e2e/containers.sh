@@ -66,5 +66,6 @@ add_device a irdma
 check 'a container shares the device of the host' container_connects Shared irdma0
 check 'a container has a device to itself' container_connects Alone irdma1
 check 'the host cannot see that one' equal "$(ls /sys/class/infiniband)" irdma0
-check 'its data has crossed the cable' test "$(packets_sent a)" -gt 200
+check 'its data has crossed the cable' \
+	test "$(</sys/class/net/enp1s0/statistics/tx_bytes)" -gt $((10 * 20000))
 ip netns exec box rdma link del irdma1

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2016 # the nodes' shells expand these texts
 # softhca up, on, status, fault and down, with the guest as the host.
 # "make test-full", or the argument "all", adds 16 nodes.
-# types: roce ib irdma-iw
+# types: roce ib iwarp
 # quick: mlx4-ib
 # debug: mlx4
 # timeout: 400
