@@ -13,6 +13,8 @@ STRICT=on
 
 LEFT_OUT='cq/overflow|state/nothing_is_sent_before_rts|region/deregister_(write_source|read_target)'
 LEFT_OUT+='|driver/responder_depth_of_zero|mlx4/early_send_waits.*|field/multicast_send_then_.*|huge/.*'
+# Only push.sh asks for these.
+LEFT_OUT+='|push/.*'
 
 add_dummy a
 mapfile -t lawful < <(conformance --list | grep -vxE "$LEFT_OUT")
