@@ -95,6 +95,12 @@ for direct in 1 0; do
 	tap "veth, direct=$direct" conform a b "$@"
 done
 set_parameter direct 1
+# A case that takes a completion for an arrival fails here each time, and elsewhere only by luck.
+if [[ $FULL ]]; then
+	tc qdisc add dev "${NETDEV[a]}" root netem delay 3ms
+	tap 'veth, delayed' conform a b --quick "$@"
+	tc qdisc del dev "${NETDEV[a]}" root
+fi
 
 add_dummy second
 add_dummy roce qedr

@@ -70,10 +70,22 @@ void batch_expect_sent(struct batch *batch, size_t count)
 		EXPECT_SENT(batch->from, batch->sent++, IBV_WR_SEND);
 }
 
+void batch_await_landing(const struct batch *batch)
+{
+	size_t at = (batch->sent - 1) * BATCH_BYTES;
+	struct patience patience = {};
+	__u8 last[BATCH_BYTES];
+
+	pattern_fill(last, BATCH_BYTES, BATCH_TAG, at);
+	while (both_have(F_IWARP) && memcmp(batch->target->data + at, last, BATCH_BYTES))
+		CHECK(keep_waiting(&patience));
+}
+
 void batch_deliver(struct batch *batch, size_t count)
 {
 	batch_post_receives(batch, count);
 	batch_post_sends(batch, count, false);
 	batch->sent += count - 1;
 	batch_expect_sent(batch, 1);
+	batch_await_landing(batch);
 }

@@ -467,6 +467,8 @@ void batch_post_sends(struct batch *batch, size_t count, bool signal_all);
 void batch_expect_received(struct batch *batch, size_t count);
 /* For sends that were all signalled. */
 void batch_expect_sent(struct batch *batch, size_t count);
+/* On iWARP a send completes before it arrives. This waits for that, and polls no CQ. */
+void batch_await_landing(const struct batch *batch);
 /* Posts both sides and waits for the last send, leaving the receives unpolled. */
 void batch_deliver(struct batch *batch, size_t count);
 

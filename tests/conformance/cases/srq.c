@@ -59,6 +59,7 @@ TEST(srq, polled_out_of_order, F_SRQ)
 			batch->from = pairs[i].a;
 			batch_post_sends(batch, counts[i], true);
 			batch_expect_sent(batch, counts[i]);
+			batch_await_landing(batch);
 		}
 		for (int i = 2; i--;) {
 			batch->to = pairs[i].b;
