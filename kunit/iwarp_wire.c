@@ -110,12 +110,13 @@ static void expect_segment(struct kunit *test, const char *bytes, u32 length,
 static void segments_have_the_standard_layout(struct kunit *test)
 {
 	expect_segment(test, WRITE_HEADER "abc", 17, &(struct softhca_ddp_segment) {
-		SOFTHCA_RDMAP_WRITE, true, 3, .sink = { 0x1112131415161718, 0x01020304 } });
+		SOFTHCA_RDMAP_WRITE, .last = true, .length = 3,
+		.sink = { 0x1112131415161718, 0x01020304 } });
 	expect_segment(test, SEND_HEADER "z", 19, &(struct softhca_ddp_segment) {
-		SOFTHCA_RDMAP_SEND_SE_INVALIDATE, false, 1, .invalidate_stag = 0x01020304,
+		SOFTHCA_RDMAP_SEND_SE_INVALIDATE, .length = 1, .invalidate_stag = 0x01020304,
 		.msn = 5, .mo = 256 });
 	expect_segment(test, READ_HEADER, 46, &(struct softhca_ddp_segment) {
-		SOFTHCA_RDMAP_READ_REQUEST, true, .sink = { 0x22, 0x21 }, .msn = 7,
+		SOFTHCA_RDMAP_READ_REQUEST, .last = true, .sink = { 0x22, 0x21 }, .msn = 7,
 		.source = { 0x25, 0x24 }, .read_size = 0x23 });
 }
 
