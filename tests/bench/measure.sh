@@ -118,6 +118,25 @@ perftest()
 	sample "$row" "$subject" "$(awk -v bytes="$2" '$1 == bytes { print $4 * 1048576 / bytes }' <<<"$output")"
 }
 
+# UCX writes its own WQEs, and pushes them with other instructions than the provider's.
+ucx_latency()
+{
+	local test=(ucx_perftest -f -n 500 -w 20 -d "${DEV[s$subject]}:1" -x rc_mlx5 -t am_lat -s 8)
+
+	sample "$row" "$subject" "$(converse "s$subject" "${test[@]}" -c 0 -- \
+		"s$subject" "${test[@]}" -c 1 localhost | awk '$1 == 500 { median = $2 } END { print median }')"
+}
+
+# pushing COMMAND...: the provider must take the path that the row is named for.
+pushing()
+{
+	local counter=/sys/class/infiniband/${DEV[c$subject]}/ports/1/hw_counters/pushed_requests before
+
+	before=$(<"$counter")
+	"$@"
+	(($(<"$counter") > before)) || fail "$row on $subject: nothing was pushed"
+}
+
 # tcp KIND BYTES: its like, for scale.
 tcp()
 {

@@ -57,7 +57,7 @@ part_counter()
 	set_parameter push off
 	check 'push=off: ib_send_lat pushes nothing' pushes 0 0 send_lat -I 64
 	set_parameter push auto
-	if [[ $TYPE != ocrdma ]]; then
+	if [[ $TYPE != @(ocrdma|mlx4) ]]; then
 		check 'push=auto: nothing is pushed' pushes 0 0 run_cases push/sends_of_every_size
 	else
 		check 'push=auto: each is pushed' pushes 96 96 run_cases push/sends_of_every_size
@@ -90,7 +90,8 @@ umap_transfers()
 part_umap()
 {
 	[[ $TYPE == mlx4 ]] || return 0
-	check 'push=on: the umap library pushes' pushes 400 1000000 umap_transfers
+	set_parameter push auto
+	check 'push=auto: the umap library pushes' pushes 400 1000000 umap_transfers
 	set_parameter push off
 	check 'push=off: it rings instead' pushes 0 0 umap_transfers
 }

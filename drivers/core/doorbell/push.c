@@ -45,7 +45,12 @@ bool softhca_push_offered(const struct softhca_doorbells *area)
 
 	if (push->mode == SOFTHCA_PUSH_NEVER || (push->length && !is_level && !can_trap))
 		return false;
-	return chosen == PUSH_ON || (chosen == PUSH_AUTO && push->mode == SOFTHCA_PUSH_BY_DEFAULT);
+	if (chosen != PUSH_AUTO)
+		return chosen == PUSH_ON;
+	/* A fault for each store of a burst is several times slower than a doorbell. */
+	if (push->length && can_trap && !SOFTHCA_CAN_RUN_AHEAD)
+		return false;
+	return push->mode == SOFTHCA_PUSH_BY_DEFAULT;
 }
 
 static void dispatch_if_head(struct softhca_doorbells *area, const struct softhca_store *store)

@@ -55,6 +55,6 @@ const struct softhca_doorbell_layout mlx4_doorbells = {
 	},
 	.num_send_registers = 3,
 	.window_length = PAGE_SIZE,
-	.push = { SOFTHCA_PUSH_ON_REQUEST, MLX4_BLUEFLAME, PAGE_SIZE, MLX4_BLUEFLAME_BUFFER },
+	.push = { SOFTHCA_PUSH_BY_DEFAULT, MLX4_BLUEFLAME, PAGE_SIZE, MLX4_BLUEFLAME_BUFFER },
 	.decode = decode_doorbell,
 };

@@ -51,6 +51,7 @@ const struct softhca_doorbell_layout mlx5_doorbells = {
 		MLX5_BUFFER(3) + MLX5_SECOND_WORD, MLX5_BUFFER(3) + MLX5_PUSHED_WORD,
 	},
 	.num_send_registers = 8,
+	/* UCX pushes with vector stores, which cannot be trapped, and is far slower for it. */
 	.push = {
 		SOFTHCA_PUSH_ON_REQUEST, MLX5_SEND_DOORBELLS,
 		MLX5_SEND_DOORBELLS_END - MLX5_SEND_DOORBELLS, MLX5_SEND_STRIDE,
