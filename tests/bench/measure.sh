@@ -121,10 +121,10 @@ perftest()
 # UCX writes its own WQEs, and pushes them with other instructions than the provider's.
 ucx_latency()
 {
-	local test=(ucx_perftest -f -n 500 -w 20 -d "${DEV[s$subject]}:1" -x rc_mlx5 -t am_lat -s 8)
+	local program=(ucx_perftest -f -n 500 -w 20 -d "${DEV[s$subject]}:1" -x rc_mlx5 -t am_lat -s 8)
 
-	sample "$row" "$subject" "$(converse "s$subject" "${test[@]}" -c 0 -- \
-		"s$subject" "${test[@]}" -c 1 localhost | awk '$1 == 500 { median = $2 } END { print median }')"
+	sample "$row" "$subject" "$(converse "s$subject" "${program[@]}" -c 0 -- \
+		"s$subject" "${program[@]}" -c 1 localhost | awk '$1 == 500 { median = $2 } END { print median }')"
 }
 
 # pushing COMMAND...: the provider must take the path that the row is named for.
