@@ -104,7 +104,8 @@ perftest()
 	[[ -z ${DEV[here]-} ]] || rdma link del "${DEV[here]}"
 	add_device here "$subject"
 	port=$((port + 1))
-	read -rd '' -a options <<<"-F --noPeak -s $2 -n $((SAMPLE_MS * 65536 / $2)) -p $port
+	# Left to itself, perftest halves the MTU of a ConnectX-3.
+	read -rd '' -a options <<<"-F --noPeak -m 4096 -s $2 -n $((SAMPLE_MS * 65536 / $2)) -p $port
 		-d ${DEV[here]} ${GID[here]:+-x ${GID[here]}}" || true
 	if [[ ${FAR-} ]]; then
 		timeout "$RUN_SECONDS" "$1" "${options[@]}" >/dev/null || true
