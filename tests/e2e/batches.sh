@@ -4,6 +4,7 @@
 # The arguments may pick checks by their names.
 # types: irdma
 # kernel: 6.12
+# debug: no, that kernel has no firewall to count batches with
 # timeout: 400
 # after: tests/helpers/check-capture
 

@@ -98,6 +98,8 @@ part_umap()
 
 part_row()
 {
+	# The debug kernel takes longer over it than any case may.
+	[[ $SOFTHCA_KERNEL != debug ]] || return 0
 	check '100,000 pushes in a row' pushes 100000 100000 run_cases push/in_a_row
 }
 

@@ -118,6 +118,8 @@ try()
 {
 	local pattern
 
+	# The debug kernel has no firewall of any kind.
+	[[ $SOFTHCA_KERNEL != debug || $1 != firewall:* ]] || return 0
 	for pattern in "${WANTED[@]}"; do
 		# shellcheck disable=SC2053 # a pattern
 		[[ $1 != $pattern ]] || check "$@"

@@ -5,7 +5,7 @@
 # types: iwarp
 # quick: x722
 # kernel: uml
-# debug: irdma-iw
+# debug: no, siw itself fails lockdep, and has the race that Documentation/iwarp.md describes
 # timeout: 600
 
 . tests/lib/guest.sh
