@@ -46,6 +46,8 @@ static const u8 register_places[SOFTHCA_X86_REGS] = {
 
 static void get_registers(const struct pt_regs *regs, u64 *values)
 {
+	/* Each doorbell comes here, and an emulated CPU is slow at loops. */
+#pragma GCC unroll 32
 	for (int i = 0; i < SOFTHCA_X86_REGS; i++)
 		values[i] = *(const unsigned long *)((const u8 *)regs + register_places[i]);
 }
