@@ -131,11 +131,11 @@ ucx_latency()
 # pushing COMMAND...: the provider must take the path that the row is named for.
 pushing()
 {
-	local counter=/sys/class/infiniband/${DEV[c$subject]}/ports/1/hw_counters/pushed_requests before
+	local counter=hw_counters/pushed_requests before
 
-	before=$(<"$counter")
+	before=$(port_file "c$subject" $counter)
 	"$@"
-	(($(<"$counter") > before)) || fail "$row on $subject: nothing was pushed"
+	(($(port_file "c$subject" $counter) > before)) || fail "$row on $subject: nothing was pushed"
 }
 
 # tcp KIND BYTES: its like, for scale.

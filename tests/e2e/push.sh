@@ -16,7 +16,7 @@ pushed()
 {
 	# The RDMA core keeps hw_counters for a tick.
 	sleep 0.011
-	cat "/sys/class/infiniband/${DEV[a]}/ports/1/hw_counters/pushed_requests"
+	port_file a hw_counters/pushed_requests
 }
 
 # pushes LEAST MOST COMMAND...: the counter of a grows by so much while it runs.
